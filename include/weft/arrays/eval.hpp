@@ -1,0 +1,67 @@
+// Evaluates an expression to a new tensor, to one value, or to text.
+#pragma once
+
+#include <weft/arrays/view.hpp>
+#include <weft/eval/explain.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Prints an array that is in memory, as NumPy's `print` does.
+std::ostream& print_array(std::ostream& out, const Operand& array);
+
+}  // namespace detail
+
+inline namespace WEFT_MATH {
+
+/// A new `Tensor` with the values of `e`; an `InlineTensor` if `e` is made of those alone.
+template <Expression E>
+[[nodiscard]] constexpr auto eval(const E& e) {
+    if constexpr (detail::Inline<E>) {
+        return detail::InlineTensorOf<detail::ValueOf<E>, detail::ShapeOf<E>>(e);
+    } else {
+        return detail::TensorOf<detail::ValueOf<E>, detail::ShapeOf<E>>(e);
+    }
+}
+
+/// The value of an expression of one element. Throws `ShapeError` for any other size.
+template <Expression E>
+[[nodiscard]] detail::ValueOf<E> item(const E& e) {
+    detail::check_same_shape<detail::ShapeOf<E>, detail::ShapeFrom<detail::filled<E::rank>(1)>>();
+    if (e.size() != 1)
+        detail::fail<ShapeError>("item: shape ", e.shape().extents(), " has ", e.size(), " elements, not 1");
+    if constexpr (detail::Stored<E> || detail::Inline<E>) {
+        return *e.data();
+    } else {
+        detail::ValueOf<E> value{};
+        detail::assign_row_major(&value, e.shape(), e);
+        return value;
+    }
+}
+
+}  // namespace WEFT_MATH
+
+namespace detail::inline WEFT_MATH {
+
+/// The elements of `e` in memory: its own if it is stored, and otherwise evaluated.
+template <Expression E>
+Operand in_memory(const E& e) {
+    if constexpr (Stored<E>) {
+        return stored_operand(e);
+    } else {
+        return stored_operand(TensorOf<ValueOf<E>, ShapeOf<E>>(e));
+    }
+}
+
+}  // namespace detail::inline WEFT_MATH
+
+inline namespace WEFT_MATH {
+
+/// Evaluates `e` and prints it in NumPy's layout.
+template <Expression E>
+std::ostream& operator<<(std::ostream& out, const E& e) {
+    return detail::print_array(out, detail::in_memory(e));
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

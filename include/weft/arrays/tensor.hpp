@@ -1,0 +1,165 @@
+// Tensors, which own row-major data on the heap.
+#pragma once
+
+#include <weft/arrays/element_access.hpp>
+#include <weft/eval/assign.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Selects the constructor that leaves the elements for its caller to write.
+struct Uninitialised {};
+
+/// As `allocate`, with every byte zero.
+std::shared_ptr<void> allocate_zeros(Index count, std::size_t element_size);
+
+[[noreturn]] void fail_moved_from();
+
+}  // namespace detail
+
+/// Spell it `Tensor<T, Extents...>` or `Array<T, Rank>`.
+///
+/// Expressions and views share its storage, so they outlive it and see what is assigned to it.
+template <Element T, std::size_t Rank, AnyShape S>
+    requires(S::rank == Rank)
+class BasicTensor : public detail::ArrayBase<BasicTensor<T, Rank, S>, T, S> {
+public:
+    using is_stored = void;
+
+    /// Zeros. Run-time extents are 0.
+    BasicTensor() : BasicTensor(S()) {}
+
+    /// Zeros. Throws `ShapeError` if `shape` clashes with a static extent.
+    template <AnyShape Other>
+        requires(Other::rank == Rank)
+    explicit BasicTensor(const Other& shape)
+        : shape_(checked(shape)), storage_(detail::allocate_zeros(shape_.size(), sizeof(T))) {}
+
+    BasicTensor(detail::Uninitialised, const S& shape)
+        : shape_(shape), storage_(detail::allocate(shape.size(), sizeof(T))) {}
+
+    /// From nested braces, or one value at rank 0. Throws `ShapeError` if they are ragged.
+    BasicTensor(detail::NestedList<T, Rank> values)
+        : BasicTensor(detail::Uninitialised{}, S(detail::extents_of_list<Rank>(values))) {
+        detail::copy_list<Rank>(values, shape_.extents().data(), data());
+    }
+
+    /// Evaluates `e`. Throws `ShapeError` if its shape clashes with a static extent.
+    template <Expression E>
+        requires(E::rank == Rank && detail::ConvertsWithoutCast<E, T>)
+    BasicTensor(const E& e) : BasicTensor(detail::Uninitialised{}, checked(e.shape())) {
+        detail::assign_row_major(data(), shape_, e);
+    }
+
+    BasicTensor(const BasicTensor& other) : BasicTensor(detail::Uninitialised{}, other.shape_) {
+        detail::assign_row_major(data(), shape_, other);
+    }
+
+    /// Leaves `other` empty or, if its shape is static, throwing `ValueError` until it is assigned to.
+    BasicTensor(BasicTensor&& other) noexcept
+        : shape_(std::exchange(other.shape_, S())), storage_(std::move(other.storage_)) {}
+
+    ~BasicTensor() = default;
+
+    /// Takes the shape of an expression of equal rank; broadcasts a lower rank or a scalar.
+    template <detail::Assignable<T, Rank> X>
+    BasicTensor& operator=(const X& x) {
+        assign(x);
+        return *this;
+    }
+    BasicTensor& operator=(const BasicTensor& other) {
+        if (this != &other) assign(other);
+        return *this;
+    }
+    /// Copies the elements if the shape stays and something shares this tensor's storage.
+    BasicTensor& operator=(BasicTensor&& other) noexcept {
+        if (this == &other) return *this;
+        if (shape_ == other.shape_ && storage_.use_count() > 1 && other.storage_) {
+            std::copy(other.begin(), other.end(), begin());
+        } else {
+            shape_ = std::exchange(other.shape_, S());
+            storage_ = std::move(other.storage_);
+        }
+        return *this;
+    }
+
+    /// Exchanges the storage. What was built on either tensor stays with the storage it had.
+    friend void swap(BasicTensor& a, BasicTensor& b) noexcept { a.swap(b); }
+    void swap(BasicTensor& other) noexcept {
+        std::swap(shape_, other.shape_);
+        storage_.swap(other.storage_);
+    }
+
+    const S& shape() const { return shape_; }
+    /// In elements.
+    std::array<Index, Rank> strides() const { return detail::row_major_strides(shape_.extents()); }
+
+    T* data() { return elements(); }
+    const T* data() const { return elements(); }
+    T* begin() { return data(); }
+    T* end() { return data() + shape_.size(); }
+    const T* begin() const { return data(); }
+    const T* end() const { return data() + shape_.size(); }
+
+    friend detail::Access<Rank> access_of(const BasicTensor& tensor) {
+        return {detail::memory_source(tensor.data(), tensor.storage_), tensor.strides()};
+    }
+
+private:
+    template <class Other>
+    static S checked(const Other& shape) {
+        detail::check_same_shape<Other, S>();
+        return S(shape.extents());
+    }
+
+    T* elements() const {
+        if constexpr (S::is_static && S().size() > 0) {
+            if (!storage_) detail::fail_moved_from();
+        }
+        return static_cast<T*>(storage_.get());
+    }
+
+    template <class X>
+    void assign(const X& x) {
+        if constexpr (detail::rank_of<X> == Rank) {
+            detail::check_same_shape<detail::ShapeOf<X>, S>();
+        } else {
+            detail::check_broadcasts_to<detail::ShapeOf<X>, S>();
+        }
+        S shape = shape_;
+        if constexpr (detail::rank_of<X> == Rank) {
+            if (shape != detail::shape_of(x)) shape = S(detail::shape_of(x).extents());
+        }
+        if (storage_ && shape == shape_) return detail::assign_row_major(data(), shape_, x);
+        BasicTensor other(detail::Uninitialised{}, shape);
+        detail::assign_row_major(other.data(), shape, x);
+        swap(other);
+    }
+
+    S shape_;
+    std::shared_ptr<void> storage_;
+};
+
+/// A tensor each of whose extents is a number or `dyn`.
+template <class T, Index... Extents>
+using Tensor = BasicTensor<T, sizeof...(Extents), Shape<Extents...>>;
+
+/// A tensor whose extents are all known at run time only.
+template <class T, std::size_t Rank>
+using Array = BasicTensor<T, Rank, detail::DynamicShape<Rank>>;
+
+namespace detail {
+
+template <class T, class S>
+using TensorOf = BasicTensor<T, S::rank, S>;
+
+template <class X>
+inline constexpr bool is_tensor = false;
+template <class T, std::size_t Rank, class S>
+inline constexpr bool is_tensor<BasicTensor<T, Rank, S>> = true;
+
+template <class X>
+concept AnyTensor = is_tensor<std::remove_cvref_t<X>>;
+
+}  // namespace detail
+}  // namespace weft

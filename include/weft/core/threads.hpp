@@ -1,0 +1,19 @@
+// The caller's control over how many threads an evaluation uses.
+#pragma once
+
+namespace weft {
+
+/// Caps the threads of the evaluations that this thread starts, for as long as it lives.
+class [[nodiscard]] ThreadLimit {
+public:
+    /// Throws `ValueError` if `threads` is less than 1.
+    explicit ThreadLimit(int threads);
+    ~ThreadLimit();
+    ThreadLimit(const ThreadLimit&) = delete;
+    ThreadLimit& operator=(const ThreadLimit&) = delete;
+
+private:
+    int previous_;
+};
+
+}  // namespace weft

@@ -1,0 +1,215 @@
+// Element-wise arithmetic, and `cast`.
+#pragma once
+
+#include <weft/arrays/view.hpp>
+#include <weft/nodes/map.hpp>
+
+namespace weft {
+namespace detail::inline WEFT_MATH {
+
+/// `function` of `xs`, with all of them and the result of type `T`.
+template <class T, class F, class... X>
+constexpr auto map_in(const char* operation, F function, X&&... xs) {
+    if constexpr (std::same_as<T, bool>) {
+        // As bytes, a sum is a logical or and a product a logical and, as in NumPy.
+        return promote<bool>(map_in<std::uint8_t>(operation, function, std::forward<X>(xs)...));
+    } else {
+        return map<T, std::conditional_t<true, T, X>...>(operation, function, std::forward<X>(xs)...);
+    }
+}
+
+/// Operands whose common type is a number: as in NumPy, `bool` has no difference.
+template <class A, class B>
+concept NumericOperands = Operands<A, B> && !std::same_as<Common<A, B>, bool>;
+
+/// A user's function. It has no `==`, so two stages that hold one are never taken for equal.
+template <class F>
+struct UserFunction {
+    static constexpr int cost = 64;
+    F function;
+
+    constexpr auto operator()(auto... values) const {
+        return Computed<std::remove_cvref_t<decltype(function(values...))>>(function(values...));
+    }
+};
+
+template <class F, class... X>
+using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Computed<ValueOf<X>>...>>;
+
+}  // namespace detail::inline WEFT_MATH
+
+inline namespace WEFT_MATH {
+
+/// `x` with elements of type `T`. Integers wrap; floating values saturate, with NaN as 0.
+template <Element T, Expression X>
+    requires(RealExpression<X> || detail::ComplexElement<T> || std::same_as<T, bool>)
+constexpr auto cast(X&& x) {
+    if constexpr (detail::HalfElement<T>) {
+        using From = detail::ValueOf<X>;
+        using Exact = std::conditional_t<sizeof(From) <= 2 || std::same_as<From, float>, float, double>;
+        return detail::map<T, Exact>("cast", detail::RoundTo<T>{}, std::forward<X>(x));
+    } else {
+        return detail::promote<T>(std::forward<X>(x));
+    }
+}
+
+/// `function` of the elements of `xs`, which broadcast. It is called from several threads at once.
+template <class F, class... X>
+    requires detail::Operands<X...> && Element<detail::ResultOf<F, X...>>
+constexpr auto elementwise(F function, X&&... xs) {
+    return detail::map<detail::ResultOf<F, X...>, detail::ValueOf<X>...>(
+        "elementwise", detail::UserFunction<F>{std::move(function)}, std::forward<X>(xs)...);
+}
+
+// Every function of two operands takes expressions or scalars, and broadcasts them. It throws
+// `ShapeError` if they do not fit, and `ValueError` for an integer scalar that their type cannot hold.
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator+(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("add", detail::Add{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::NumericOperands<A, B>
+constexpr auto operator-(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("subtract", detail::Subtract{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator*(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("multiply", detail::Multiply{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// Integers truncate, and give 0 for a zero divisor.
+template <class A, class B>
+    requires detail::NumericOperands<A, B>
+constexpr auto operator/(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("divide", detail::Divide{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// The remainder of `/`, with the sign of `a`.
+template <class A, class B>
+    requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto operator%(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("remainder", detail::Remainder{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// The same as `a % b`.
+template <class A, class B>
+    requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto fmod(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("fmod", detail::Remainder{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// The quotient rounded down: NumPy's `//`.
+template <class A, class B>
+    requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto floor_divide(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("floor_divide", detail::FloorDivide{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// The remainder of `floor_divide`, with the sign of `b`: NumPy's `%`.
+template <class A, class B>
+    requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto mod(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("mod", detail::Mod{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The lesser of each pair, or NaN if either is.
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto minimum(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("minimum", detail::Minimum{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// The greater of each pair, or NaN if either is.
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto maximum(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("maximum", detail::Maximum{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// `x` kept within [`lowest`, `highest`].
+template <RealExpression X, ExpressionOrScalar Low, ExpressionOrScalar High>
+constexpr auto clip(X&& x, Low&& lowest, High&& highest) {
+    return weft::minimum(weft::maximum(std::forward<X>(x), std::forward<Low>(lowest)),
+                         std::forward<High>(highest));
+}
+
+template <Expression X>
+constexpr auto operator+(X&& x) {
+    return detail::promote<detail::ValueOf<X>>(std::forward<X>(x));
+}
+
+template <Expression X>
+    requires detail::NumericOperands<X, X>
+constexpr auto operator-(X&& x) {
+    return detail::map_in<detail::ValueOf<X>>("negate", detail::Negate{}, std::forward<X>(x));
+}
+
+/// `x * x`.
+template <Expression X>
+constexpr auto square(X&& x) {
+    return detail::map_in<detail::ValueOf<X>>("square", detail::Square{}, std::forward<X>(x));
+}
+
+/// `x`, or 0 where it is negative.
+template <RealExpression X>
+constexpr auto relu(X&& x) {
+    return detail::map_in<detail::ValueOf<X>>("relu", detail::Relu{}, std::forward<X>(x));
+}
+
+/// -1, 0 or 1; NaN stays NaN.
+template <RealExpression X>
+constexpr auto sign(X&& x) {
+    return detail::map_in<detail::ValueOf<X>>("sign", detail::Sign{}, std::forward<X>(x));
+}
+
+/// The magnitude, which is real for a complex `x`.
+template <Expression X>
+constexpr auto abs(X&& x) {
+    return detail::map<detail::RealOf<detail::ValueOf<X>>, detail::ValueOf<X>>("abs", detail::Abs{},
+                                                                               std::forward<X>(x));
+}
+
+/// The complex conjugate.
+template <Expression X>
+constexpr auto conj(X&& x) {
+    using T = detail::ValueOf<X>;
+    if constexpr (detail::ComplexElement<T>) {
+        return detail::map<T, T>("conj", detail::Conjugate{}, std::forward<X>(x));
+    } else {
+        return +std::forward<X>(x);
+    }
+}
+
+/// The real part.
+template <Expression X>
+constexpr auto real(X&& x) {
+    using T = detail::ValueOf<X>;
+    if constexpr (detail::ComplexElement<T>) {
+        return detail::map<detail::RealOf<T>, T>("real", detail::RealPart{}, std::forward<X>(x));
+    } else {
+        return +std::forward<X>(x);
+    }
+}
+
+/// The imaginary part.
+template <Expression X>
+constexpr auto imag(X&& x) {
+    using T = detail::ValueOf<X>;
+    return detail::map<detail::RealOf<T>, T>("imag", detail::ImaginaryPart{}, std::forward<X>(x));
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

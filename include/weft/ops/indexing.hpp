@@ -1,0 +1,91 @@
+// Writing at positions that data gives, and selecting by a mask.
+#pragma once
+
+#include <weft/arrays/eval.hpp>
+#include <weft/nodes/gather.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Adds `values`, of the destination's computed type, at `indices` along `axis`.
+void scatter_add_into(const Operand& destination, Index axis, const Operand& indices, const Operand& values);
+
+/// `count` sums of `weights`, by `indices`.
+Operand make_bincount(const Operand& indices, Index count, const Operand& weights);
+
+Index count_true(std::span<const bool> mask);
+
+/// Writes the coordinates of the true elements of a row-major `mask`, one list for each axis.
+void find_true(const bool* mask, const PerAxis& extents, std::span<Index* const> coordinates);
+
+}  // namespace detail
+
+inline namespace WEFT_MATH {
+
+/// The inverse of `take<Axis>(destination, indices)`: adds `values`, which broadcast to that shape,
+/// where it would read. Repeated indices add up. Throws `IndexError`, before anything is written,
+/// for an index out of range, and `ShapeError` if `values` do not fit.
+template <Index Axis = 0, detail::Writable D, IntegerExpression I, class V>
+    requires(detail::rank_of<D> > 0 &&
+             detail::Assignable<V, detail::ValueOf<D>, detail::rank_of<D> + I::rank - 1>)
+void scatter_add(D&& destination, const I& indices, const V& values) {
+    detail::check_axes<detail::rank_of<D>, Axis>();
+    detail::scatter_add_into(
+        detail::stored_operand(weft::view(destination)), detail::axis_of<Axis, detail::rank_of<D>>,
+        detail::index_operand(indices),
+        detail::value_operand<detail::Computed<detail::ValueOf<D>>>("scatter_add", values));
+}
+
+/// For each of 0 to `count - 1`, the sum of the `weights` whose index it is. Negative indices count
+/// from the end. Evaluating it throws `IndexError` for one that is out of range.
+template <IntegerExpression I, ExpressionOrScalar Weights = Index>
+auto bincount(const I& indices, Index count, const Weights& weights = 1) {
+    using T = detail::Summed<detail::ValueOf<Weights>>;
+    const auto positions = detail::index_operand(indices);
+    const auto values = detail::value_operand<detail::Computed<T>>("bincount", weights);
+    return detail::staged<T, Shape<dyn>>(detail::make_bincount(positions, count, values), positions, values);
+}
+
+/// A `std::array` of one tensor per axis: the indices of the elements other than 0, in row-major order.
+template <Expression X>
+    requires(X::rank > 0)
+std::array<Array<Index, 1>, X::rank> nonzero(const X& x) {
+    const auto mask = weft::eval(weft::cast<bool>(x));
+    const auto count = shape(detail::count_true({mask.begin(), mask.end()}));
+    std::array<Array<Index, 1>, X::rank> indices;
+    std::array<Index*, X::rank> lists{};
+    for (std::size_t axis = 0; axis != X::rank; ++axis) {
+        indices[axis] = Array<Index, 1>(detail::Uninitialised{}, count);
+        lists[axis] = indices[axis].data();
+    }
+    detail::find_true(mask.data(), mask.shape().extents(), lists);
+    return indices;
+}
+
+/// A new tensor of the slices of `x` along `Axis` for which the vector `mask` is true.
+/// Throws `ShapeError` unless `mask` is as long as that axis.
+template <Index Axis, Expression Mask, Expression X>
+    requires(Mask::rank == 1 && X::rank > 0)
+auto compress(const Mask& mask, const X& x) {
+    if (mask.size() != x.shape()[Axis]) {
+        detail::fail<ShapeError>("compress: a mask of ", mask.size(), " for axis ", Axis, " of shape ",
+                                 x.shape().extents());
+    }
+    return weft::eval(weft::take<Axis>(x, weft::nonzero(mask)[0]));
+}
+
+/// NumPy's `x[mask]`, as a new vector. `mask` has the shape of `x` or of `flatten(x)`, or it throws
+/// `ShapeError`.
+template <Expression Mask, Expression X>
+    requires(Mask::rank == 1 || Mask::rank == X::rank)
+auto compress(const Mask& mask, const X& x) {
+    if (Mask::rank == 1 ? mask.size() != x.size() : mask.shape() != x.shape()) {
+        detail::fail<ShapeError>("compress: a mask of shape ", mask.shape().extents(), " for shape ",
+                                 x.shape().extents());
+    }
+    return weft::compress<0>(weft::flatten(mask), weft::flatten(x));
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

@@ -1,0 +1,178 @@
+// Element-wise comparisons, logic, selection and bit operations.
+#pragma once
+
+#include <weft/ops/arithmetic.hpp>
+
+namespace weft {
+namespace detail::inline WEFT_MATH {
+
+/// Whether `S` is an integer scalar type with values that the elements of `X` cannot hold.
+template <class S, class X>
+concept MayNotFit = Scalar<S> && IntegerElement<ValueOf<S>> && IntegerExpression<X> &&
+                    !(fits<ValueOf<X>>(std::numeric_limits<ValueOf<S>>::min()) &&
+                      fits<ValueOf<X>>(std::numeric_limits<ValueOf<S>>::max()));
+
+template <class F, class A, class B>
+constexpr auto compare(const char* operation, A&& a, B&& b) {
+    using T = Common<A, B>;
+    if constexpr (MayNotFit<B, A>) {
+        const CompareUnless<F> function{!fits<T>(b), F{}(0, is_negative(b) ? -1 : 1)};
+        return map<bool, T, T>(operation, function, std::forward<A>(a), static_cast<T>(b));
+    } else if constexpr (MayNotFit<A, B>) {
+        const CompareUnless<F> function{!fits<T>(a), F{}(is_negative(a) ? -1 : 1, 0)};
+        return map<bool, T, T>(operation, function, static_cast<T>(a), std::forward<B>(b));
+    } else if constexpr (IntegralOperands<A, B> && !std::integral<T>) {
+        return map<bool, ValueOf<A>, ValueOf<B>>(operation, CompareMixedSigns<F>{}, std::forward<A>(a),
+                                                 std::forward<B>(b));
+    } else {
+        using Compared = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+        return map<bool, Compared, Compared>(operation, F{}, std::forward<A>(a), std::forward<B>(b));
+    }
+}
+
+template <class A, class B>
+concept BitOperands = IntegralOperands<A, B> && std::integral<Common<A, B>>;
+
+}  // namespace detail::inline WEFT_MATH
+
+inline namespace WEFT_MATH {
+
+// Comparisons give `bool` elements. Integers compare by their true values, whatever their types.
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator==(A&& a, B&& b) {
+    return detail::compare<detail::Equal>("equal", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator!=(A&& a, B&& b) {
+    return detail::compare<detail::NotEqual>("not_equal", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto operator<(A&& a, B&& b) {
+    return detail::compare<detail::Less>("less", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto operator<=(A&& a, B&& b) {
+    return detail::compare<detail::LessEqual>("less_equal", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto operator>(A&& a, B&& b) {
+    return detail::compare<detail::Less>("greater", std::forward<B>(b), std::forward<A>(a));
+}
+
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto operator>=(A&& a, B&& b) {
+    return detail::compare<detail::LessEqual>("greater_equal", std::forward<B>(b), std::forward<A>(a));
+}
+
+/// Evaluates both operands. Anything but 0 is true.
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator&&(A&& a, B&& b) {
+    return detail::map<bool, bool, bool>("logical_and", detail::LogicalAnd{}, std::forward<A>(a),
+                                         std::forward<B>(b));
+}
+
+/// Evaluates both operands. Anything but 0 is true.
+template <class A, class B>
+    requires detail::Operands<A, B>
+constexpr auto operator||(A&& a, B&& b) {
+    return detail::map<bool, bool, bool>("logical_or", detail::LogicalOr{}, std::forward<A>(a),
+                                         std::forward<B>(b));
+}
+
+template <Expression X>
+constexpr auto operator!(X&& x) {
+    return detail::map<bool, bool>("logical_not", detail::LogicalNot{}, std::forward<X>(x));
+}
+
+/// `a` where `condition` holds and `b` elsewhere. Evaluates both.
+template <class C, class A, class B>
+    requires detail::Operands<C, A, B>
+constexpr auto where(C&& condition, A&& a, B&& b) {
+    using T = detail::Common<A, B>;
+    return detail::map<T, bool, T, T>("where", detail::Select{}, std::forward<C>(condition),
+                                      std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Whether each element is NaN.
+template <Expression X>
+constexpr auto isnan(X&& x) {
+    return detail::map<bool, detail::Floating<detail::ValueOf<X>>>("isnan", detail::IsNan{},
+                                                                   std::forward<X>(x));
+}
+
+/// Whether each element is infinite.
+template <Expression X>
+constexpr auto isinf(X&& x) {
+    return detail::map<bool, detail::Floating<detail::ValueOf<X>>>("isinf", detail::IsInfinite{},
+                                                                   std::forward<X>(x));
+}
+
+/// Whether each element is neither infinite nor NaN.
+template <Expression X>
+constexpr auto isfinite(X&& x) {
+    return detail::map<bool, detail::Floating<detail::ValueOf<X>>>("isfinite", detail::IsFinite{},
+                                                                   std::forward<X>(x));
+}
+
+template <class A, class B>
+    requires detail::BitOperands<A, B>
+constexpr auto operator&(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("bitwise_and", detail::BitAnd{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::BitOperands<A, B>
+constexpr auto operator|(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("bitwise_or", detail::BitOr{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::BitOperands<A, B>
+constexpr auto operator^(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("bitwise_xor", detail::BitXor{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// A count that is negative or past the width shifts everything out.
+template <class A, class B>
+    requires detail::BitOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto operator<<(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("left_shift", detail::ShiftLeft{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// A count that is negative or past the width shifts everything out.
+template <class A, class B>
+    requires detail::BitOperands<A, B> && detail::NumericOperands<A, B>
+constexpr auto operator>>(A&& a, B&& b) {
+    return detail::map_in<detail::Common<A, B>>("right_shift", detail::ShiftRight{}, std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+/// Flips every bit; of `bool` it is `!x`.
+template <Expression X>
+    requires detail::IntegralOperands<X>
+constexpr auto operator~(X&& x) {
+    if constexpr (IntegerExpression<X>) {
+        return detail::map_in<detail::ValueOf<X>>("invert", detail::BitNot{}, std::forward<X>(x));
+    } else {
+        return !std::forward<X>(x);
+    }
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

@@ -1,0 +1,56 @@
+// Conversion between real values and the integers that stand for them.
+#pragma once
+
+#include <weft/ops/math.hpp>
+
+namespace weft {
+
+/// Where `quantize` takes a value that is half way between two integers.
+enum class Rounding { half_even, half_away };
+
+namespace detail {
+
+/// Throws `ValueError` unless `scale` is positive and finite.
+void check_scale(const char* operation, double scale);
+
+template <class T, class Scale>
+void check_scale_as(const char* operation, const Scale& scale) {
+    if constexpr (Scalar<Scale>) check_scale(operation, static_cast<double>(convert<Computed<T>>(scale)));
+}
+
+template <class Scale, class ZeroPoint>
+concept Quantisation = ExpressionOrScalar<Scale> && !ComplexElement<ValueOf<Scale>> &&
+                       ExpressionOrScalar<ZeroPoint> && IntegerElement<ValueOf<ZeroPoint>>;
+
+}  // namespace detail
+
+inline namespace WEFT_MATH {
+
+/// `(q - zero_point) * scale`, without wrapping, in the type of `scale` (`float` if that is an integer).
+/// Throws `ValueError` for a scalar scale that is not positive and finite.
+template <IntegerExpression Q, class Scale, class ZeroPoint = int>
+    requires detail::Quantisation<Scale, ZeroPoint>
+auto dequantize(const Q& q, const Scale& scale, const ZeroPoint& zero_point = 0) {
+    using T = std::conditional_t<std::integral<detail::ValueOf<Scale>>, float, detail::ValueOf<Scale>>;
+    using Wide = std::conditional_t<(sizeof(detail::ValueOf<Q>) < 4), std::int32_t, std::int64_t>;
+    detail::check_scale_as<T>("dequantize", scale);
+    return detail::map_in<T>("dequantize", detail::Multiply{},
+                             detail::map_in<Wide>("dequantize", detail::Subtract{}, q, zero_point), scale);
+}
+
+/// `round(x / scale) + zero_point`, saturated to `T`, with NaN as 0.
+/// Throws `ValueError` for a scalar scale that is not positive and finite.
+template <detail::IntegerElement T, RealExpression X, class Scale, class ZeroPoint = int>
+    requires detail::Quantisation<Scale, ZeroPoint>
+auto quantize(const X& x, const Scale& scale, const ZeroPoint& zero_point = 0,
+              Rounding rounding = Rounding::half_even) {
+    using Real = detail::Computed<detail::Floating<detail::Common<X, Scale>>>;
+    detail::check_scale_as<Real>("quantize", scale);
+    const detail::RoundHalves round{rounding == Rounding::half_away};
+    return weft::cast<T>(detail::map_in<Real>("quantize", round,
+                                              detail::map_in<Real>("quantize", detail::Divide{}, x, scale)) +
+                         zero_point);
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

@@ -1,0 +1,71 @@
+// Sorting along an axis, and searching what is sorted. NaN counts as the greatest value.
+#pragma once
+
+#include <tuple>
+#include <weft/arrays/eval.hpp>
+#include <weft/nodes/gather.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+namespace weft {
+
+/// Where `searchsorted` puts a value among its equals.
+enum class Side { left, right };
+
+namespace detail {
+
+Operand make_sort(const Operand& values, Index axis);
+Operand make_argsort(const Operand& values, Index axis);
+/// The indices of the `count` greatest. Throws `ValueError` unless there are that many.
+Operand make_top_indices(const Operand& values, Index axis, Index count);
+Operand make_search(const Operand& sorted, const Operand& values, Side side);
+
+}  // namespace detail
+
+inline namespace WEFT_MATH {
+
+/// `x` in rising order along `Axis`.
+template <Index Axis = -1, RealExpression X>
+auto sort(const X& x) {
+    detail::check_axes<X::rank, Axis>();
+    const auto values = detail::operand_as<detail::Computed<detail::ValueOf<X>>>(x);
+    return detail::staged<detail::ValueOf<X>, detail::ShapeOf<X>>(
+        detail::make_sort(values, detail::axis_of<Axis, X::rank>), values);
+}
+
+/// The indices that sort `x` along `Axis`. Equal elements keep their order.
+template <Index Axis = -1, RealExpression X>
+auto argsort(const X& x) {
+    detail::check_axes<X::rank, Axis>();
+    const auto values = detail::operand_as<detail::Computed<detail::ValueOf<X>>>(x);
+    return detail::staged<Index, detail::ShapeOf<X>>(
+        detail::make_argsort(values, detail::axis_of<Axis, X::rank>), values);
+}
+
+/// A tuple of two tensors: the `k` greatest values along `Axis`, greatest first, and their indices.
+/// Of equal values the first wins. Throws `ValueError` unless `k` is from 0 to the extent.
+template <Index Axis = -1, RealExpression X>
+auto topk(const X& x, Index k) {
+    detail::check_axes<X::rank, Axis>();
+    using T = detail::ValueOf<X>;
+    constexpr std::size_t axis = detail::axis_of<Axis, X::rank>;
+    using S = detail::ShapeFrom<detail::with_extent(X::shape_type::static_extents, axis, dyn)>;
+    const auto stored = detail::staged<T, detail::ShapeOf<X>, T>(detail::in_memory(x));
+    auto indices = weft::eval(detail::staged<Index, S>(
+        detail::make_top_indices(detail::operand_as<detail::Computed<T>>(stored), axis, k)));
+    detail::TensorOf<T, S> values = weft::take_along_axis<Axis>(stored, indices);
+    return std::tuple(std::move(values), std::move(indices));
+}
+
+/// For each of `values`, the index before which it would go into the rising vector `sorted`.
+template <RealExpression Sorted, ExpressionOrScalar Values>
+    requires(Sorted::rank == 1 && detail::RealOperands<Sorted, Values>)
+auto searchsorted(const Sorted& sorted, const Values& values, Side side = Side::left) {
+    using T = detail::Computed<detail::Common<Sorted, Values>>;
+    const auto table = detail::operand_as<T>(sorted);
+    const auto keys = detail::value_operand<T>("searchsorted", values);
+    return detail::staged<Index, detail::ShapeOf<Values>>(detail::make_search(table, keys, side), table,
+                                                          keys);
+}
+
+}  // namespace WEFT_MATH
+}  // namespace weft

@@ -1,0 +1,148 @@
+// Conversions between vectors of different element types. Included once per instruction set.
+
+/// Converts integer lanes to another width, wrapping.
+template <class To, class V>
+WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
+    using From = LaneOf<V>;
+    using Result = Vector<To, lanes_of<V>>;
+    [[maybe_unused]] constexpr bool is_signed = std::is_signed_v<From>;
+    // g++ 12 builds these conversions from halves, or lane by lane.
+#if WEFT_VECTOR_BYTES == 64
+    constexpr __mmask16 every = 0xffff;  // the unmasked forms read an undefined vector, and g++ warns
+    if constexpr (sizeof(Result) == 64 && sizeof(To) == 4 && sizeof(From) == 1) {
+        return as<Result>(is_signed ? _mm512_maskz_cvtepi8_epi32(every, as<__m128i>(v))
+                                    : _mm512_maskz_cvtepu8_epi32(every, as<__m128i>(v)));
+    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 4 && sizeof(From) == 2) {
+        return as<Result>(is_signed ? _mm512_maskz_cvtepi16_epi32(every, as<__m256i>(v))
+                                    : _mm512_maskz_cvtepu16_epi32(every, as<__m256i>(v)));
+    } else
+#elif WEFT_VECTOR_BYTES == 32
+    if constexpr (sizeof(Result) == 32 && sizeof(To) > sizeof(From)) {
+        const auto x = as<__m128i>(v);
+        switch (10 * sizeof(From) + sizeof(To)) {
+            case 12: return as<Result>(is_signed ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
+            case 14: return as<Result>(is_signed ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+            case 18: return as<Result>(is_signed ? _mm256_cvtepi8_epi64(x) : _mm256_cvtepu8_epi64(x));
+            case 24: return as<Result>(is_signed ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+            case 28: return as<Result>(is_signed ? _mm256_cvtepi16_epi64(x) : _mm256_cvtepu16_epi64(x));
+            default: return as<Result>(is_signed ? _mm256_cvtepi32_epi64(x) : _mm256_cvtepu32_epi64(x));
+        }
+    } else
+#endif
+        if constexpr (sizeof(To) > 2 * sizeof(From)) {
+        using Twice = SignedOfSize<2 * sizeof(From)>;
+        return resize<To>(resize<std::conditional_t<is_signed, Twice, std::make_unsigned_t<Twice>>>(v));
+    } else if constexpr (2 * sizeof(To) < sizeof(From)) {
+        return resize<To>(resize<SignedOfSize<sizeof(From) / 2>>(v));
+    } else {
+        return __builtin_convertvector(v, Result);
+    }
+}
+
+/// The result of a comparison as a mask of the common width.
+template <class V>
+WEFT_INLINE Mask<lanes_of<V>> to_mask(V compared) {
+    return resize<LaneOf<Mask<lanes_of<V>>>>(compared);
+}
+
+template <class M, class V>
+WEFT_INLINE V select(M mask, V a, V b) {
+    return resize<LaneOf<BitsOf<V>>>(mask) < 0 ? a : b;
+}
+
+template <class V>
+WEFT_INLINE BitsOf<V> is_nan(V v) {
+    return v != v;  // NOLINT(misc-redundant-expression)
+}
+
+/// Truncates floating lanes to integers, saturating, with NaN as 0.
+template <class To, class V>
+WEFT_INLINE Vector<To, lanes_of<V>> saturate(V v) {
+    using Result = Vector<To, lanes_of<V>>;
+    constexpr To top = std::numeric_limits<To>::max();
+    const V lowest = splat<V>(static_cast<LaneOf<V>>(std::numeric_limits<To>::min()));
+    const V highest = splat<V>(static_cast<LaneOf<V>>(top));
+    v = is_nan(v) ? V{} : v;
+    v = v < lowest ? lowest : v;
+    if constexpr (sizeof(To) < 4) {
+        return resize<To>(
+            __builtin_convertvector(v > highest ? highest : v, Vector<std::int32_t, lanes_of<V>>));
+    } else {
+        // `highest` may have been rounded up, out of range.
+        return select(v >= highest, splat<Result>(top),
+                      __builtin_convertvector(v >= highest ? V{} : v, Result));
+    }
+}
+
+/// The vector form of `convert`.
+template <class To, class From, class V>
+WEFT_INLINE Vector<To, lanes_of<V>> convert_lanes(V v) {
+    using Result = Vector<To, lanes_of<V>>;
+    if constexpr (std::same_as<To, From>) {
+        return v;
+    } else if constexpr (std::same_as<To, bool>) {
+        return to_mask(v != V{});
+    } else if constexpr (std::same_as<From, bool>) {
+        return select(v, splat<Result>(1), Result{});
+    } else if constexpr (std::integral<To> && std::integral<From>) {
+        return resize<To>(v);
+    } else if constexpr (std::integral<To>) {
+        return saturate<To>(v);
+    } else if constexpr (sizeof(From) < 4) {
+        return __builtin_convertvector(resize<std::int32_t>(v), Result);
+    } else {
+        return __builtin_convertvector(v, Result);
+    }
+}
+
+/// The lanes in which elements of type `T` are held in memory.
+template <class T, std::size_t Lanes>
+using StoredVector = Vector<std::conditional_t<HalfElement<T>, std::uint16_t,
+                                               std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>>,
+                            Lanes>;
+
+template <class T, class V>
+WEFT_INLINE Vector<Computed<T>, lanes_of<V>> decode(V v) {
+    using Result = Vector<Computed<T>, lanes_of<V>>;
+    if constexpr (std::same_as<T, bool>) {
+        return resize<LaneOf<Result>>(v) != Result{};
+    } else if constexpr (std::same_as<T, bfloat16>) {
+        return as<Result>(resize<std::uint32_t>(v) << 16);
+    } else if constexpr (std::same_as<T, float16>) {
+#if WEFT_VECTOR_BYTES == 64
+        return as<Result>(_mm512_maskz_cvtph_ps(0xffff, as<__m256i>(v)));
+#elif WEFT_VECTOR_BYTES == 32
+        return as<Result>(_mm256_cvtph_ps(as<__m128i>(v)));
+#else
+        Result result{};
+        for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) result[lane] = Binary16::decode(v[lane]);
+        return result;
+#endif
+    } else {
+        return v;
+    }
+}
+
+template <class T, class V>
+WEFT_INLINE StoredVector<T, lanes_of<V>> encode(V v) {
+    using Result = StoredVector<T, lanes_of<V>>;
+    if constexpr (std::same_as<T, bool>) {
+        return resize<std::uint8_t>(v & 1);
+    } else if constexpr (std::same_as<T, bfloat16>) {
+        const auto bits = as<UnsignedOf<V>>(v);
+        const auto rounded = bits + 0x7fffU + ((bits >> 16) & 1U);
+        return resize<std::uint16_t>(select(is_nan(v), bits | 0x400000U, rounded) >> 16);
+    } else if constexpr (std::same_as<T, float16>) {
+#if WEFT_VECTOR_BYTES == 64
+        return as<Result>(_mm512_maskz_cvtps_ph(0xffff, as<__m512>(v), _MM_FROUND_TO_NEAREST_INT));
+#elif WEFT_VECTOR_BYTES == 32
+        return as<Result>(_mm256_cvtps_ph(as<__m256>(v), _MM_FROUND_TO_NEAREST_INT));
+#else
+        Result result{};
+        for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) result[lane] = Binary16::encode(v[lane]);
+        return result;
+#endif
+    } else {
+        return v;
+    }
+}

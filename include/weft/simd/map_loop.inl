@@ -1,0 +1,41 @@
+// The Eval loop that stores a formula's values. Included once per instruction set.
+
+template <class Out, class Formula>
+void map_loop(const void* closure, const Block& block) {
+    constexpr std::size_t lanes = vector_bytes / Formula::widest;
+    // More vectors at a time hide latency and loop overhead, but cost compile time.
+    using Whole = Step<lanes, (vector_bytes > 16 && Formula::cost < 64 ? 2 : 1), false>;
+    using Partial = Step<lanes, 1, true>;
+    using Raw = StoredVector<Out, lanes>;
+
+    LocalClosure<Formula> formula = *static_cast<const Formula*>(closure);
+    const Index columns = block.columns;
+    const bool streaming = block.streaming;
+    for (Index row = 0; row < block.rows; ++row) {
+        const RowCursor<Formula::operands> cursor(block, row);
+        Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
+        // Streaming stores must be aligned, so partial steps lead up to a boundary.
+        const Index head =
+            streaming ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % sizeof(Raw) / sizeof(Out))
+                      : 0;
+        for (Index column = 0; column < columns;) {
+            for (; column >= head && column + Whole::width <= columns; column += Whole::width) {
+                const auto values = evaluate(formula, cursor.operands, Whole{column});
+                WEFT_UNROLL
+                for (std::size_t k = 0; k < Whole::vectors; ++k) {
+                    if (streaming) {
+                        stream(out + column + k * lanes, encode<Out>(values.parts[k]));
+                    } else {
+                        store(out + column + k * lanes, encode<Out>(values.parts[k]));
+                    }
+                }
+            }
+            if (column == columns) break;
+            Index count = column < head ? head : Partial::width;
+            count = count < columns - column ? count : columns - column;
+            const auto values = evaluate(formula, cursor.operands, Partial{column, count});
+            store_first(out + column, encode<Out>(values.parts[0]), count);
+            column += count;
+        }
+    }
+}

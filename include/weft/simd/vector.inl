@@ -1,0 +1,172 @@
+// Vector types, and moving them to and from memory. Included once per instruction set.
+
+inline constexpr std::size_t vector_bytes = WEFT_VECTOR_BYTES;
+
+template <class T, std::size_t Lanes>
+struct VectorType {
+    typedef T type __attribute__((vector_size(sizeof(T) * Lanes)));  // NOLINT(modernize-use-using)
+};
+
+/// Lanes of all ones or all zeros, as wide as fills a register.
+template <std::size_t Lanes>
+using Mask = typename VectorType<SignedOfSize<vector_bytes / Lanes>, Lanes>::type;
+
+/// `Lanes` values of `T`. Those of `bool` are a mask.
+template <class T, std::size_t Lanes = vector_bytes / sizeof(T)>
+using Vector =
+    typename VectorType<std::conditional_t<std::same_as<T, bool>, SignedOfSize<vector_bytes / Lanes>, T>,
+                        Lanes>::type;
+
+template <class V>
+using LaneOf = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
+template <class V>
+inline constexpr std::size_t lanes_of = sizeof(V) / sizeof(LaneOf<V>);
+
+/// The type that comparing two `V` gives.
+template <class V>
+using BitsOf = Vector<SignedOfSize<sizeof(LaneOf<V>)>, lanes_of<V>>;
+template <class V>
+using UnsignedOf = Vector<std::make_unsigned_t<SignedOfSize<sizeof(LaneOf<V>)>>, lanes_of<V>>;
+
+template <class V>
+concept FloatingVector = std::floating_point<LaneOf<V>>;
+template <class V>
+concept IntegerVector = std::integral<LaneOf<V>>;
+
+template <class V>
+WEFT_INLINE V splat(LaneOf<V> value) {
+    return value - V{};  // unlike a sum, this keeps the sign of a zero
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE auto first_lanes(V v, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(v, v, Lane...);
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE auto doubled(V v, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(v, v, (Lane < lanes_of<V> ? static_cast<int>(Lane) : -1)...);
+}
+
+/// The bits of `v` as a `To`: cut short, or followed by undefined ones.
+template <class To, class V>
+WEFT_INLINE To as(V v) {
+    if constexpr (sizeof(To) == sizeof(V)) {
+        return __builtin_bit_cast(To, v);
+    } else if constexpr (sizeof(V) < 16 && sizeof(To) > sizeof(V)) {
+        using Word = SignedOfSize<sizeof(V)>;
+        return as<To>(Vector<Word, 16 / sizeof(V)>{__builtin_bit_cast(Word, v)});
+    } else if constexpr (sizeof(To) > sizeof(V)) {
+        return as<To>(doubled(v, std::make_index_sequence<2 * lanes_of<V>>{}));
+    } else if constexpr (sizeof(To) < 16) {
+        using Word = SignedOfSize<sizeof(To)>;
+        const Word first = as<Vector<Word, sizeof(V) / sizeof(To)>>(v)[0];
+        return __builtin_bit_cast(To, first);
+    } else {
+        return as<To>(first_lanes(v, std::make_index_sequence<sizeof(To) / sizeof(LaneOf<V>)>{}));
+    }
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE V lane_numbers(std::index_sequence<Lane...>) {
+    return V{static_cast<LaneOf<V>>(Lane)...};
+}
+
+/// A mask that is set in the first `count` lanes.
+template <class V>
+WEFT_INLINE BitsOf<V> lanes_below(Index count) {
+    using Bits = BitsOf<V>;
+    return lane_numbers<Bits>(std::make_index_sequence<lanes_of<V>>{}) <
+           splat<Bits>(static_cast<LaneOf<Bits>>(count));
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE V rotated(V v, auto by, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(v, v, (Lane ^ by.value)...);
+}
+
+/// Exchanges the lanes whose numbers differ by the power of two `Distance`.
+template <std::size_t Distance, class V>
+WEFT_INLINE V exchanged(V v) {
+    return rotated(v, std::integral_constant<std::size_t, Distance>{},
+                   std::make_index_sequence<lanes_of<V>>{});
+}
+
+template <class V>
+WEFT_INLINE bool any_lane(V mask) {
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (sizeof(V) == 64) return _mm512_test_epi64_mask(as<__m512i>(mask), as<__m512i>(mask)) != 0;
+#endif
+#if WEFT_VECTOR_BYTES >= 32
+    if constexpr (sizeof(V) == 32) return _mm256_movemask_epi8(as<__m256i>(mask)) != 0;
+#endif
+    bool any = false;
+    for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) any = any || mask[lane] != 0;
+    return any;
+}
+
+template <class V>
+WEFT_INLINE V load(const void* address) {
+    V v;
+    __builtin_memcpy(&v, address, sizeof v);
+    return v;
+}
+
+template <class V>
+WEFT_INLINE void store(void* address, V v) {
+    __builtin_memcpy(address, &v, sizeof v);
+}
+
+/// Loads `count` lanes, at least one, and touches no memory beyond them. The others are 0.
+template <class V>
+WEFT_INLINE V load_first(const void* address, Index count) {
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(LaneOf<V>);
+#if WEFT_VECTOR_BYTES == 64
+    return as<V>(_mm512_maskz_loadu_epi8(~std::uint64_t{0} >> (64 - bytes), address));
+#else
+#if WEFT_VECTOR_BYTES == 32
+    if constexpr (sizeof(LaneOf<V>) >= 4) {
+        const auto words = lanes_below<Vector<std::int32_t>>(static_cast<Index>(bytes / 4));
+        return as<V>(_mm256_maskload_epi32(static_cast<const int*>(address), as<__m256i>(words)));
+    }
+#endif
+    V v{};
+    __builtin_memcpy(&v, address, bytes);
+    return v;
+#endif
+}
+
+/// Stores `count` lanes, at least one, and touches no memory beyond them.
+template <class V>
+WEFT_INLINE void store_first(void* address, V v, Index count) {
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(LaneOf<V>);
+#if WEFT_VECTOR_BYTES == 64
+    _mm512_mask_storeu_epi8(address, ~std::uint64_t{0} >> (64 - bytes), as<__m512i>(v));
+#else
+    // Halving the size each time; AVX2's masked store is slower than this on AMD processors.
+    auto* to = static_cast<char*>(address);
+    const auto* from = reinterpret_cast<const char*>(&v);
+#pragma GCC unroll 6
+    for (std::size_t part = sizeof v; part >= sizeof(LaneOf<V>); part /= 2) {
+        if ((bytes & part) == 0) continue;
+        __builtin_memcpy(to, from, part);
+        to += part;
+        from += part;
+    }
+#endif
+}
+
+/// Stores past the caches, where the processor can. `address` is aligned to the vector.
+template <class V>
+WEFT_INLINE void stream(void* address, V v) {
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (sizeof(V) == 64) return _mm512_stream_si512(static_cast<__m512i*>(address), as<__m512i>(v));
+#endif
+#if WEFT_VECTOR_BYTES >= 32
+    if constexpr (sizeof(V) == 32) return _mm256_stream_si256(static_cast<__m256i*>(address), as<__m256i>(v));
+#endif
+#ifdef __x86_64__
+    if constexpr (sizeof(V) == 16) return _mm_stream_si128(static_cast<__m128i*>(address), as<__m128i>(v));
+#endif
+    store(address, v);
+}

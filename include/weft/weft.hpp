@@ -1,0 +1,28 @@
+// All of Weft, apart from the optional headers under interop/.
+#pragma once
+
+#include <weft/arrays/eval.hpp>
+#include <weft/core/threads.hpp>
+#include <weft/nodes/cache.hpp>
+#include <weft/nodes/contract.hpp>
+#include <weft/nodes/gather.hpp>
+#include <weft/nodes/join.hpp>
+#include <weft/nodes/reshape.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/compound.hpp>
+#include <weft/ops/einsum.hpp>
+#include <weft/ops/generators.hpp>
+#include <weft/ops/indexing.hpp>
+#include <weft/ops/linear_algebra.hpp>
+#include <weft/ops/logic.hpp>
+#include <weft/ops/math.hpp>
+#include <weft/ops/normalisation.hpp>
+#include <weft/ops/products.hpp>
+#include <weft/ops/quantize.hpp>
+#include <weft/ops/rearrange.hpp>
+#include <weft/ops/reductions.hpp>
+#include <weft/ops/slice.hpp>
+#include <weft/ops/sorting.hpp>
+#include <weft/ops/sparse.hpp>
+#include <weft/ops/transpose.hpp>
+#include <weft/ops/views.hpp>
