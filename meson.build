@@ -1,15 +1,41 @@
+# Builds the library and, unless Weft is a subproject, its examples, tests and benchmarks.
+
 project('weft', 'cpp', version: '0.1.0', meson_version: '>= 1.0',
-        default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'])
+        default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3',
+                          'pkgconfig.relocatable=true'])
 
 boost = dependency('boost', version: '>= 1.74', include_type: 'system')
 tbb = dependency('tbb', version: '>= 2021.8', include_type: 'system')
 sleef = dependency('sleef', version: '>= 3.5', include_type: 'system')
+libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')
 threads = dependency('threads')
 headers = include_directories('include')
 
 subdir('src')
+subdir('src/io')
 
-weft_library = library('weft', engine_sources, link_whole: kernel_libraries,
+# Templates in users' files call into the library, so each minor release has its own soname.
+version_parts = meson.project_version().split('.')
+weft_library = library('weft', engine_sources, io_sources, link_whole: kernel_libraries,
                        include_directories: [headers, source_headers],
-                       dependencies: [boost, tbb, sleef, threads], install: true)
+                       dependencies: [boost, tbb, sleef, libzip, threads],
+                       version: meson.project_version(),
+                       soversion: version_parts[0] + '.' + version_parts[1],
+                       install: true)
 weft_dep = declare_dependency(link_with: weft_library, include_directories: headers, dependencies: boost)
+meson.override_dependency('weft', weft_dep)
+
+subdir('src/package')
+
+fs = import('fs')
+if not meson.is_subproject()
+  if get_option('examples') and fs.exists('docs/examples/meson.build')
+    subdir('docs/examples')
+  endif
+  if get_option('tests')
+    subdir('test')
+  endif
+  if get_option('bench')
+    subdir('bench')
+  endif
+endif

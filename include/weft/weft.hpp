@@ -26,3 +26,4 @@
 #include <weft/ops/sparse.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/views.hpp>
+#include <weft/version.hpp>

@@ -1,0 +1,3 @@
+# Reading and writing NumPy's files.
+
+io_sources = files()
