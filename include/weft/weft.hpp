@@ -3,6 +3,8 @@
 
 #include <weft/arrays/eval.hpp>
 #include <weft/core/threads.hpp>
+#include <weft/io/npy.hpp>
+#include <weft/io/npz.hpp>
 #include <weft/nodes/cache.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/nodes/gather.hpp>

@@ -1,3 +1,3 @@
-# Reading and writing NumPy's files.
+# Reading and writing NumPy's files, and printing in its layout.
 
-io_sources = files()
+io_sources = files('elements.cpp', 'file.cpp', 'npy.cpp', 'npy_data.cpp', 'npy_header.cpp', 'npz.cpp')

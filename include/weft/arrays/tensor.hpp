@@ -38,6 +38,10 @@ public:
     BasicTensor(detail::Uninitialised, const S& shape)
         : shape_(shape), storage_(detail::allocate(shape.size(), sizeof(T))) {}
 
+    /// Takes over `storage`, which holds the elements of `shape`.
+    BasicTensor(detail::Unchecked, const S& shape, std::shared_ptr<void> storage)
+        : shape_(shape), storage_(std::move(storage)) {}
+
     /// From nested braces, or one value at rank 0. Throws `ShapeError` if they are ragged.
     BasicTensor(detail::NestedList<T, Rank> values)
         : BasicTensor(detail::Uninitialised{}, S(detail::extents_of_list<Rank>(values))) {

@@ -1,0 +1,116 @@
+// Reads and replaces files through POSIX.
+#include "file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+#include <weft/core/errors.hpp>
+
+namespace weft::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_system(const std::string& context, int code = errno) {
+    fail<IoError>(context, ": ", std::generic_category().message(code));
+}
+
+[[noreturn]] void fail_not_regular(const std::string& context) {
+    fail<IoError>(context, ": not a regular file");
+}
+
+/// A rename would replace a symbolic link itself, where a write goes through it.
+fs::path behind_links(fs::path path) {
+    std::error_code not_a_link;
+    for (fs::path next; next = fs::read_symlink(path, not_a_link), !not_a_link;) {
+        path = path.parent_path() / next;
+    }
+    return path;
+}
+
+}  // namespace
+
+std::string context_of(std::string_view operation, const fs::path& path) {
+    if (path.native().find('\0') != std::string::npos) {
+        fail<ValueError>(operation, ": the path contains a null character");
+    }
+    return text_of(operation, ": '", path.native(), "'");
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for its other end.
+File::File(std::string context, const fs::path& path, int open_flags)
+    : context_(std::move(context)), descriptor_(::open(path.c_str(), open_flags | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) fail_system(context_);
+    struct stat status {};
+    if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+        ::close(descriptor_);
+        fail_not_regular(context_);
+    }
+    size_ = static_cast<std::size_t>(status.st_size);
+}
+
+File::~File() { ::close(descriptor_); }
+
+std::size_t File::read(std::span<char> bytes) const {
+    std::size_t filled = 0;
+    while (filled < bytes.size()) {
+        const ssize_t count = ::read(descriptor_, &bytes[filled], bytes.size() - filled);
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) fail_system(context_);
+        if (count > 0) filled += static_cast<std::size_t>(count);
+    }
+    return filled;
+}
+
+void File::write(std::span<const char> bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) fail_system(context_);
+        if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+}
+
+void File::sync() const {
+    if (::fsync(descriptor_) != 0) fail_system(context_);
+}
+
+std::shared_ptr<void> File::map() const {
+    void* const start = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, descriptor_, 0);
+    if (start == MAP_FAILED) fail_system(context_);
+    return {start, [size = size_](void* mapping) { ::munmap(mapping, size); }};
+}
+
+Replacement::Replacement(std::string context, const fs::path& target) : context_(std::move(context)) {
+    std::error_code error;
+    old_ = fs::status(target, error);
+    if (!fs::status_known(old_)) fail_system(context_, error.value());
+    if (fs::exists(old_) && !fs::is_regular_file(old_)) fail_not_regular(context_);
+    // A rename asks only for the right to change the folder.
+    if (fs::exists(old_) && ::access(target.c_str(), W_OK) != 0) fail_system(context_);
+
+    target_ = behind_links(target);
+    std::random_device random;
+    temporary_ = target_.parent_path() / text_of(".weft-", random(), "-", random(), ".tmp");
+    const mode_t mode = fs::exists(old_) ? 0600 : 0666;
+    const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) fail_system(context_);
+    ::close(descriptor);
+}
+
+Replacement::~Replacement() {
+    if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void Replacement::commit() {
+    File(context_, temporary_, O_WRONLY).sync();
+    std::error_code error;
+    if (fs::exists(old_)) fs::permissions(temporary_, old_.permissions(), error);
+    if (!error) fs::rename(temporary_, target_, error);
+    if (error) fail_system(context_, error.value());
+    temporary_.clear();
+}
+
+}  // namespace weft::detail
