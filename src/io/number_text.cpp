@@ -2,6 +2,7 @@
 #include "number_text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
