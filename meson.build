@@ -33,6 +33,7 @@ if not meson.is_subproject()
     subdir('docs/examples')
   endif
   if get_option('tests')
+    numpy_python = import('python').find_installation(modules: ['numpy'])
     subdir('test')
   endif
   if get_option('bench')

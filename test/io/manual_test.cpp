@@ -1,0 +1,25 @@
+// The code in docs/files.md.
+#include <weft/weft.hpp>
+
+#include "scratch.hpp"
+#include "support/catch.hpp"
+
+using namespace weft;
+
+TEST_CASE("the manual's .npy file and archive hold what it says") {
+    const Scratch scratch;
+    const Array<float, 2> w{{1, 2}, {3, 4}};
+    save_npy("w.npy", w * 0.5);
+
+    const auto exact = load_npy<double, 2>("w.npy");           // double holds every float
+    const auto whole = load_npy<int, 2>("w.npy", allow_cast);  // int does not
+    const auto mapped = map_npy<float, 2>("w.npy");            // read from disk as it is used
+
+    save_npz("model.npz", compressed, named("w", w), named("b", sum<0>(w)));
+    const auto b = load_npz<float, 1>("model.npz", "b");
+
+    CHECK(exact(1, 0) == 1.5);
+    CHECK(whole(1, 0) == 1);
+    CHECK(mapped(1, 0) == 1.5);
+    CHECK(b(1) == 6);
+}
