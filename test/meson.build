@@ -7,3 +7,8 @@ instruction_sets = ['baseline', 'avx2', 'avx512']
 # Nothing in Catch2's own runner is worth the time that optimising it takes.
 weft_test_main = static_library('weft_test_main', 'support/main.cpp', dependencies: catch2,
                                 override_options: ['optimization=0'])
+
+subdir('io')
+subdir('interop')
+subdir('packages')
+subdir('docs')
