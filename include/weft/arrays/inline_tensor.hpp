@@ -20,8 +20,15 @@ public:
     /// Zeros.
     constexpr InlineTensor() : values_{} {}
 
-    /// From nested braces, or one value at rank 0. Throws `ShapeError` if they do not fit.
-    constexpr InlineTensor(detail::NestedList<T, S::rank> values) : values_{} {
+    /// From one value, at rank 0. Throws `ValueError` for an integer that does not fit.
+    template <Scalar X>
+        requires(S::rank == 0 && detail::ConvertsWithoutCast<X, T>)
+    constexpr InlineTensor(X value) : values_{detail::adapt<T>("tensor", value)} {}
+
+    /// From nested braces. Throws `ShapeError` if they do not fit.
+    constexpr InlineTensor(detail::NestedList<T, S::rank> values)
+        requires(S::rank > 0)
+        : values_{} {
         detail::copy_list<S::rank>(values, S(detail::extents_of_list<S::rank>(values)).extents().data(),
                                    data());
     }

@@ -42,8 +42,16 @@ public:
     BasicTensor(detail::Unchecked, const S& shape, std::shared_ptr<void> storage)
         : shape_(shape), storage_(std::move(storage)) {}
 
-    /// From nested braces, or one value at rank 0. Throws `ShapeError` if they are ragged.
+    /// From one value, at rank 0. Throws `ValueError` for an integer that does not fit.
+    template <Scalar X>
+        requires(Rank == 0 && detail::ConvertsWithoutCast<X, T>)
+    BasicTensor(X value) : BasicTensor(detail::Uninitialised{}, S()) {
+        *data() = detail::adapt<T>("tensor", value);
+    }
+
+    /// From nested braces. Throws `ShapeError` if they are ragged.
     BasicTensor(detail::NestedList<T, Rank> values)
+        requires(Rank > 0)
         : BasicTensor(detail::Uninitialised{}, S(detail::extents_of_list<Rank>(values))) {
         detail::copy_list<Rank>(values, shape_.extents().data(), data());
     }
