@@ -1,6 +1,10 @@
 // All of Weft, apart from the optional headers under interop/.
 #pragma once
 
+// First, so that a static shape error does not open with a long chain of includes.
+#include <weft/core/shape_rules.hpp>
+
+// Then the rest.
 #include <weft/arrays/eval.hpp>
 #include <weft/core/threads.hpp>
 #include <weft/io/npy.hpp>

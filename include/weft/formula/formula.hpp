@@ -38,7 +38,8 @@ struct Constant {
     static constexpr bool vectorisable = has_lanes<type>;
     static constexpr int cost = 0;
 
-    T value;
+    // Passing a `complex<float>` that straddles two words makes g++ print a note on its ABI.
+    alignas(std::min(sizeof(T), sizeof(double))) T value;
 };
 
 /// A scalar function of other formulas.

@@ -9,14 +9,15 @@ namespace detail::inline WEFT_MATH {
 template <class D, class X>
 concept Updatable = Writable<D> && Assignable<X, ValueOf<D>, rank_of<D>>;
 
-/// Writes `result`, which was computed from `destination` and `x`, back to `destination`.
-template <class X, class D, class E>
-constexpr void update(D& destination, const E& result) {
-    check_broadcasts_to<ShapeOf<X>, ShapeOf<D>>();
-    if constexpr (Inline<D> && Inline<E>) {
-        destination = result;
+/// Writes `combine(destination, x)` back to `destination`.
+template <class D, class X, class Combine>
+constexpr void update(D& destination, const X& x, Combine combine) {
+    if constexpr (!broadcasts_to(ShapeOf<X>::static_extents, ShapeOf<D>::static_extents)) {
+        check_broadcasts_to<ShapeOf<X>, ShapeOf<D>>();  // alone, so that it is the only complaint
+    } else if constexpr (AllInline<D, X>) {
+        destination = combine(destination, x);
     } else {
-        view(destination) = result;
+        view(destination) = combine(destination, x);
     }
 }
 
@@ -29,28 +30,28 @@ inline namespace WEFT_MATH {
 template <class D, class X>
     requires detail::Updatable<D, X>
 constexpr D operator+=(D&& destination, const X& x) {
-    detail::update<X>(destination, destination + x);
+    detail::update(destination, x, [](const auto& a, const auto& b) { return a + b; });
     return std::forward<D>(destination);
 }
 
 template <class D, class X>
     requires detail::Updatable<D, X>
 constexpr D operator-=(D&& destination, const X& x) {
-    detail::update<X>(destination, destination - x);
+    detail::update(destination, x, [](const auto& a, const auto& b) { return a - b; });
     return std::forward<D>(destination);
 }
 
 template <class D, class X>
     requires detail::Updatable<D, X>
 constexpr D operator*=(D&& destination, const X& x) {
-    detail::update<X>(destination, destination * x);
+    detail::update(destination, x, [](const auto& a, const auto& b) { return a * b; });
     return std::forward<D>(destination);
 }
 
 template <class D, class X>
     requires detail::Updatable<D, X>
 constexpr D operator/=(D&& destination, const X& x) {
-    detail::update<X>(destination, destination / x);
+    detail::update(destination, x, [](const auto& a, const auto& b) { return a / b; });
     return std::forward<D>(destination);
 }
 
