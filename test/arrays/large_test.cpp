@@ -1,0 +1,46 @@
+// Arrays so large that 32-bit positions or a single running sum would go wrong.
+#include "support/check.hpp"
+
+using namespace weft;
+using namespace support;
+
+TEST_CASE("an array of more than 2^31 elements is right at the far end", "[large]") {
+    constexpr Index rows = 32'771;
+    constexpr Index columns = 65'537;
+    Array<std::uint8_t, 2> x(shape(rows, columns));
+    x(rows - 1, columns - 1) = 41;
+    x += 1;
+    CHECK(flatten(x).at(rows * columns - 1) == 42);
+    CHECK(item(sum(x)) == rows * columns + 41);
+    CHECK(item(argmax(x)) == rows * columns - 1);
+    CHECK(same(slice(transpose(x) * 2, range(-2, none), range(-2, none)), table({{2, 2}, {2, 84}})));
+    CHECK(same(take(x, Array<Index, 1>{rows * columns - 1, Index{1} << 31}), list({42, 1})));
+}
+
+TEST_CASE("the float sum of a hundred million ones does not stall", "[large]") {
+    const Array<float, 1> x = ones<float>(shape(100'000'000));
+    CHECK(near(sum(x), single(1e8), {1e-6}));
+    CHECK(near(sum<0>(reshape(x, -1, 2)), list({5e7, 5e7}), {1e-6}));
+}
+
+TEST_CASE("results too large for the caches are right, however they are aligned", "[large]") {
+    constexpr Index n = 4099;
+    const Array<int, 2> x = reshape(arange<int>(n * n), n, n);
+    Array<int, 1> buffer(shape(n * n + 2));
+    const auto y = view(buffer.data() + 1, shape(n, n));
+    const auto count_wrong = [&](Index row_weight, Index column_weight) {
+        Index wrong = 0;
+        for (Index i = 0; i < n; ++i) {
+            for (Index j = 0; j < n; ++j) wrong += y(i, j) == i * row_weight + j * column_weight ? 0 : 1;
+        }
+        return wrong;
+    };
+    y = transpose(x);
+    CHECK(count_wrong(1, n) == 0);
+    y = x + x;
+    CHECK(count_wrong(2 * n, 2) == 0);
+    y = x + transpose(x);
+    CHECK(count_wrong(n + 1, n + 1) == 0);
+    CHECK(buffer(0) == 0);
+    CHECK(buffer(n * n + 1) == 0);
+}

@@ -1,0 +1,134 @@
+// Evaluation among the caller's own threads and tasks, and the limits on those it starts.
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "support/check.hpp"
+#include "support/draw.hpp"
+
+using namespace weft;
+using namespace support;
+
+namespace {
+
+/// A chain that packs operands and holds panels, so that shared scratch would show.
+struct Job {
+    Plain values;
+    Array<float, 2> x = tensor<float, 2>(values);
+    Plain product = oracle::matmul(values, oracle::transpose(values, {1, 0}));
+    Plain expected = product - oracle::reduce(product, {1}, oracle::max, true);
+
+    explicit Job(int seed) : values(Draw(seed).integers({301, 67})) {}
+
+    bool comes_out_right() const {
+        const auto gram = matmul(x, transpose(x));
+        return same(gram - max<1>(gram, keepdims), expected).passed;
+    }
+};
+
+std::size_t threads_at_work() {
+    std::mutex guard;
+    std::set<std::thread::id> seen;
+    static_cast<void>(eval(generate(shape(300'000), [&](Index i) {
+        const std::scoped_lock lock(guard);
+        seen.insert(std::this_thread::get_id());
+        return i;
+    })));
+    return seen.size();
+}
+
+}  // namespace
+
+TEST_CASE("evaluation works inside the caller's parallel_for") {
+    const std::array jobs{Job(1), Job(2), Job(3)};
+    std::atomic<int> right = 0;
+    on_threads(7, [&] {
+        tbb::parallel_for(0U, 24U, [&](unsigned k) { right += jobs[k % 3].comes_out_right() ? 1 : 0; });
+    });
+    CHECK(right == 24);
+}
+
+TEST_CASE("evaluation works from several threads at once") {
+    const std::array jobs{Job(1), Job(2)};
+    std::atomic<int> right = 0;
+    std::vector<std::thread> threads;
+    for (unsigned k = 0; k < 8; ++k) {
+        threads.emplace_back([&, k] {
+            for (int round = 0; round < 3; ++round) right += jobs[k % 2].comes_out_right() ? 1 : 0;
+        });
+    }
+    for (std::thread& thread : threads) thread.join();
+    CHECK(right == 24);
+}
+
+TEST_CASE("evaluation inside a cancelled task group is still done") {
+    const Job job(1);
+    bool right = false;
+    on_threads(2, [&] {
+        tbb::task_group group;
+        group.run_and_wait([&] {
+            group.cancel();
+            right = job.comes_out_right();
+        });
+    });
+    CHECK(right);
+}
+
+TEST_CASE("an exception from a lambda reaches the caller, and the lambda is released") {
+    struct Refusal : std::exception {};
+    const Index n = GENERATE(3, 700);
+    const auto token = std::make_shared<Index>(n - 1);
+    on_threads(7, [&] {
+        const auto faulty = generate(shape(n, n), [token](Index i, Index j) {
+            if (i == *token && j == *token) throw Refusal();
+            return 1.0F;
+        });
+        CHECK_THROWS_AS(eval(faulty), Refusal);
+        CHECK_THROWS_AS(eval(softmax<1>(faulty)), Refusal);
+        CHECK_THROWS_AS(eval(matmul(faulty, ones<float>(shape(n, 9)))), Refusal);
+    });
+    CHECK(token.use_count() == 1);
+    CHECK(Job(1).comes_out_right());
+}
+
+TEST_CASE("a lambda may evaluate another expression") {
+    const Job job(1);
+    const auto nested = generate(shape(300, 300), [&](Index i, Index j) {
+        return i % 100 != 7 || j != 150 || job.comes_out_right() ? 1.0F : 0.0F;
+    });
+    CHECK(always(matmul(nested, ones<float>(shape(300, 40))), oracle::filled({300, 40}, 300)));
+}
+
+TEST_CASE("a ThreadLimit caps the threads while it lives, as the caller's arena does") {
+    on_threads(7, [] {
+        const ThreadLimit outer(2);
+        {
+            const ThreadLimit inner(1);
+            CHECK(threads_at_work() == 1);
+        }
+        CHECK(threads_at_work() <= 2);
+    });
+    on_threads(1, [] { CHECK(threads_at_work() == 1); });
+    CHECK_THROWS_AS(ThreadLimit(0), ValueError);
+}
+
+TEST_CASE("WEFT_NUM_THREADS caps the threads", "[.one_thread]") {
+    on_threads(7, [] { CHECK(threads_at_work() == 1); });
+}
+
+TEST_CASE("writing a slice never rewrites its neighbours, which another thread may own") {
+    Array<std::uint8_t, 2> grid(shape(64, 6));
+    const auto interleaved = GENERATE(false, true);
+    const auto count_up = [&](Index part) {
+        const auto own = slice(grid, all, interleaved ? range(part, none, 2) : range(3 * part, 3 * part + 3));
+        for (int round = 0; round < 2000; ++round) own += 1;
+    };
+    std::thread other(count_up, 1);
+    count_up(0);
+    other.join();
+    CHECK(same(grid, oracle::filled({64, 6}, 2000 % 256)));
+}

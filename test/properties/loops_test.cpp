@@ -1,0 +1,121 @@
+// Element-wise work, views, assignments and reductions over random shapes and layouts.
+//
+// This file is optimised, as users' files are. A failure prints the seed that repeats it.
+#include "support/scattered.hpp"
+
+using namespace weft;
+using namespace support;
+
+namespace {
+
+/// A range that selects `count` indices of an axis, and the same in the oracle's terms.
+struct Stepping {
+    Index start = 0;
+    Index count = 0;
+    Index step = 1;
+
+    Stepping(Draw& draw, Index extent, Index length) : count(length) {
+        const Index spacing = count > 1 && draw.one_in(3) ? draw.between(1, (extent - 1) / (count - 1)) : 1;
+        const Index span = count == 0 ? 0 : (count - 1) * spacing + 1;
+        const bool backwards = count > 0 && draw.one_in(4);
+        start = draw.between(0, extent - span) + (backwards ? span - 1 : 0);
+        step = backwards ? -spacing : spacing;
+    }
+    auto as_range() const {
+        const Index stop = start + count * step;
+        return stop < 0 ? range(start, none, step) : range(start, stop, step);
+    }
+    Plain of(const Plain& x, Index axis) const { return oracle::stepped(x, axis, start, count, step); }
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("a copy is right between any two layouts", "", std::uint8_t, bfloat16, float, double) {
+    for (int seed = 0; seed < 60; ++seed) {
+        Draw draw(seed);
+        const Plain values = draw.integers(draw.extents(4, 100'000), 0, 98);
+        const auto source = scattered<TestType, 4>(values, draw);
+        const auto destination = scattered<TestType, 4>(oracle::filled(values.extents, 0), draw);
+        CAPTURE(seed, values.extents, source.strides(), destination.strides());
+        destination = source;
+        REQUIRE(same(destination, values));
+    }
+}
+
+TEST_CASE("element-wise work is right under any broadcast, transposition and slice") {
+    for (int seed = 0; seed < 120; ++seed) {
+        Draw draw(seed);
+        const Indices extents = draw.extents(3, 100'000);
+        const Plain a = draw.integers(extents);
+        const Plain b = draw.integers(draw.thinned(extents));
+        const Plain c = draw.integers(draw.thinned({extents[1], extents[2]}));
+        const auto x = scattered<float, 3>(a, draw);
+        const auto y = scattered<std::int8_t, 3>(b, draw);
+        const auto z = scattered<float16, 2>(c, draw);
+        const Indices axes = draw.permutation(3);
+        const Plain whole = oracle::transpose(oracle::relu(a * b) - c, axes);
+        const Stepping rows(draw, whole.extent(0), whole.extent(0) / draw.between(1, 2));
+        const Stepping columns(draw, whole.extent(2), whole.extent(2) / draw.between(1, 2));
+        CAPTURE(seed, extents, axes);
+        REQUIRE(always(slice(transpose(where(x * y > 0, x * y, 0) - z, as_array<3>(axes)), rows.as_range(),
+                             all, columns.as_range()),
+                       columns.of(rows.of(whole, 0), 2)));
+    }
+}
+
+TEST_CASE(
+    "an assignment between any two windows of one array reads the old values, and writes only its own") {
+    for (int seed = 0; seed < 200; ++seed) {
+        Draw draw(seed);
+        const Indices extents = draw.extents(2, 100'000, 1);
+        const bool transposed = draw.one_in(4);
+        const Index side = std::min(extents[0], extents[1]);
+        const Index height = draw.between(1, transposed ? side : extents[0]);
+        const Index width = draw.between(1, transposed ? side : extents[1]);
+        const Stepping to_rows(draw, extents[0], height);
+        const Stepping to_columns(draw, extents[1], width);
+        const Stepping rows =
+            !transposed && draw.one_in(3) ? to_rows : Stepping(draw, extents[0], transposed ? width : height);
+        const Stepping columns = !transposed && draw.one_in(3)
+                                     ? to_columns
+                                     : Stepping(draw, extents[1], transposed ? height : width);
+        const Indices axes = transposed ? Indices{1, 0} : Indices{0, 1};
+
+        const Plain before = counting(extents);
+        const Plain addends = oracle::transpose(columns.of(rows.of(before, 0), 1), axes);
+        const Plain places = to_columns.of(to_rows.of(before, 0), 1);
+        Plain expected = before;
+        for (std::size_t k = 0; k < places.values.size(); ++k) {
+            expected.values[static_cast<std::size_t>(places.values[k])] += addends.values[k];
+        }
+        const auto m = scattered<int, 2>(before, draw);
+        slice(m, to_rows.as_range(), to_columns.as_range()) +=
+            transpose(slice(m, rows.as_range(), columns.as_range()), as_array<2>(axes));
+        CAPTURE(seed, extents, m.strides());
+        REQUIRE(same(m, expected));
+    }
+}
+
+TEMPLATE_TEST_CASE("reductions are right over any axes of any layout", "", float, std::int16_t) {
+    for (int seed = 0; seed < 70; ++seed) {
+        Draw draw(seed);
+        const Indices extents = draw.extents(4, 100'000);
+        const Plain values =
+            std::integral<TestType> ? draw.integers(extents, -99, 98) : draw.fractions(extents);
+        const auto x = scattered<TestType, 4>(values, draw);
+        const Indices order = draw.permutation(4);
+        const Indices one{order[0]};
+        const Indices two{order[0], order[1]};
+        const Indices three{order[0], order[1], order[2]};
+        CAPTURE(seed, extents, x.strides(), order);
+        const Plain squares = values * values;
+        REQUIRE(always(sum(x * x, as_array<1>(one)), oracle::reduce(squares, one, oracle::sum), {2e-6}));
+        REQUIRE(always(sum(x * x, as_array<3>(three), keepdims),
+                       oracle::reduce(squares, three, oracle::sum, true), {2e-6}));
+        REQUIRE(always(var(x, as_array<2>(two)), oracle::reduce(values, two, oracle::var), {2e-6, 1e-7}));
+        if (x.size() == 0) continue;
+        REQUIRE(always(max(x, as_array<2>(two)), oracle::reduce(values, two, oracle::max)));
+        REQUIRE(always(argmin(x, as_array<1>(one)), oracle::reduce(values, one, oracle::argmin)));
+        REQUIRE(always(argmax(x), single(oracle::argmax(values.values))));
+    }
+}
