@@ -110,8 +110,9 @@ concept ReducesInline = StaysInline<typename R::kept_type, X> && R::shape_type::
 template <class R, class X, class Visit>
 constexpr void visit_reduced(const X& x, const Visit& visit) {
     constexpr auto strides = broadcast_strides<X::rank>(R::kept_type::static_extents);
+    constexpr Index count = ShapeOf<X>().size();
 #pragma GCC unroll 16
-    for (Index i = 0; i < x.size(); ++i) visit(offset_at<ShapeOf<X>>(i, strides), x.data()[i]);
+    for (Index i = 0; i < count; ++i) visit(offset_at<ShapeOf<X>>(i, strides), x.data()[i]);
 }
 
 inline namespace WEFT_MATH {
