@@ -1,0 +1,119 @@
+// Arithmetic on lists of extents and strides whose rank is known at run time.
+#include "core/axes.hpp"
+
+#include <weft/core/shape_rules.hpp>
+
+#include "core/element_dispatch.hpp"
+
+namespace weft::detail {
+
+PerAxis dense_strides(const PerAxis& extents, Index unit) {
+    PerAxis strides = extents;
+    for (Index axis = extents.size(); axis-- > 0; unit *= extents[axis]) strides[axis] = unit;
+    return strides;
+}
+
+PerAxis scaled(PerAxis values, Index factor) {
+    for (Index& value : values) value *= factor;
+    return values;
+}
+
+PerAxis joined(PerAxis first, const PerAxis& second) {
+    for (const Index value : second) first.push_back(value);
+    return first;
+}
+
+PerAxis with_entry(PerAxis values, Index axis, Index value) {
+    values[axis] = value;
+    return values;
+}
+
+PerAxis inserted(const PerAxis& values, Index axis, Index value) {
+    return joined(joined(values.part(0, axis), {value}), values.part(axis, values.size()));
+}
+
+PerAxis without(const PerAxis& values, Index axis) {
+    return joined(values.part(0, axis), values.part(axis + 1, values.size()));
+}
+
+PerAxis first_axes(Index count) {
+    PerAxis axes;
+    for (Index axis = 0; axis < count; ++axis) axes.push_back(axis);
+    return axes;
+}
+
+PerAxis checked_axes(const char* operation, const PerAxis& axes, std::size_t rank) {
+    PerAxis result;
+    for (const Index given : axes) {
+        const auto axis = static_cast<Index>(checked_axis(operation, given, rank));
+        if (result.contains(axis)) fail<ShapeError>(operation, ": axis ", axis, " is repeated in ", axes);
+        result.push_back(axis);
+    }
+    return result;
+}
+
+PerAxis common_extents(const char* operation, const PerAxis& a, const PerAxis& b) {
+    PerAxis result = a.size() >= b.size() ? a : b;
+    const PerAxis& other = a.size() >= b.size() ? b : a;
+    for (Index axis = 0; axis < other.size(); ++axis) {
+        Index& extent = result[result.size() - other.size() + axis];
+        if (extent == 1) extent = other[axis];
+        if (other[axis] != 1 && other[axis] != extent) fail_broadcast(operation, {a, b});
+    }
+    return result;
+}
+
+PerAxis strides_over(const char* operation, const PerAxis& extents, const PerAxis& strides,
+                     const PerAxis& to) {
+    const Index added = to.size() - extents.size();
+    if (added < 0) fail_broadcast_to(operation, extents, to);
+    PerAxis result(added, 0);
+    for (Index axis = 0; axis < extents.size(); ++axis) {
+        if (extents[axis] != 1 && extents[axis] != to[added + axis]) fail_broadcast_to(operation, extents, to);
+        result.push_back(extents[axis] == 1 ? 0 : strides[axis]);
+    }
+    return result;
+}
+
+Operand broadcast_operand(const char* operation, const Operand& operand, const PerAxis& to) {
+    return {operand.source, to, strides_over(operation, operand.extents, operand.strides, to)};
+}
+
+Operand permuted(const Operand& operand, const PerAxis& axes) {
+    return {operand.source, operand.extents.pick(axes), operand.strides.pick(axes)};
+}
+
+Operand last_two_transposed(const Operand& operand) {
+    const Index rank = operand.rank();
+    return permuted(operand, joined(first_axes(rank - 2), {rank - 1, rank - 2}));
+}
+
+Operand with_new_axis(const Operand& operand, Index axis) {
+    return {operand.source, inserted(operand.extents, axis, 1), inserted(operand.strides, axis, 0)};
+}
+
+Operand narrowed(Operand operand, Index axis, Index start, Index count, Index step) {
+    if (count > 0) operand.source.offset += start * operand.strides[axis];
+    operand.extents[axis] = count;
+    operand.strides[axis] *= step;
+    return operand;
+}
+
+Index size_of(ElementType type) {
+    return with_element(type, [](auto element) { return Index{sizeof element}; });
+}
+
+Operand new_array(ElementType type, const PerAxis& extents) {
+    const auto size = static_cast<std::uint8_t>(size_of(type));
+    std::shared_ptr<void> memory = allocate(extents.product(), size);
+    const void* const base = memory.get();
+    return {{std::move(memory), base, 0, Source::Kind::memory, type, size}, extents, dense_strides(extents)};
+}
+
+Operand filled_operand(ElementType type, double value, const PerAxis& extents) {
+    const Source source = new_array(type, {}).source;
+    with_element(type, [&]<class T>(T) { *pointer_to<T>(first_address(source)) = convert<T>(value); });
+    return {source, extents, PerAxis(extents.size(), 0)};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,145 @@
+// Copies between strided matrices. Included once per instruction set.
+
+template <class T>
+WEFT_INLINE void copy_element(std::byte* to, const std::byte* from) {
+    store(to, load<T>(from));
+}
+
+// The compiler vectorises the next three with shuffles, since their strides are constants.
+
+template <class T, Index Stride>
+void copy_spaced(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T);
+    for (Index row = 0; row < rows; ++row) {
+        std::byte* __restrict out = to.data + row * to.row_stride;
+        const std::byte* __restrict in = from.data + row * from.row_stride;
+        for (Index k = 0; k < columns; ++k) copy_element<T>(out + k * size, in + k * Stride * size);
+    }
+}
+
+template <class T, Index Columns>
+void interleave(std::byte* __restrict to, const std::byte* __restrict from, Index stride, Index rows) {
+    constexpr Index size = sizeof(T);
+    for (Index row = 0; row < rows; ++row) {
+        WEFT_UNROLL
+        for (Index k = 0; k < Columns; ++k) {
+            copy_element<T>(to + (row * Columns + k) * size, from + k * stride + row * size);
+        }
+    }
+}
+
+template <class T, Index Rows>
+[[gnu::noinline]] void deinterleave(std::byte* __restrict first, std::byte* __restrict second,
+                                    std::byte* __restrict third, std::byte* __restrict fourth,
+                                    const std::byte* __restrict from, Index columns) {
+    constexpr Index size = sizeof(T);
+    for (Index k = 0; k < columns; ++k) {
+        copy_element<T>(first + k * size, from + k * Rows * size);
+        copy_element<T>(second + k * size, from + (k * Rows + 1) * size);
+        if constexpr (Rows > 2) copy_element<T>(third + k * size, from + (k * Rows + 2) * size);
+        if constexpr (Rows > 3) copy_element<T>(fourth + k * size, from + (k * Rows + 3) * size);
+    }
+}
+
+/// A transposition one of whose sides is `Count` long, and dense.
+template <class T, Index Count>
+bool copy_channels(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index dense = Count * Index{sizeof(T)};
+    if (columns == Count && to.row_stride == dense) {
+        interleave<T, Count>(to.data, from.data, from.column_stride, rows);
+        return true;
+    }
+    if (rows != Count || from.column_stride != dense) return false;
+    deinterleave<T, Count>(to.data, to.data + to.row_stride, Count > 2 ? to.data + 2 * to.row_stride : nullptr,
+                           Count > 3 ? to.data + 3 * to.row_stride : nullptr, from.data, columns);
+    return true;
+}
+
+/// Rows that are contiguous or, with `Fill`, constant.
+template <class T, bool Fill>
+void copy_rows(Plane to, Plane from, Index rows, Index columns) {
+    using V = Vector<T>;
+    constexpr Index size = sizeof(T);
+    constexpr Index lanes = lanes_of<V>;
+    for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+        const V value = splat<V>(load<T>(from.data));
+        if (columns < lanes) {
+            store_first(to.data, Fill ? value : load_first<V>(from.data, columns), columns);
+            continue;
+        }
+        const Index last = (columns - lanes) * size;
+        for (Index at = 0; at < last; at += lanes * size) {
+            store(to.data + at, Fill ? value : load<V>(from.data + at));
+        }
+        store(to.data + last, Fill ? value : load<V>(from.data + last));
+    }
+}
+
+template <class T>
+bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T);
+    const Index step = from.column_stride;
+    if (to.column_stride != size) return false;
+    if (step != size && step != 0 && from.row_stride == size && rows > 1) {
+        if (copy_channels<T, 2>(to, from, rows, columns) || copy_channels<T, 3>(to, from, rows, columns) ||
+            copy_channels<T, 4>(to, from, rows, columns) || transpose_plane<T>(to, from, rows, columns)) {
+            return true;
+        }
+    }
+    if (columns < (vector_bytes == 64 ? 2 : 8)) return false;
+    switch (step) {
+        case size: copy_rows<T, false>(to, from, rows, columns); return true;
+        case 0: copy_rows<T, true>(to, from, rows, columns); return true;
+        case -size: copy_spaced<T, -1>(to, from, rows, columns); return true;
+        case 2 * size: copy_spaced<T, 2>(to, from, rows, columns); return true;
+        case 3 * size: copy_spaced<T, 3>(to, from, rows, columns); return true;
+        case 4 * size: copy_spaced<T, 4>(to, from, rows, columns); return true;
+        default: return false;
+    }
+}
+
+template <class T>
+void copy_plane(Plane to, Plane from, Index rows, Index columns) {
+    if constexpr (std::integral<T>) {
+        if (copy_with_vectors<T>(to, from, rows, columns)) return;
+    }
+    // A few short columns are better walked down, a cacheful of rows at a time.
+    constexpr Index strip = 256;
+    if (columns < 8 && rows > columns) {
+        for (Index first = 0; first < rows; first += strip) {
+            copy_plane<T>({to.data + first * to.row_stride, to.column_stride, to.row_stride},
+                          {from.data + first * from.row_stride, from.column_stride, from.row_stride}, columns,
+                          std::min(strip, rows - first));
+        }
+        return;
+    }
+    for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+#pragma GCC unroll 4
+        for (Index k = 0; k < columns; ++k) {
+            copy_element<T>(to.data + k * to.column_stride, from.data + k * from.column_stride);
+        }
+    }
+}
+
+inline CopyKernel copy_kernel_of(Index element_size) {
+    switch (element_size) {
+        case 1: return copy_plane<std::uint8_t>;
+        case 2: return copy_plane<std::uint16_t>;
+        case 4: return copy_plane<std::uint32_t>;
+        case 8: return copy_plane<std::uint64_t>;
+        default: return copy_plane<Vector<std::uint64_t, 2>>;
+    }
+}
+
+inline void write_positions(Plane to, Index first, Index row_step, Index column_step, Index rows,
+                            Index columns) {
+    // Unsigned, since the step past the last position may overflow.
+    auto start = static_cast<std::uint64_t>(first);
+    for (; rows > 0; --rows, to.data += to.row_stride, start += static_cast<std::uint64_t>(row_step)) {
+        auto* const out = reinterpret_cast<std::uint64_t*>(to.data);
+        std::uint64_t position = start;
+        for (Index k = 0; k < columns; ++k, position += static_cast<std::uint64_t>(column_step)) {
+            out[k] = position;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+// Transposes matrices by shuffling small blocks in registers. Included once per instruction set.
+
+/// Interleaves the low or high halves of `a` and `b`, within each run of `Run` lanes.
+template <std::size_t Run, std::size_t Half, class V, std::size_t... Lane>
+WEFT_INLINE V zipped(V a, V b, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(
+        a, b, (Lane / Run * Run + Half * Run / 2 + Lane % Run / 2 + Lane % 2 * sizeof...(Lane))...);
+}
+
+/// Transposes each square that `Run` lanes of the `Run` vectors form.
+template <std::size_t Run, class V>
+WEFT_INLINE void transpose_runs(V (&vectors)[Run]) {
+    constexpr std::make_index_sequence<lanes_of<V>> lanes;
+    constexpr int rounds = std::countr_zero(Run);
+    WEFT_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+        V next[Run];
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Run / 2; ++k) {
+            next[2 * k] = zipped<Run, 0>(vectors[k], vectors[k + Run / 2], lanes);
+            next[2 * k + 1] = zipped<Run, 1>(vectors[k], vectors[k + Run / 2], lanes);
+        }
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Run; ++k) vectors[k] = next[k];
+    }
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE auto side_by_side(V a, V b, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(a, b, Lane...);
+}
+
+/// Writes `Rows` rows of `Columns`, which is as many or twice as many.
+template <class T, std::size_t Rows, std::size_t Columns>
+WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte* from, Index from_stride) {
+    using Part = Vector<T, Rows>;
+    Vector<T, Columns> vectors[Rows];
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < Rows; ++k, from += from_stride) {
+        if constexpr (Columns == Rows) {
+            vectors[k] = load<Part>(from);
+        } else {
+            // Loading into the upper half saves the shuffles across halves, which AVX2 does slowly.
+            vectors[k] = side_by_side(load<Part>(from), load<Part>(from + Index{Rows} * from_stride),
+                                      std::make_index_sequence<Columns>{});
+        }
+    }
+    transpose_runs(vectors);
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < Rows; ++k, to += to_stride) store(to, vectors[k]);
+}
+
+/// The last block of each side overlaps the one before, so that there are no edges.
+template <class T, std::size_t Rows, std::size_t Columns>
+bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T);
+    constexpr Index height = Rows;
+    constexpr Index width = Columns;
+    if (rows < height || columns < width) return false;
+    for (Index next_column = 0; next_column < columns; next_column += width) {
+        const Index column = std::min(next_column, columns - width);
+        for (Index next_row = 0; next_row < rows; next_row += height) {
+            const Index row = std::min(next_row, rows - height);
+            transpose_block<T, Rows, Columns>(to.data + row * to.row_stride + column * size, to.row_stride,
+                                              from.data + column * from.column_stride + row * size,
+                                              from.column_stride);
+        }
+    }
+    return true;
+}
+
+/// The rows of `from` and the columns of `to` are adjacent. False if the matrix is too narrow.
+template <class T>
+bool transpose_plane(Plane to, Plane from, Index rows, Index columns) {
+    constexpr std::size_t side = 16 / sizeof(T);
+    if constexpr (vector_bytes == 64 && sizeof(T) >= 4) {
+        if (transpose_by_blocks<T, 4 * side, 4 * side>(to, from, rows, columns)) return true;
+    }
+    if constexpr (vector_bytes >= 32 && sizeof(T) >= 2) {
+        if (transpose_by_blocks<T, side, 2 * side>(to, from, rows, columns)) return true;
+    }
+    return transpose_by_blocks<T, side, side>(to, from, rows, columns);
+}

@@ -1,0 +1,187 @@
+// Runs an Eval loop that stores its values, over a box with any strides.
+#include "sweep/map_sweep.hpp"
+
+#include "core/machine.hpp"
+#include "sweep/sweep.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// A transposition reads and writes runs this long. The prefetcher needs several lines to start.
+constexpr Index run_bytes = 1024;
+
+/// Streaming stores pay only for whole cache lines, so the rows must be long or aligned.
+constexpr Index long_row_bytes = 2048;
+
+class MapSweep : Sweep {
+public:
+    /// Returns the bytes that it uses, which are at most `capacity`.
+    Index prepare(const Kernel& kernel, const Work& work, Arena arena, Index capacity) {
+        take_axes(work, axes_by(work.extents, work.result.strides), true, arena);
+        if (rank == 0) {
+            insert_axis(0);
+            result().strides[0] = result().size;
+        }
+        column_axes_ = 1;
+        while (worth_grouping(kernel)) ++column_axes_;
+        Index packed_bytes = 0;
+        for (Track& track : tracks) {
+            track.packed = !fits_rows(track, column_axes_);
+            if (track.packed) packed_bytes += track.size;
+        }
+        copies_ = kernel.copies && packed_bytes > 0 && !tracks[0].positions &&
+                  (!work.streaming || result().packed);
+        for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
+        if (packed_bytes == 0) return arena.used();
+
+        Index volume = 1;
+        for (Index axis = 0; axis < rank; ++axis) volume *= extents[axis];
+        Index least = machine().l1_bytes / 3 / packed_bytes;
+        for (Index side = run_bytes / std::max<Index>(result().size, 4);; side /= 2, least /= 2) {
+            if (volume > least) choose_chunks(side, least);
+            Arena buffers = arena;
+            for (Track& track : tracks) {
+                if (track.packed && !copies_) give_buffer(track, 0, column_axes_, buffers);
+            }
+            if (buffers.used() <= capacity) return buffers.used();
+            if (side <= 1 && least <= 1) ungroup();
+        }
+    }
+
+    void run(const Kernel& kernel, const void* closure, const Work& work) {
+        start(work);
+        const EvalLoop loop = machine().pick(kernel.loops);
+        do {
+            if (copies_) {
+                copy_block(result(), tracks[0], false);
+                continue;
+            }
+            for (Track& track : operands()) {
+                if (track.packed) pack(track);
+            }
+            run_block(loop, closure, work.streaming && !result().packed);
+            if (result().packed) copy_block(result(), result(), true);
+        } while (advance(0, rank));
+    }
+
+private:
+    /// Whether the first `count` axes are one contiguous or constant row of `track`.
+    bool fits_rows(const Track& track, Index count) const {
+        Index expected = track.strides[0] == 0 ? 0 : track.size;
+        for (Index axis = 0; axis < count; expected *= extents[axis++]) {
+            if (track.strides[axis] != expected) return false;
+        }
+        return !track.positions;
+    }
+
+    /// Short rows waste lanes. Taking in the next axis cures that, but more operands must be packed.
+    bool worth_grouping(const Kernel& kernel) const {
+        Index columns = 1;
+        for (Index axis = 0; axis < column_axes_; ++axis) columns *= extents[axis];
+        if (column_axes_ == rank || columns >= 64) return false;
+        const Index lanes = machine().vector_bytes / std::min<Index>(result().size, 8);
+        const double step = 0.5 * kernel.cost + 2;  // in cycles for one row, as is the next
+        double saved = 4 + step * (real(ceil_div(columns, lanes)) - real(columns) / real(lanes));
+        for (const Track& track : tracks) {
+            if (!fits_rows(track, column_axes_) || fits_rows(track, column_axes_ + 1)) continue;
+            // One that no other axis moves is packed only once.
+            const bool moves = std::any_of(track.strides + column_axes_, track.strides + rank,
+                                           [](Index stride) { return stride != 0; });
+            saved -= moves || extents[column_axes_] < 256 ? 3 + real(columns) / 4 : 0;
+        }
+        return saved > 0;
+    }
+
+    void ungroup() {
+        column_axes_ = 1;
+        for (Track& track : tracks) track.packed = !fits_rows(track, 1);
+    }
+
+    /// Makes a block hold `wanted` elements in a row of `track`.
+    void lengthen_runs(const Track& track, Index wanted) {
+        PerAxis moving;
+        for (Index axis = 0; axis < rank; ++axis) moving.push_back(track.strides[axis] == 0 ? 1 : extents[axis]);
+        for (const Index axis : axes_by(moving, track.strides)) {
+            chunks[axis] = std::max(chunks[axis], even_piece(extents[axis], wanted, 16));
+            chunks[axis] = std::min(chunks[axis], extents[axis]);
+            wanted /= chunks[axis];
+            if (wanted <= 1) return;
+        }
+    }
+
+    void choose_chunks(Index side, Index least) {
+        for (Index axis = 0; axis < rank; ++axis) chunks[axis] = axis + 1 < column_axes_ ? extents[axis] : 1;
+        for (const Track& track : tracks) {
+            if (side > 1 && !track.positions && (track.packed || &track == &result())) lengthen_runs(track, side);
+        }
+        Index volume = 1;
+        for (Index axis = 0; axis < rank; ++axis) volume *= chunks[axis];
+        for (Index axis = 0; axis < rank && 2 * volume <= least; ++axis) {
+            volume /= chunks[axis];
+            // A multiple of 64 keeps each block on whole vectors.
+            const Index allowed = least / volume >= 64 ? least / volume / 64 * 64 : least / volume;
+            chunks[axis] = std::clamp(allowed, chunks[axis], extents[axis]);
+            volume *= chunks[axis];
+        }
+    }
+
+    void run_block(EvalLoop loop, const void* closure, bool streaming) {
+        const Index row_axis = column_axes_;
+        const bool has_rows = row_axis < rank;
+        Block block{has_rows ? length(row_axis) : 1,         1,    rows, result().data(),
+                    has_rows ? result().stride(row_axis) : 0, false};
+        for (Index axis = 0; axis < row_axis; ++axis) block.columns *= length(axis);
+        if (streaming) {
+            const Index bytes = block.columns * result().size;
+            block.streaming =
+                bytes >= long_row_bytes || (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
+        }
+        Rows* next = rows;
+        for (const Track& track : operands()) {
+            bool constant = true;
+            for (Index axis = 0; axis < row_axis; ++axis) constant = constant && track.stride(axis) == 0;
+            *next++ = {track.data(), has_rows ? track.stride(row_axis) : 0, constant};
+        }
+
+        Index done[max_axes + 2];
+        for (Index axis = row_axis + 1; axis < rank; ++axis) done[axis] = 0;
+        for (Index axis = 0; axis < rank;) {
+            loop(closure, block);
+            for (axis = row_axis + 1; axis < rank; ++axis) {
+                const Index step = done[axis] + 1 < length(axis) ? 1 : -done[axis];
+                done[axis] += step;
+                block.out += step * result().stride(axis);
+                next = rows;
+                for (const Track& track : operands()) next++->data += step * track.stride(axis);
+                if (step > 0) break;
+            }
+        }
+    }
+
+    Index column_axes_;  // that together form a row
+    bool copies_;        // with no Eval loop and no buffer
+};
+
+}  // namespace
+
+Index least_map_workspace(Index operands) {
+    constexpr Index buffer_bytes = 1024;
+    return Index{sizeof(MapSweep)} + cache_line + Sweep::bytes_for(operands) + (operands + 1) * buffer_bytes;
+}
+
+Index map_workspace(const Kernel& kernel, const Work& work) {
+    const Index least = least_map_workspace(std::ssize(work.operands));
+    const auto trial = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(least));
+    Arena arena(trial.get());
+    auto* const sweep = arena.take<MapSweep>(1);
+    return std::max(least, sweep->prepare(kernel, work, arena, least + machine().l2_bytes / 2));
+}
+
+void run_map(const Kernel& kernel, const void* closure, const Work& work) {
+    Arena arena(work.workspace);
+    auto* const sweep = arena.take<MapSweep>(1);
+    if (!work.same_extents) sweep->prepare(kernel, work, arena, work.workspace_bytes);
+    sweep->run(kernel, closure, work);
+}
+
+}  // namespace weft::detail
