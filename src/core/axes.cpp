@@ -99,6 +99,27 @@ Operand narrowed(Operand operand, Index axis, Index start, Index count, Index st
     return operand;
 }
 
+// Each new axis must lie within a run of old ones that follow each other without a gap.
+std::optional<PerAxis> reshaped_strides(const Operand& operand, const PerAxis& extents) {
+    PerAxis strides(extents.size(), 0);
+    if (extents.contains(0)) return strides;
+    Index old = operand.rank();
+    Index left = 1;  // of the current run
+    Index stride = 0;
+    for (Index axis = extents.size(); axis-- > 0;) {
+        while (left % extents[axis] != 0) {
+            if (operand.extents[--old] == 1) continue;
+            if (left == 1) stride = operand.strides[old];
+            if (operand.strides[old] != stride * left) return std::nullopt;
+            left *= operand.extents[old];
+        }
+        strides[axis] = stride;
+        stride *= extents[axis];
+        left /= extents[axis];
+    }
+    return strides;
+}
+
 Index size_of(ElementType type) {
     return with_element(type, [](auto element) { return Index{sizeof element}; });
 }

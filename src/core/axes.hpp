@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 #include <weft/core/operand.hpp>
 
 namespace weft::detail {
@@ -74,6 +75,9 @@ Operand last_two_transposed(const Operand& operand);
 Operand with_new_axis(const Operand& operand, Index axis);
 /// `count` indices of `axis`, `step` apart from `start` on.
 Operand narrowed(Operand operand, Index axis, Index start, Index count, Index step = 1);
+
+/// The strides that give the elements of `operand`, in row-major order, under `extents`, if any do.
+std::optional<PerAxis> reshaped_strides(const Operand& operand, const PerAxis& extents);
 
 /// The address of the first element of an operand in memory.
 inline Index first_address(const Source& source) {

@@ -1,34 +1,9 @@
 // `reshape`, as new strides where they can say it.
-#include <optional>
 #include <weft/nodes/reshape.hpp>
 
 #include "stages/map.hpp"
 
 namespace weft::detail {
-namespace {
-
-/// Each new axis must lie within a run of old ones that follow each other without a gap.
-std::optional<PerAxis> reshaped_strides(const Operand& operand, const PerAxis& extents) {
-    PerAxis strides(extents.size(), 0);
-    if (extents.contains(0)) return strides;
-    Index old = operand.rank();
-    Index left = 1;  // of the current run
-    Index stride = 0;
-    for (Index axis = extents.size(); axis-- > 0;) {
-        while (left % extents[axis] != 0) {
-            if (operand.extents[--old] == 1) continue;
-            if (left == 1) stride = operand.strides[old];
-            if (operand.strides[old] != stride * left) return std::nullopt;
-            left *= operand.extents[old];
-        }
-        strides[axis] = stride;
-        stride *= extents[axis];
-        left /= extents[axis];
-    }
-    return strides;
-}
-
-}  // namespace
 
 PerAxis resolve_reshape(const PerAxis& from, PerAxis wanted) {
     const PerAxis given = wanted;

@@ -25,6 +25,7 @@ ScatterStage::ScatterStage(const ScatterOptions& scatter, ElementType element, c
       options(scatter) {
     add_input(indices.source, with_entry(indices.strides, options.axis, 0));
     add_input(values.source, with_entry(values.strides, options.axis, 0));
+    updates = options.in_place;
     if (options.in_place) return;
     folder_ = folder_of(sum_kernel(type));
     whole = 0;

@@ -40,6 +40,7 @@ public:
     std::vector<Box> domains;  // for each input, the only part that it is read over; or none
     AxisSet whole;             // the axes that a box cannot cut. An inner one is cut only if `folder()`
     Index kept_input = -1;     // stays packed in the workspace from one call to the next
+    bool updates = false;      // adds to what the destination holds, so it must write there itself
     bool repeatable = false;   // cheap and without the user's code, so each tile may compute it again
 
     Stage(Kind stage_kind, const char* stage_name, ElementType element, const PerAxis& result,
