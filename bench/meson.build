@@ -1,0 +1,9 @@
+# Builds Weft's side of the benchmarks, at the plain -O2 of most users. run.py builds the peers.
+
+harness = static_library('harness', 'harness.cpp', 'problems.cpp',
+                         dependencies: dependency('benchmark', version: '>= 1.7', include_type: 'system'),
+                         cpp_args: '-DDEFAULT_WORKLOADS="@0@"'.format(meson.current_source_dir() / 'workloads.txt'),
+                         override_options: ['optimization=2'])
+
+executable('weft_bench', 'elementwise.cpp', 'products.cpp', 'reductions.cpp',
+           link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
