@@ -22,8 +22,6 @@ struct Node {
     std::optional<Operand> destination;  // over the axes of the stage's result
     bool precedes_writing = false;       // it depends on what the destination holds now
     bool in_place = false;               // it reads each element of the destination just before writing it
-
-    bool is_live() const { return readers > 0 || destination; }
 };
 
 /// Each node comes after its producers.
