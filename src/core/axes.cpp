@@ -69,7 +69,8 @@ PerAxis strides_over(const char* operation, const PerAxis& extents, const PerAxi
     if (added < 0) fail_broadcast_to(operation, extents, to);
     PerAxis result(added, 0);
     for (Index axis = 0; axis < extents.size(); ++axis) {
-        if (extents[axis] != 1 && extents[axis] != to[added + axis]) fail_broadcast_to(operation, extents, to);
+        if (extents[axis] != 1 && extents[axis] != to[added + axis])
+            fail_broadcast_to(operation, extents, to);
         result.push_back(extents[axis] == 1 ? 0 : strides[axis]);
     }
     return result;

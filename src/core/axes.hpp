@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 #include <weft/core/operand.hpp>
 
 namespace weft::detail {

@@ -50,7 +50,9 @@ int thread_cap() {
 
 }  // namespace
 
-const char* name_of(Isa isa) { return isa == Isa::avx512 ? "avx512" : isa == Isa::avx2 ? "avx2" : "baseline"; }
+const char* name_of(Isa isa) {
+    return isa == Isa::avx512 ? "avx512" : isa == Isa::avx2 ? "avx2" : "baseline";
+}
 
 Machine inspect_machine() {
     const Isa isa = std::min(supported_isa(), isa_cap());

@@ -15,7 +15,8 @@ constexpr Index stack_bytes = 40 << 10;
 bool is_small(const Erased& value, Index count) {
     if (count <= 256) return true;
     const double bytes = real(value.kernel->size * (std::ssize(value.operands) + 1));
-    return real(count) * (cycles_per_element(value.kernel->cost, value.kernel->size) + 0.03 * bytes) < least_parallel_cycles;
+    return real(count) * (cycles_per_element(value.kernel->cost, value.kernel->size) + 0.03 * bytes) <
+           least_parallel_cycles;
 }
 
 bool is_dense(const Index* strides, std::span<const Index> extents) {
@@ -26,7 +27,8 @@ bool is_dense(const Index* strides, std::span<const Index> extents) {
     return true;
 }
 
-bool run_as_one_row(OperandRef destination, std::span<const Index> extents, Index count, const Erased& value) {
+bool run_as_one_row(OperandRef destination, std::span<const Index> extents, Index count,
+                    const Erased& value) {
     if (value.extents.size() != extents.size() && !value.operands.empty()) return false;
     for (std::size_t axis = 0; axis < value.extents.size(); ++axis) {
         if (value.extents[axis] != extents[extents.size() - value.extents.size() + axis]) return false;
@@ -83,7 +85,8 @@ bool is_nested(const Placed& array, std::span<const Index> extents) {
 }
 
 // Apart, so that the contiguous case does not pay for its stack frame.
-[[gnu::noinline]] bool run_as_sweep(OperandRef destination, std::span<const Index> extents, const Erased& value) {
+[[gnu::noinline]] bool run_as_sweep(OperandRef destination, std::span<const Index> extents,
+                                    const Erased& value) {
     for (std::size_t axis = 0; axis < value.extents.size(); ++axis) {
         const Index extent = value.extents[axis];
         if (extent != 1 && extent != extents[extents.size() - value.extents.size() + axis]) return false;

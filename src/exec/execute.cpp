@@ -9,7 +9,8 @@ namespace {
 
 class LoopRunner final : public Tasks {
 public:
-    LoopRunner(const Loop& loop, std::byte* shared, std::byte* scratch) : loop_(loop), shared_(shared), scratch_(scratch) {}
+    LoopRunner(const Loop& loop, std::byte* shared, std::byte* scratch)
+        : loop_(loop), shared_(shared), scratch_(scratch) {}
 
     void run(Index worker, Index tile, bool fresh) override {
         std::byte* const scratch = scratch_ + worker * loop_.scratch_bytes;
@@ -73,8 +74,9 @@ private:
         Placed* const operands = operands_of(state);
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
             const Source& source = stage.inputs[k].source;
-            new (operands + k) Placed{0, step.inputs[k].strides.begin(), source.size, source.kind == Source::Kind::positions,
-                                      step.inputs[k].place != Binding::Place::panel};
+            new (operands + k)
+                Placed{0, step.inputs[k].strides.begin(), source.size, source.kind == Source::Kind::positions,
+                       step.inputs[k].place != Binding::Place::panel};
         }
         const bool last = &step == &loop_.steps.back();
         Work& work = state.work;
@@ -82,7 +84,8 @@ private:
         work.operands = {operands, step.inputs.size()};
         work.streaming = last && loop_.streaming;
         work.partial = last && loop_.parts > 1;
-        work.result = {0, step.result.strides.begin(), work.partial ? stage.folder()->loops.state_size : stage.size};
+        work.result = {0, step.result.strides.begin(),
+                       work.partial ? stage.folder()->loops.state_size : stage.size};
         work.workspace = scratch + step.workspace;
         work.workspace_bytes = step.workspace_bytes;
         state.origin = 0;

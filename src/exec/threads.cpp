@@ -24,7 +24,8 @@ thread_local int thread_limit = std::numeric_limits<int>::max();
 
 class TaskPool {
 public:
-    TaskPool(Tasks& tasks, Index count, Index workers) : tasks_(tasks), shares_(static_cast<std::size_t>(workers)) {
+    TaskPool(Tasks& tasks, Index count, Index workers)
+        : tasks_(tasks), shares_(static_cast<std::size_t>(workers)) {
         Index first = 0;
         for (Share& share : shares_) {
             const Index last = first + (count - first) / workers--;
@@ -65,7 +66,8 @@ private:
             if (own.compare_exchange_weak(left, left + end_unit)) return left / end_unit;
         }
         for (Index distance = 1; distance < workers; ++distance) {
-            std::atomic<Index>& other = shares_[static_cast<std::size_t>((worker + distance) % workers)].tasks;
+            std::atomic<Index>& other =
+                shares_[static_cast<std::size_t>((worker + distance) % workers)].tasks;
             for (Index left = other; left / end_unit < left % end_unit;) {
                 const Index end = left % end_unit;
                 const Index middle = (left / end_unit + end) / 2;
@@ -91,7 +93,8 @@ Index available_threads() {
     if (cap == 1) return 1;
     // The arena's own figure ignores `global_control`.
     const auto allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    return std::min({Index{cap}, Index{tbb::this_task_arena::max_concurrency()}, static_cast<Index>(allowed)});
+    return std::min(
+        {Index{cap}, Index{tbb::this_task_arena::max_concurrency()}, static_cast<Index>(allowed)});
 }
 
 void run_tasks(Tasks& tasks, Index count, Index workers) {
@@ -121,7 +124,8 @@ void run_tasks(Tasks& tasks, Index count, Index workers) {
 }  // namespace detail
 
 ThreadLimit::ThreadLimit(int threads) : previous_(detail::thread_limit) {
-    if (threads < 1) detail::fail<ValueError>("ThreadLimit: the limit is ", threads, ", but must be at least 1");
+    if (threads < 1)
+        detail::fail<ValueError>("ThreadLimit: the limit is ", threads, ", but must be at least 1");
     detail::thread_limit = std::min(threads, previous_);
 }
 

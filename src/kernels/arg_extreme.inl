@@ -12,7 +12,9 @@ struct ArgExtreme {
         T value;
     };
 
-    WEFT_INLINE static BitsOf<V> beats(V a, V b) { return (Greatest ? a > b : a < b) | (is_nan(a) & ~is_nan(b)); }
+    WEFT_INLINE static BitsOf<V> beats(V a, V b) {
+        return (Greatest ? a > b : a < b) | (is_nan(a) & ~is_nan(b));
+    }
     static bool beats(T a, T b) { return (Greatest ? a > b : a < b) || (std::isnan(a) && !std::isnan(b)); }
 
     /// The lanes past `count` repeat the first.

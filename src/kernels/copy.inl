@@ -50,7 +50,8 @@ bool copy_channels(Plane to, Plane from, Index rows, Index columns) {
         return true;
     }
     if (rows != Count || from.column_stride != dense) return false;
-    deinterleave<T, Count>(to.data, to.data + to.row_stride, Count > 2 ? to.data + 2 * to.row_stride : nullptr,
+    deinterleave<T, Count>(to.data, to.data + to.row_stride,
+                           Count > 2 ? to.data + 2 * to.row_stride : nullptr,
                            Count > 3 ? to.data + 3 * to.row_stride : nullptr, from.data, columns);
     return true;
 }

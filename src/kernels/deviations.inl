@@ -29,7 +29,8 @@ struct Deviations {
 
     WEFT_INLINE static T total(V v) { return fold_lanes<lanes_of<V> / 2>(Add{}, v)[0]; }
 
-    WEFT_INLINE static void add_row(const Rows& values, Index row, Index columns, T guess, V& sum, V& squares) {
+    WEFT_INLINE static void add_row(const Rows& values, Index row, Index columns, T guess, V& sum,
+                                    V& squares) {
         sum = squares = V{};
         for (Index column = 0; column < columns; column += lanes) {
             const Index count = columns - column;
@@ -88,7 +89,8 @@ struct Deviations {
 
     static void finish(std::byte* states, Index count, double divisor) {
         for (Index k = 0; k < count; ++k) {
-            store(states + k * size, static_cast<T>(load<double>(states + k * Index{sizeof(State)}) / divisor));
+            store(states + k * size,
+                  static_cast<T>(load<double>(states + k * Index{sizeof(State)}) / divisor));
         }
     }
 

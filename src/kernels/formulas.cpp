@@ -10,7 +10,8 @@ namespace {
 
 /// Signed integers wrap as unsigned ones do, so they share their loops.
 template <class T>
-using Wrapping = typename std::conditional_t<IntegerElement<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+using Wrapping =
+    typename std::conditional_t<IntegerElement<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 template <class T>
 constexpr bool is_total = std::same_as<T, bool> || sizeof(T) >= 4;

@@ -32,8 +32,8 @@ struct ProductBlock {
 
 struct ProductKernel {
     void (*multiply)(const ProductBlock& block);
-    Index panel;   // columns of `b` that one pass over the depth covers
-    Index lanes;   // columns that cost as much as one
+    Index panel;    // columns of `b` that one pass over the depth covers
+    Index lanes;    // columns that cost as much as one
     double cycles;  // for one step of the depth, of one row, on `lanes` columns
 };
 

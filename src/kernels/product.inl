@@ -19,8 +19,8 @@ struct MultiplyPairs {
         return total + as<V>(_mm_madd_epi16(as<__m128i>(a), as<__m128i>(b)));
 #else
         using S = Vector<std::int32_t>;
-        return total + as<V>((as<S>(a << 16) >> 16) * (as<S>(b << 16) >> 16) +
-                             (as<S>(a) >> 16) * (as<S>(b) >> 16));
+        return total +
+               as<V>((as<S>(a << 16) >> 16) * (as<S>(b << 16) >> 16) + (as<S>(a) >> 16) * (as<S>(b) >> 16));
 #endif
     }
 };

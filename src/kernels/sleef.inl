@@ -15,10 +15,10 @@ using Doubles = double __attribute__((vector_size(WEFT_VECTOR_BYTES)));
 
 #if WEFT_VECTOR_BYTES > 16
 // <sleef.h> declares these only if the whole file is compiled for their instruction set.
-#define WEFT_UNARY(name, single, twice)                \
+#define WEFT_UNARY(name, single, twice)                       \
     extern "C" Floats WEFT_SLEEF_FLOAT(name, single)(Floats); \
     extern "C" Doubles WEFT_SLEEF_DOUBLE(name, twice)(Doubles);
-#define WEFT_BINARY(name, single, twice)                       \
+#define WEFT_BINARY(name, single, twice)                              \
     extern "C" Floats WEFT_SLEEF_FLOAT(name, single)(Floats, Floats); \
     extern "C" Doubles WEFT_SLEEF_DOUBLE(name, twice)(Doubles, Doubles);
 WEFT_SLEEF_FUNCTIONS(WEFT_UNARY, WEFT_BINARY)

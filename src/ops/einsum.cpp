@@ -29,7 +29,8 @@ PerAxis listed(AxisSet axes) {
 
 class Contraction {
 public:
-    Contraction(const PerAxis& extents, Index output_rank) : extents_(extents), output_(axes_between(0, output_rank)) {}
+    Contraction(const PerAxis& extents, Index output_rank)
+        : extents_(extents), output_(axes_between(0, output_rank)) {}
 
     Operand multiply_all(Factors factors) const {
         std::vector<AxisSet> sets;
@@ -84,8 +85,9 @@ private:
         const AxisSet both = axes_of(a) | axes_of(b);
         const PerAxis kept = listed(both & wanted);
         const PerAxis order = joined(kept, listed(both & ~wanted));
-        const Operand product = make_product(permuted(broadcast_operand("einsum", a, space), order),
-                                             permuted(broadcast_operand("einsum", b, space), order), kept.size());
+        const Operand product =
+            make_product(permuted(broadcast_operand("einsum", a, space), order),
+                         permuted(broadcast_operand("einsum", b, space), order), kept.size());
         Operand result{product.source, PerAxis(space.size(), 1), PerAxis(space.size(), 0)};
         for (Index k = 0; k < kept.size(); ++k) {
             result.extents[kept[k]] = product.extents[k];
@@ -101,7 +103,8 @@ private:
 }  // namespace
 
 void fail_label_extents(std::size_t label, Index one, Index other) {
-    const std::string what = label < 'A' ? "an axis under the ellipsis" : std::string("label ") + static_cast<char>(label);
+    const std::string what =
+        label < 'A' ? "an axis under the ellipsis" : std::string("label ") + static_cast<char>(label);
     fail<ShapeError>("einsum: ", what, " has both extent ", one, " and extent ", other);
 }
 
@@ -123,7 +126,8 @@ Operand make_einsum(std::span<const Operand> operands, std::span<const Term> inp
             const std::size_t label = inputs[k].labels[static_cast<std::size_t>(from)];
             const Index axis = axis_for(label);
             const Index extent = operands[k].extents[from];
-            if (has(seen, axis) && factor.extents[axis] != extent) fail_label_extents(label, factor.extents[axis], extent);
+            if (has(seen, axis) && factor.extents[axis] != extent)
+                fail_label_extents(label, factor.extents[axis], extent);
             if (extents[axis] == 1) extents[axis] = extent;
             if (extent != 1 && extents[axis] != extent) fail_label_extents(label, extents[axis], extent);
             seen |= bit(axis);

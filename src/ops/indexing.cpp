@@ -14,7 +14,8 @@ void check_indices(const Operand& indices, Index axis, Index extent) {
     const std::span list(pointer_to<Index>(first_address(indices.source)),
                          static_cast<std::size_t>(indices.extents.product()));
     for (const Index index : list) {
-        if (from_front(index, type == ElementType::uint64 ? 0 : extent) >= static_cast<std::uint64_t>(extent)) {
+        if (from_front(index, type == ElementType::uint64 ? 0 : extent) >=
+            static_cast<std::uint64_t>(extent)) {
             fail_index("scatter_add", index, type, axis, extent);
         }
     }
@@ -40,23 +41,27 @@ void scatter_add_into(const Operand& destination, Index axis, const Operand& ind
     check_indices(positions, axis, destination.extents[axis]);
 
     // From the order of `take` to that of the stage: the axes of the destination, then those of the indices.
-    const Operand spread = with_new_axis(broadcast_operand("scatter_add", settled(values, destination, false), taken), axis);
+    const Operand spread =
+        with_new_axis(broadcast_operand("scatter_add", settled(values, destination, false), taken), axis);
     const PerAxis axes = first_axes(spread.rank());
     const Index after = axis + 1 + indices.rank();
     const Operand addends = permuted(
-        spread, joined(joined(axes.part(0, axis + 1), axes.part(after, axes.size())), axes.part(axis + 1, after)));
+        spread,
+        joined(joined(axes.part(0, axis + 1), axes.part(after, axes.size())), axes.part(axis + 1, after)));
     const ScatterOptions options{.name = "scatter_add", .axis = axis, .in_place = true};
-    const Operand sums = make_stage<ScatterStage>(options, destination.source.type, destination.extents,
-                                                  broadcast_operand("scatter_add", positions, addends.extents), addends);
+    const Operand sums =
+        make_stage<ScatterStage>(options, destination.source.type, destination.extents,
+                                 broadcast_operand("scatter_add", positions, addends.extents), addends);
     evaluate(std::array{Assignment{destination, sums}});
 }
 
 Operand make_bincount(const Operand& indices, Index count, const Operand& weights) {
     if (count < 0) fail<ValueError>("bincount: the number of bins is ", count);
-    if (count == 0 && !indices.extents.contains(0)) fail<IndexError>("bincount: there are indices, but no bins");
-    return make_stage<ScatterStage>(ScatterOptions{"bincount", 0}, weights.source.type, PerAxis{count},
-                                    with_new_axis(indices, 0),
-                                    with_new_axis(broadcast_operand("bincount", weights, indices.extents), 0));
+    if (count == 0 && !indices.extents.contains(0))
+        fail<IndexError>("bincount: there are indices, but no bins");
+    return make_stage<ScatterStage>(
+        ScatterOptions{"bincount", 0}, weights.source.type, PerAxis{count}, with_new_axis(indices, 0),
+        with_new_axis(broadcast_operand("bincount", weights, indices.extents), 0));
 }
 
 Index count_true(std::span<const bool> mask) { return std::ranges::count(mask, true); }

@@ -18,7 +18,8 @@ Operand multiply_matrices(const char* operation, const Operand& a, const Operand
     const Operand left = with_depth_last(a, row + 1);
     const Operand right = with_depth_last(b, row);
     const PerAxis space = common_extents(operation, left.extents, right.extents);
-    return make_product(broadcast_operand(operation, left, space), broadcast_operand(operation, right, space), rank);
+    return make_product(broadcast_operand(operation, left, space), broadcast_operand(operation, right, space),
+                        rank);
 }
 
 Operand with_rank(Operand operand, Index rank) {
@@ -50,10 +51,13 @@ Operand adjugate_of(const Operand& matrices) {
             const auto through = [](auto formula, const Operand& x) {
                 const OperandRef input{&x.source, x.strides.begin()};
                 using Formula = decltype(formula);
-                return make_map({&kernel_of<typename Formula::type, Formula>(), &formula, x.extents, {&input, 1}});
+                return make_map(
+                    {&kernel_of<typename Formula::type, Formula>(), &formula, x.extents, {&input, 1}});
             };
-            const Operand exact = make_matrix_function(MatrixFunction::adjugate, through(converted<double>(Load<T>{}), matrices));
-            return through(converted<T>(converted<Index>(make_apply(RoundHalfEven{}, Load<double>{}))), exact);
+            const Operand exact = make_matrix_function(MatrixFunction::adjugate,
+                                                       through(converted<double>(Load<T>{}), matrices));
+            return through(converted<T>(converted<Index>(make_apply(RoundHalfEven{}, Load<double>{}))),
+                           exact);
         } else {
             return make_matrix_function(MatrixFunction::adjugate, matrices);
         }
@@ -72,11 +76,14 @@ Operand prepared(const char* which, const Operand& operand, bool transposes, boo
     if (layout == Layout::nhwc && rank != 4) refuse("must have rank 4 for the layout nhwc");
     if (layout == Layout::ndhwc && rank != 5) refuse("must have rank 5 for the layout ndhwc");
     const bool moves = has_channels_last(layout);
-    Operand matrices = moves ? permuted(operand, joined(first_axes(rank - 3), {rank - 1, rank - 3, rank - 2})) : operand;
-    if (adjoint && matrices.extents[rank - 1] != matrices.extents[rank - 2]) refuse("has no adjoint: it is not square");
+    Operand matrices =
+        moves ? permuted(operand, joined(first_axes(rank - 3), {rank - 1, rank - 3, rank - 2})) : operand;
+    if (adjoint && matrices.extents[rank - 1] != matrices.extents[rank - 2])
+        refuse("has no adjoint: it is not square");
     if (adjoint) matrices = adjugate_of(matrices);
     if (transposes) matrices = last_two_transposed(matrices);
-    return moves ? permuted(matrices, joined(first_axes(rank - 3), {rank - 2, rank - 1, rank - 3})) : matrices;
+    return moves ? permuted(matrices, joined(first_axes(rank - 3), {rank - 2, rank - 1, rank - 3}))
+                 : matrices;
 }
 
 }  // namespace

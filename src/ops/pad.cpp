@@ -31,8 +31,9 @@ std::vector<Piece> with_margins(const std::vector<Piece>& pieces, Index axis, In
         const Index step = mode == Pad::edge || extent == 1 ? 0 : mode == Pad::wrap ? 1 : -1;
         const auto add = [&](Index position, Index count, Index direction) {
             if (count == 0) return;
-            result.push_back({narrowed(piece.operand, axis, continued(mode, position, extent), count, direction),
-                              with_entry(piece.begin, axis, before + position)});
+            result.push_back(
+                {narrowed(piece.operand, axis, continued(mode, position, extent), count, direction),
+                 with_entry(piece.begin, axis, before + position)});
         };
         add(-before, before, step);
         add(0, extent, 1);
@@ -73,7 +74,8 @@ Operand make_pad(const Operand& operand, PerAxis before, PerAxis after, Pad mode
             fail<ShapeError>("pad: the result has too many elements to count");
         }
         if (mode != Pad::constant && operand.extents[axis] == 0 && padded[axis] > 0) {
-            fail<ValueError>("pad: axis ", axis, " of shape ", operand.extents, " is empty, so nothing continues it");
+            fail<ValueError>("pad: axis ", axis, " of shape ", operand.extents,
+                             " is empty, so nothing continues it");
         }
     }
     check_extents(padded);
@@ -83,7 +85,9 @@ Operand make_pad(const Operand& operand, PerAxis before, PerAxis after, Pad mode
     const PerAxis origin(rank, 0);
     PerAxis extents = operand.extents;
     std::vector<Piece> pieces{{operand, origin}};
-    const auto so_far = [&] { return pieces.size() == 1 ? pieces[0].operand : make_join("pad", extents, pieces); };
+    const auto so_far = [&] {
+        return pieces.size() == 1 ? pieces[0].operand : make_join("pad", extents, pieces);
+    };
     for (Index axis = 0; axis < rank; ++axis) {
         const Index reach = extents[axis] - (mode == Pad::reflect ? 1 : 0);
         if (mode != Pad::edge && extents[axis] > 1 && std::max(before[axis], after[axis]) > reach) {

@@ -23,8 +23,8 @@ T* elements_of(const Operand& list) {
 void check_range(const char* what, std::span<const Index> indices, Index extent) {
     const auto bad = std::ranges::find_if(indices, [&](Index index) { return index < 0 || index >= extent; });
     if (bad == indices.end()) return;
-    fail<IndexError>("Csr: ", what, " ", *bad, " of entry ", bad - indices.begin(), " is out of range for ", extent,
-                     " ", what, "s");
+    fail<IndexError>("Csr: ", what, " ", *bad, " of entry ", bad - indices.begin(), " is out of range for ",
+                     extent, " ", what, "s");
 }
 
 void check_count(const char* what, std::span<const Index> list, const Operand& values) {
@@ -55,7 +55,9 @@ SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vec
                     continue;
                 }
                 if (wide) elements_of<Index>(matrix->columns)[count] = next->column;
-                if (!wide) elements_of<std::int32_t>(matrix->columns)[count] = static_cast<std::int32_t>(next->column);
+                if (!wide)
+                    elements_of<std::int32_t>(matrix->columns)[count] =
+                        static_cast<std::int32_t>(next->column);
                 sums[count++] = value;
             }
             end = count;
@@ -68,10 +70,11 @@ SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vec
 
 }  // namespace
 
-SharedSparse sparse_from_rows(Extents<2> extents, std::span<const Index> offsets, std::span<const Index> columns,
-                              const Operand& values) {
+SharedSparse sparse_from_rows(Extents<2> extents, std::span<const Index> offsets,
+                              std::span<const Index> columns, const Operand& values) {
     if (std::ssize(offsets) - 1 != extents[0]) {
-        fail<ShapeError>("Csr: ", extents[0], " rows need one more offset than that, and not ", offsets.size());
+        fail<ShapeError>("Csr: ", extents[0], " rows need one more offset than that, and not ",
+                         offsets.size());
     }
     check_count("columns", columns, values);
     if (offsets.front() != 0 || offsets.back() != std::ssize(columns)) {
@@ -88,8 +91,8 @@ SharedSparse sparse_from_rows(Extents<2> extents, std::span<const Index> offsets
     return compressed(extents, {offsets.begin(), offsets.end()}, std::move(entries), values);
 }
 
-SharedSparse sparse_from_triplets(Extents<2> extents, std::span<const Index> rows, std::span<const Index> columns,
-                                  const Operand& values) {
+SharedSparse sparse_from_triplets(Extents<2> extents, std::span<const Index> rows,
+                                  std::span<const Index> columns, const Operand& values) {
     check_count("rows", rows, values);
     check_count("columns", columns, values);
     check_range("row", rows, extents[0]);
@@ -143,7 +146,8 @@ void add_to_dense(const SparseMatrix& matrix, void* row_major) {
     Index k = 0;
     for (const Index end : std::span(*matrix.offsets).subspan(1)) {
         for (; k < end; ++k) {
-            std::copy_n(elements_of<std::byte>(matrix.values) + k * size, size, row + matrix.column(k) * size);
+            std::copy_n(elements_of<std::byte>(matrix.values) + k * size, size,
+                        row + matrix.column(k) * size);
         }
         row += matrix.extents[1] * size;
     }

@@ -100,7 +100,8 @@ CostModel::CostModel(const Graph& graph, const Group& group) : graph_(graph), gr
         const Node& node = graph[group.members[member].node];
         const Stage& stage = *node.stage;
         // The pieces of a join together are as much to read as its result is to write.
-        const std::size_t count = stage.domains.empty() ? stage.inputs.size() : std::min<std::size_t>(stage.inputs.size(), 1);
+        const std::size_t count =
+            stage.domains.empty() ? stage.inputs.size() : std::min<std::size_t>(stage.inputs.size(), 1);
         for (std::size_t k = 0; k < count; ++k) {
             const Input& input = stage.inputs[k];
             const Index producer = node.producers[k];
@@ -109,7 +110,8 @@ CostModel::CostModel(const Graph& graph, const Group& group) : graph_(graph), gr
             std::uint64_t identity = 0;
             mix(identity, producer + address_of(input.source.base));
             mix(identity, array.strides);
-            const auto earlier = std::ranges::find(seen, static_cast<Index>(identity), &decltype(seen)::value_type::first);
+            const auto earlier =
+                std::ranges::find(seen, static_cast<Index>(identity), &decltype(seen)::value_type::first);
             array.kept = static_cast<Index>(k) == stage.kept_input;
             array.repeated = earlier != seen.end() && earlier->second != member;
             seen.emplace_back(identity, member);
@@ -118,8 +120,8 @@ CostModel::CostModel(const Graph& graph, const Group& group) : graph_(graph), gr
     }
     const Node& root = graph[group.members[0].node];
     const PerAxis result = root.stage->result_extents();
-    traffic_.push_back(traffic_of(result, root.destination ? root.destination->strides : dense_strides(result),
-                                  root.stage->size, 0));
+    traffic_.push_back(traffic_of(
+        result, root.destination ? root.destination->strides : dense_strides(result), root.stage->size, 0));
     for (const Member& member : group.members) {
         const Node& node = graph[member.node];
         const auto kept = static_cast<std::size_t>(node.stage->kept_input);
@@ -172,7 +174,8 @@ CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
 
     double total = cycles * (tiles + 2);
     if (parts > 1) {
-        const double partial_bytes = parts * volume(root.result_extents()) * real(root.folder()->loops.state_size);
+        const double partial_bytes =
+            parts * volume(root.result_extents()) * real(root.folder()->loops.state_size);
         total += partial_bytes + 40 * parts;
         if (partial_bytes > most_partial_bytes) total *= forbidden;
     }

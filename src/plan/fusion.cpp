@@ -17,7 +17,8 @@ PerAxis unravelled(Index position, const Stage& stage, Index flat_from) {
         index[stage.rank - 1] = position % flat;
         position /= flat;
     }
-    for (Index axis = flat_from; axis-- > 0; position /= stage.extents[axis]) index[axis] = position % stage.extents[axis];
+    for (Index axis = flat_from; axis-- > 0; position /= stage.extents[axis])
+        index[axis] = position % stage.extents[axis];
     return index;
 }
 
@@ -28,15 +29,17 @@ bool stays_inside(const Coordinates& map, const Stage& producer, const PerAxis& 
         Index high = low;
         Index from = 0;
         for (const PerAxis& step : map.steps) (step[to] < 0 ? low : high) += step[to] * (extents[from++] - 1);
-        const Index extent =
-            to < map.flat_from ? producer.extents[to] : producer.extents.part(map.flat_from, producer.rank).product();
+        const Index extent = to < map.flat_from
+                                 ? producer.extents[to]
+                                 : producer.extents.part(map.flat_from, producer.rank).product();
         if (low < 0 || high >= extent) return false;
     }
     return true;
 }
 
 /// What `reader` needs of axis `to` of the producer of its input `k`.
-Reach reach_through(const Member& reader, const Stage& stage, std::size_t k, const Coordinates& map, Index to) {
+Reach reach_through(const Member& reader, const Stage& stage, std::size_t k, const Coordinates& map,
+                    Index to) {
     const Index extent = stage.inputs[k].source.stage()->extents[to];
     if (to >= map.flat_from) return whole_axis(extent);
     Reach sum{map.start[to], map.start[to]};
@@ -114,7 +117,8 @@ Coordinates coordinates_of(const Stage& reader, std::size_t k) {
         Index from = 0;
         for (PerAxis& step : map.steps) {
             const bool moves = extents[from] > 1 && input.strides[from] != 0;
-            step = moves ? unravelled(input.source.offset + input.strides[from], producer, map.flat_from) : map.start;
+            step = moves ? unravelled(input.source.offset + input.strides[from], producer, map.flat_from)
+                         : map.start;
             for (Index to = 0; to < producer.rank; ++to) step[to] -= map.start[to];
             ++from;
         }
@@ -160,8 +164,10 @@ Group fuse(const Graph& graph, Index root, AxisSet tiled, Restraint restraint) {
         candidates.pop_back();
         const Node& node = graph[next.node];
         const bool product = node.stage->kind == Stage::Kind::product;
-        const bool negligible = node.stage->repeatable && 8 * volume(node.stage->result_extents()) <= volume(last.extents);
-        const bool restrained = restraint == Restraint::alone || (product && restraint == Restraint::no_product) ||
+        const bool negligible =
+            node.stage->repeatable && 8 * volume(node.stage->result_extents()) <= volume(last.extents);
+        const bool restrained = restraint == Restraint::alone ||
+                                (product && restraint == Restraint::no_product) ||
                                 (product && has_product && restraint == Restraint::one_product);
         const auto leave_out = [&](Reason reason) { group.left_out.emplace_back(next.node, reason); };
         if (node.precedes_writing) {

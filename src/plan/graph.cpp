@@ -27,7 +27,9 @@ bool same_nodes(const Node& a, const Node& b) {
         return x.source.kind == y.source.kind && x.source.base == y.source.base &&
                x.source.offset == y.source.offset && x.source.type == y.source.type && x.strides == y.strides;
     };
-    const auto same_box = [](const Box& x, const Box& y) { return x.begin == y.begin && x.extents == y.extents; };
+    const auto same_box = [](const Box& x, const Box& y) {
+        return x.begin == y.begin && x.extents == y.extents;
+    };
     return typeid(first) == typeid(second) && first.type == second.type && first.rank == second.rank &&
            first.extents == second.extents && a.producers == b.producers &&
            std::ranges::equal(first.inputs, second.inputs, same_input) &&
@@ -142,7 +144,8 @@ private:
             const Stage& stage = *graph[node].stage;
             for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
                 const Input& input = stage.inputs[k];
-                if (!may_overlap(footprint_of(input.source, read_extents(stage, k), input.strides), written)) continue;
+                if (!may_overlap(footprint_of(input.source, read_extents(stage, k), input.strides), written))
+                    continue;
                 if (node != writer) {
                     readers.push_back(node);
                     bytes += stage.result_bytes();

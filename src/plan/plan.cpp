@@ -93,7 +93,8 @@ public:
         for (std::size_t k = members.size(); k-- > 0;) {
             const Stage& stage = *graph_[members[k].node].stage;
             const PerAxis box = members[k].box(stage, loop.tile);
-            Step& step = loop.steps.emplace_back(Step{&stage, members[k].node, std::move(members[k].reach), box, {}, {}});
+            Step& step = loop.steps.emplace_back(
+                Step{&stage, members[k].node, std::move(members[k].reach), box, {}, {}});
             bind_inputs(step, loop);
             if (k > 0) {
                 bind_panel(step, std::ssize(loop.steps) - 1, members[k].flat_from, scratch);
@@ -123,11 +124,13 @@ private:
         AxisSet slow = 0;
         for (const Member& member : members) {
             const Stage& stage = *graph_[member.node].stage;
-            if (stage.kept_input >= 0) slow |= member.moved_by(stage.inputs[static_cast<std::size_t>(stage.kept_input)]);
+            if (stage.kept_input >= 0)
+                slow |= member.moved_by(stage.inputs[static_cast<std::size_t>(stage.kept_input)]);
             const auto weights = stage.running_weights();
             if (weights.empty()) continue;
             const Reach& rows = member.reach[0];
-            if (rows.step == 1 && rows.first == 0 && rows.axis < root.rank && root.extents[rows.axis] == stage.extents[0]) {
+            if (rows.step == 1 && rows.first == 0 && rows.axis < root.rank &&
+                root.extents[rows.axis] == stage.extents[0]) {
                 loop.uneven_axis = rows.axis;
                 loop.row_cuts = cuts_by_weight(weights, loop.tile[rows.axis]);
             }
@@ -136,8 +139,9 @@ private:
             for (Index axis = 0; axis < loop.tile.size(); ++axis) {
                 if (has(slow, axis) != slower || loop.tile[axis] == root.extents[axis]) continue;
                 loop.cut_axes.push_back(axis);
-                loop.counts.push_back(axis == loop.uneven_axis ? std::ssize(loop.row_cuts) - 1
-                                                               : ceil_div(root.extents[axis], loop.tile[axis]));
+                loop.counts.push_back(axis == loop.uneven_axis
+                                          ? std::ssize(loop.row_cuts) - 1
+                                          : ceil_div(root.extents[axis], loop.tile[axis]));
                 loop.tiles *= loop.counts.back();
                 if (axis >= root.rank) loop.parts *= loop.counts.back();
             }
@@ -152,27 +156,31 @@ private:
             const Input& input = stage.inputs[k];
             const Index producer = graph_[step.node].producers[k];
             const Index unit = input.source.kind == Source::Kind::positions ? 1 : input.source.size;
-            Binding& binding = step.inputs.emplace_back(Binding{
-                Binding::Place::fixed, address_of(input.source.base) + input.source.offset * unit, scaled(input.strides, unit)});
+            Binding& binding = step.inputs.emplace_back(
+                Binding{Binding::Place::fixed, address_of(input.source.base) + input.source.offset * unit,
+                        scaled(input.strides, unit)});
             if (producer != no_node && result_of(producer).step < 0) {
                 binding.place = Binding::Place::temporary;
                 binding.offset += result_of(producer).part.offset;
             } else if (producer != no_node) {
                 binding.place = Binding::Place::panel;
                 binding.step = result_of(producer).step;
-                const Index* const panel = loop.steps[static_cast<std::size_t>(binding.step)].result.strides.begin();
+                const Index* const panel =
+                    loop.steps[static_cast<std::size_t>(binding.step)].result.strides.begin();
                 const Coordinates map = coordinates_of(stage, k);
                 binding.offset = offset_by(map.start, panel);
                 std::ranges::transform(map.steps, binding.strides.begin(),
                                        [&](const PerAxis& along) { return offset_by(along, panel); });
             }
-            if (!stage.domains.empty()) binding.offset -= offset_by(stage.domains[k].begin, binding.strides.begin());
+            if (!stage.domains.empty())
+                binding.offset -= offset_by(stage.domains[k].begin, binding.strides.begin());
         }
     }
 
     void bind_panel(Step& step, Index number, Index flat_from, Space& scratch) {
         Index bytes = 0;
-        step.result = {Binding::Place::panel, 0, panel_strides(*step.stage, step.box, flat_from, bytes), number};
+        step.result = {Binding::Place::panel, 0, panel_strides(*step.stage, step.box, flat_from, bytes),
+                       number};
         result_of(step.node) = {scratch.take(bytes), number};
         step.panel = result_of(step.node).part.offset;
     }
@@ -207,7 +215,8 @@ private:
         for (const Step& step : loop.steps) {
             for (std::size_t k = 0; k < step.inputs.size(); ++k) {
                 const Input& input = step.stage->inputs[k];
-                const Footprint footprint = footprint_of(input.source, read_extents(*step.stage, k), input.strides);
+                const Footprint footprint =
+                    footprint_of(input.source, read_extents(*step.stage, k), input.strides);
                 read = std::max(read, footprint.end - footprint.first);
             }
         }
@@ -220,12 +229,14 @@ private:
         operands.reserve(stage.inputs.size());
         for (const Binding& input : step.inputs) {
             const Source& source = stage.inputs[operands.size()].source;
-            operands.push_back({0, input.strides.begin(), source.size, source.kind == Source::Kind::positions});
+            operands.push_back(
+                {0, input.strides.begin(), source.size, source.kind == Source::Kind::positions});
         }
         Work work{{}, step.box, operands, {0, step.result.strides.begin(), stage.size}, nullptr, 0};
         work.streaming = loop.streaming;
         step.workspace_bytes = stage.workspace(work);
-        step.state = scratch.take_new(Index{sizeof(StepState)} + std::ssize(operands) * Index{sizeof(Placed)});
+        step.state =
+            scratch.take_new(Index{sizeof(StepState)} + std::ssize(operands) * Index{sizeof(Placed)});
         step.workspace = scratch.take_new(step.workspace_bytes);
     }
 
@@ -233,7 +244,8 @@ private:
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
             if (step.inputs[k].place != place) continue;
             const Index producer = graph_[step.node].producers[k];
-            if (++result_of(producer).reads == graph_[producer].readers) space.give_back(result_of(producer).part);
+            if (++result_of(producer).reads == graph_[producer].readers)
+                space.give_back(result_of(producer).part);
         }
     }
 

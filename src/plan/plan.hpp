@@ -43,8 +43,8 @@ struct StepState {
 struct Loop {
     std::vector<Step> steps;  // in the order in which they run; the axes of the last are the loop's
     PerAxis tile;
-    PerAxis cut_axes;  // those that have several tiles, the fastest last
-    PerAxis counts;    // of the tiles along each of them
+    PerAxis cut_axes;             // those that have several tiles, the fastest last
+    PerAxis counts;               // of the tiles along each of them
     std::vector<Index> row_cuts;  // if the work is uneven, where the tiles along `uneven_axis` begin and end
     Index uneven_axis = -1;
     Index tiles = 1;
@@ -69,7 +69,9 @@ struct Plan {
     Index scratch_bytes(Index threads) const;
 };
 
-inline Index threads_for(const Loop& loop, Index threads) { return loop.parallel ? std::min(threads, loop.tiles) : 1; }
+inline Index threads_for(const Loop& loop, Index threads) {
+    return loop.parallel ? std::min(threads, loop.tiles) : 1;
+}
 
 Plan make_plan(std::span<const Assignment> assignments);
 

@@ -45,7 +45,8 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
             if (!has(tiled, axis) || tile[axis] == 1) continue;
             const PerAxis trial = with_entry(tile, axis, halved(tile[axis]));
             // Among equals the outer axis wins, which leaves the rows long.
-            if (const auto estimate = model.estimate(trial); next.empty() || estimate.total < current.total * 0.9999) {
+            if (const auto estimate = model.estimate(trial);
+                next.empty() || estimate.total < current.total * 0.9999) {
                 current = estimate;
                 next = trial;
             }
@@ -62,7 +63,10 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
 class Search {
 public:
     Search(const Graph& graph, const Group& reachable, const std::vector<double>& cycles_alone)
-        : graph_(graph), root_(reachable.members[0].node), reachable_(reachable), cycles_alone_(cycles_alone) {
+        : graph_(graph),
+          root_(reachable.members[0].node),
+          reachable_(reachable),
+          cycles_alone_(cycles_alone) {
         const Stage& stage = *graph[root_].stage;
         for (Index axis = 0; axis < (stage.folder() ? stage.extents.size() : stage.rank); ++axis) {
             if (stage.extents[axis] > 1 && !has(stage.whole, axis)) cuttable_ |= bit(axis);
@@ -81,7 +85,8 @@ public:
             }
             for (const std::uint64_t wanted : fused) {
                 AxisSet tiled = 0;
-                for (Index axis = 0; axis < max_axes; ++axis) tiled |= (wanted & ~fused[axis]) == 0 ? bit(axis) : 0;
+                for (Index axis = 0; axis < max_axes; ++axis)
+                    tiled |= (wanted & ~fused[axis]) == 0 ? bit(axis) : 0;
                 if (wanted != 0) consider(tiled, restraint);
             }
         }
@@ -112,7 +117,8 @@ private:
             if (!has(key.second, static_cast<Index>(k))) choice.total += overhead * cycles_alone_[k];
         }
         for (const auto& [node, reason] : group.left_out) {
-            if (reachable_.find(node) != no_node) choice.total += cycles_of_temporary(graph_[node].stage->result_bytes());
+            if (reachable_.find(node) != no_node)
+                choice.total += cycles_of_temporary(graph_[node].stage->result_bytes());
         }
         if (choice.total < best_.total) best_ = choice;
     }
@@ -135,7 +141,8 @@ std::uint64_t signature(const Graph& graph, const Group& group, const std::vecto
         const Stage& stage = *node.stage;
         mix(hash, stage.extents);
         mix(hash, stage.whole);
-        mix(hash, (stage.rank * 16 + static_cast<Index>(stage.kind)) * 64 + stage.size * 2 + Index{stage.repeatable});
+        mix(hash, (stage.rank * 16 + static_cast<Index>(stage.kind)) * 64 + stage.size * 2 +
+                      Index{stage.repeatable});
         if (node.destination) mix(hash, node.destination->strides);
         for (const Box& domain : stage.domains) mix(hash, joined(domain.begin, domain.extents));
         for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
@@ -154,14 +161,15 @@ std::uint64_t signature(const Graph& graph, const Group& group, const std::vecto
 }
 
 /// A program evaluates the same few shapes again and again, so each thread remembers its last searches.
-const Choice& remembered_search(const Graph& graph, const Group& reachable, const std::vector<double>& cycles, bool fuses) {
+const Choice& remembered_search(const Graph& graph, const Group& reachable, const std::vector<double>& cycles,
+                                bool fuses) {
     struct Entry {
         std::uint64_t key = 0;
         Choice choice;
     };
     constexpr std::size_t ways = 4;
     constexpr int set_bits = 5;
-    thread_local std::vector<Entry> entries(ways << set_bits);
+    thread_local Entry entries[ways << set_bits];
     std::uint64_t key = signature(graph, reachable, cycles);
     mix(key, fuses);
     const std::span set(&entries[(key >> (64 - set_bits)) * ways], ways);

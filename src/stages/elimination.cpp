@@ -60,7 +60,8 @@ public:
         }
     }
 
-    /// Turns the right sides, which began as the identity, into the adjugate. It never divides by the last pivot.
+    /// Turns the right sides, which began as the identity, into the adjugate. It never divides by the last
+    /// pivot.
     void scale_to_adjugate() const {
         const double leading = product(n - 1);
         for (double* value = right; value != side(n - 1); ++value) *value *= pivot(n - 1);
@@ -108,7 +109,8 @@ bool apply_by_elimination(const MatrixBatch& batch, Index number, double* worksp
     Elimination system(n, columns, workspace);
     std::copy_n(static_cast<const T*>(batch.matrices) + number * n * n, n * n, system.upper);
     if (batch.function == solve) {
-        std::copy_n(static_cast<const T*>(batch.right_sides) + number * n * columns, n * columns, system.right);
+        std::copy_n(static_cast<const T*>(batch.right_sides) + number * n * columns, n * columns,
+                    system.right);
     } else {
         for (Index k = 0; k < n * columns; ++k) system.right[k] = k % (n + 1) == 0 ? 1 : 0;
     }
@@ -120,7 +122,7 @@ bool apply_by_elimination(const MatrixBatch& batch, Index number, double* worksp
         return true;
     }
     if (batch.function != adjugate && system.singular) return false;
-    batch.function == adjugate && n > 0 ? system.scale_to_adjugate() : system.substitute(n);
+    batch.function == adjugate&& n > 0 ? system.scale_to_adjugate() : system.substitute(n);
     for (Index i = 0; i < n; ++i) {
         std::transform(system.side(i), system.side(i + 1),
                        results + (number * n + static_cast<Index>(system.origins[i])) * columns,

@@ -27,7 +27,8 @@ PerAxis kept_extents(const PerAxis& extents, const FoldOptions& options) {
 
 /// Keeping the axes is only a view, so the two forms of one reduction are equal stages.
 Operand with_options(Operand result, const FoldOptions& options) {
-    for (const Index axis : options.keep_axes ? options.axes : PerAxis()) result = with_new_axis(result, axis);
+    for (const Index axis : options.keep_axes ? options.axes : PerAxis())
+        result = with_new_axis(result, axis);
     return result;
 }
 
@@ -67,7 +68,8 @@ FoldStage::FoldStage(const Operand& values, const FoldOptions& options, ElementT
             values.extents.pick(options.axes)),
       fold(meaning),
       folder_{loops, nullptr, values.source.size, 8, options.divisor, numbered} {
-    add_input(values.source, values.strides.pick(joined(kept_axes(values.rank(), options.axes), options.axes)));
+    add_input(values.source,
+              values.strides.pick(joined(kept_axes(values.rank(), options.axes), options.axes)));
     if (numbered) add_input({}, joined(PerAxis(rank, 0), dense_strides(extents.part(rank, extents.size()))));
     whole = 0;
 }

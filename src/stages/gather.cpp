@@ -8,13 +8,15 @@
 namespace weft::detail {
 
 void fail_index(const char* operation, Index index, ElementType type, Index axis, Index extent) {
-    fail<IndexError>(operation, ": index ",
-                     type == ElementType::uint64 ? text_of(static_cast<std::uint64_t>(index)) : text_of(index),
-                     " is out of range for axis ", axis, " of extent ", extent);
+    fail<IndexError>(
+        operation, ": index ",
+        type == ElementType::uint64 ? text_of(static_cast<std::uint64_t>(index)) : text_of(index),
+        " is out of range for axis ", axis, " of extent ", extent);
 }
 
-GatherStage::GatherStage(const char* stage_name, const PerAxis& result, const Operand& table, Index table_axis,
-                         const PerAxis& table_strides, const Operand& indices, const void* fill)
+GatherStage::GatherStage(const char* stage_name, const PerAxis& result, const Operand& table,
+                         Index table_axis, const PerAxis& table_strides, const Operand& indices,
+                         const void* fill)
     : Stage(Kind::gather, stage_name, table.source.type, result, {table.extents[table_axis]}),
       axis_(table_axis),
       fills_(fill != nullptr) {
@@ -43,8 +45,8 @@ void GatherStage::gather_row(Index count, Index out, Index table, Index indices,
         const Index index = *pointer_to<Index>(indices);
         const auto row = from_front(index, wrap);
         if (row >= extent && !fills_) fail_index(name, index, inputs[1].source.type, axis_, extents[rank]);
-        std::memcpy(pointer_to(out), row < extent ? pointer_to(table + static_cast<Index>(row) * pitch) : fill_.data(),
-                    Size);
+        std::memcpy(pointer_to(out),
+                    row < extent ? pointer_to(table + static_cast<Index>(row) * pitch) : fill_.data(), Size);
     }
 }
 
@@ -52,14 +54,17 @@ void GatherStage::run(const Work& work) const {
     PerAxis outer = work.extents.part(0, rank);
     // The last axis, unless it is too short to pay for a loop of its own.
     Index along = rank - 1;
-    for (Index axis = rank - 1; axis-- > 0 && outer[along] < 8;) along = outer[axis] > outer[along] ? axis : along;
+    for (Index axis = rank - 1; axis-- > 0 && outer[along] < 8;)
+        along = outer[axis] > outer[along] ? axis : along;
     const Index count = rank == 0 ? 1 : std::exchange(outer[along], 1);
     with_size(size, [&](auto element) {
         PerAxis index(rank, 0);
         do {
-            const auto at = [&](const Placed& placed) { return placed.address + offset_by(index, placed.strides); };
-            gather_row<element.value>(count, at(work.result), at(work.operands[0]), at(work.operands[1]), work,
-                                      std::max<Index>(along, 0));
+            const auto at = [&](const Placed& placed) {
+                return placed.address + offset_by(index, placed.strides);
+            };
+            gather_row<element.value>(count, at(work.result), at(work.operands[0]), at(work.operands[1]),
+                                      work, std::max<Index>(along, 0));
         } while (advance(index, outer));
     });
 }
@@ -79,16 +84,17 @@ Operand make_take(const Operand& table, Index axis, const Operand& indices, cons
         return joined(joined(outer.part(0, axis), middle), outer.part(axis + 1, outer.size()));
     };
     const PerAxis result = around(table.extents, indices.extents);
-    return make_stage<GatherStage>("take", result, table, axis, around(table.strides, PerAxis(indices.rank(), 0)),
-                                   Operand{indices.source, result, around(PerAxis(table.rank(), 0), indices.strides)},
-                                   fill);
+    return make_stage<GatherStage>(
+        "take", result, table, axis, around(table.strides, PerAxis(indices.rank(), 0)),
+        Operand{indices.source, result, around(PerAxis(table.rank(), 0), indices.strides)}, fill);
 }
 
 Operand make_take_along_axis(const Operand& table, Index axis, const Operand& indices) {
     const char* const name = "take_along_axis";
     const PerAxis others = with_entry(table.extents, axis, 1);
     const PerAxis result = common_extents(name, others, indices.extents);
-    return make_stage<GatherStage>(name, result, table, axis, strides_over(name, others, table.strides, result),
+    return make_stage<GatherStage>(name, result, table, axis,
+                                   strides_over(name, others, table.strides, result),
                                    broadcast_operand(name, indices, result), nullptr);
 }
 

@@ -34,8 +34,8 @@ Operand make_map(const Erased& expression, const char* name) {
 std::shared_ptr<const MapStage> copy_stage(const Operand& operand, const PerAxis& extents) {
     const OperandRef input{&operand.source, operand.strides.begin()};
     const char closure = 0;  // a copy's formula is empty
-    return std::make_shared<MapStage>(Erased{&copy_kernel(operand.source.type), &closure, operand.extents, {&input, 1}},
-                                      "copy", extents);
+    return std::make_shared<MapStage>(
+        Erased{&copy_kernel(operand.source.type), &closure, operand.extents, {&input, 1}}, "copy", extents);
 }
 
 Operand addressable(Operand operand) {
@@ -54,8 +54,8 @@ Operand broadcast_formula(const Operand& value, const PerAxis& extents) {
     std::vector<OperandRef> operands;
     operands.reserve(stage->inputs.size());
     for (const Input& input : stage->inputs) operands.push_back({&input.source, input.strides.begin()});
-    return make_stage<MapStage>(Erased{&arithmetic.kernel, arithmetic.closure, value.extents, operands}, "map",
-                                extents);
+    return make_stage<MapStage>(Erased{&arithmetic.kernel, arithmetic.closure, value.extents, operands},
+                                "map", extents);
 }
 
 }  // namespace weft::detail

@@ -24,9 +24,10 @@ PerAxis matrix_of(const PerAxis& list) { return list.part(list.size() - 2, list.
 
 void fail_singular(MatrixFunction function, Index number, const PerAxis& batch_extents) {
     PerAxis index = batch_extents;
-    for (Index axis = index.size(); axis-- > 0; number /= batch_extents[axis]) index[axis] = number % batch_extents[axis];
-    fail<ValueError>(name_of(function), ": the matrix ", index.empty() ? "" : text_of("at batch index ", index, " "),
-                     "is singular");
+    for (Index axis = index.size(); axis-- > 0; number /= batch_extents[axis])
+        index[axis] = number % batch_extents[axis];
+    fail<ValueError>(name_of(function), ": the matrix ",
+                     index.empty() ? "" : text_of("at batch index ", index, " "), "is singular");
 }
 
 MatrixStage::MatrixStage(MatrixFunction applied, const PerAxis& result, const Operand& matrices,
@@ -104,7 +105,8 @@ bool MatrixStage::same_work(const Stage& other) const {
 Operand make_matrix_function(MatrixFunction function, const Operand& matrices) {
     check_square(function, matrices);
     return make_stage<MatrixStage>(
-        function, function == MatrixFunction::det ? batch_of(matrices.extents) : matrices.extents, matrices, nullptr);
+        function, function == MatrixFunction::det ? batch_of(matrices.extents) : matrices.extents, matrices,
+        nullptr);
 }
 
 Operand make_solve(const Operand& matrices, const Operand& right_sides) {
@@ -116,8 +118,9 @@ Operand make_solve(const Operand& matrices, const Operand& right_sides) {
     }
     const PerAxis batch = common_extents("solve", batch_of(matrices.extents), batch_of(sides.extents));
     const Operand b = broadcast_operand("solve", sides, joined(batch, matrix_of(sides.extents)));
-    Operand x = make_stage<MatrixStage>(MatrixFunction::solve, b.extents,
-                                        broadcast_operand("solve", matrices, joined(batch, matrix_of(matrices.extents))), &b);
+    Operand x = make_stage<MatrixStage>(
+        MatrixFunction::solve, b.extents,
+        broadcast_operand("solve", matrices, joined(batch, matrix_of(matrices.extents))), &b);
     if (right_sides.rank() == 1) x.extents.pop_back(), x.strides.pop_back();
     return x;
 }

@@ -38,13 +38,15 @@ Index apply_closed_forms(const MatrixBatch& batch, double* workspace) {
                 if (!apply_by_elimination<T>(batch, number, workspace)) return number;
             } else if (batch.function != MatrixFunction::solve) {
                 const double scale = divides ? 1 / determinant : 1;
-                for (Index k = 0; k < area; ++k) results[number * area + k] = static_cast<T>(small.adjugates[k][lane] * scale);
+                for (Index k = 0; k < area; ++k)
+                    results[number * area + k] = static_cast<T>(small.adjugates[k][lane] * scale);
             } else {
                 const T* const sides = static_cast<const T*>(batch.right_sides) + number * Size * columns;
                 for (Index i = 0; i < Size; ++i) {
                     for (Index j = 0; j < columns; ++j) {
                         double total = 0;
-                        for (Index k = 0; k < Size; ++k) total += small.adjugates[i * Size + k][lane] * sides[k * columns + j];
+                        for (Index k = 0; k < Size; ++k)
+                            total += small.adjugates[i * Size + k][lane] * sides[k * columns + j];
                         results[(number * Size + i) * columns + j] = static_cast<T>(total / determinant);
                     }
                 }
@@ -72,7 +74,8 @@ Index apply_as(const MatrixBatch& batch, double* workspace) {
 }  // namespace
 
 Index apply_to_batch(const MatrixBatch& batch, double* workspace) {
-    return batch.type == ElementType::float32 ? apply_as<float>(batch, workspace) : apply_as<double>(batch, workspace);
+    return batch.type == ElementType::float32 ? apply_as<float>(batch, workspace)
+                                              : apply_as<double>(batch, workspace);
 }
 
 }  // namespace weft::detail

@@ -13,9 +13,11 @@ namespace {
 class ProductStage : public Stage {
 public:
     ProductStage(const Operand& a, const Operand& b, Index result_rank, Index column)
-        : Stage(Kind::product, "matmul", a.source.type == ElementType::int16 ? ElementType::int32 : a.source.type,
+        : Stage(Kind::product, "matmul",
+                a.source.type == ElementType::int16 ? ElementType::int32 : a.source.type,
                 a.extents.part(0, result_rank), a.extents.part(result_rank, a.rank())),
-          product_{kernels().product(a.source.type), result_rank, column, a.source.type == ElementType::int16},
+          product_{kernels().product(a.source.type), result_rank, column,
+                   a.source.type == ElementType::int16},
           folder_(folder_of(sum_kernel(type))) {
         add_input(a.source, a.strides);
         add_input(b.source, b.strides);
@@ -32,7 +34,8 @@ public:
         const PerAxis& b = inputs[1].strides;
         double rows = 1;
         double batches = 1;
-        for (Index axis = 0; axis < product_.column; ++axis) (b[axis] == 0 ? rows : batches) *= real(box[axis]);
+        for (Index axis = 0; axis < product_.column; ++axis)
+            (b[axis] == 0 ? rows : batches) *= real(box[axis]);
         const double depth = volume(box.part(rank, box.size())) / (product_.pairs ? 2 : 1);
         const ProductKernel& kernel = product_.kernel;
         const Index columns = box[product_.column];
@@ -51,7 +54,8 @@ public:
 
         const double packing = batches * bytes * 0.1;
         const auto held = static_cast<Index>(std::min(bytes, real(most_kept_bytes)));
-        if (batches > 1 || bytes > most_kept_bytes) return {cycles + packing, 0, std::min(held, product_block_bytes())};
+        if (batches > 1 || bytes > most_kept_bytes)
+            return {cycles + packing, 0, std::min(held, product_block_bytes())};
         return {cycles + (blocks > 1 ? bytes * 0.1 : 0), packing, held};
     }
 

@@ -7,7 +7,9 @@ namespace weft::detail {
 
 ScanStage::ScanStage(ScanKernel scan, Index scanned_axis, const PerAxis& result,
                      std::span<const Operand> operands)
-    : Stage(Kind::scan, scan.name, operands[0].source.type, result), kernel(std::move(scan)), axis(scanned_axis) {
+    : Stage(Kind::scan, scan.name, operands[0].source.type, result),
+      kernel(std::move(scan)),
+      axis(scanned_axis) {
     const Operand initial = broadcast_operand(name, operands[0], without(result, axis));
     add_input(initial.source, inserted(initial.strides, axis, 0));
     for (const Operand& operand : operands.subspan(1)) {
@@ -37,7 +39,9 @@ void ScanStage::run(const Work& work) const {
     } while (advance(index, outer, steps.begin()));
 }
 
-Cost ScanStage::cost(const PerAxis& box) const { return {volume(box) * (kernel.kind == FoldKind::other ? 8 : 3)}; }
+Cost ScanStage::cost(const PerAxis& box) const {
+    return {volume(box) * (kernel.kind == FoldKind::other ? 8 : 3)};
+}
 
 bool ScanStage::same_work(const Stage& other) const {
     const auto& twin = static_cast<const ScanStage&>(other);
@@ -46,7 +50,8 @@ bool ScanStage::same_work(const Stage& other) const {
 
 Operand make_scan(ScanKernel kernel, Index axis, std::span<const Operand> operands) {
     PerAxis extents;
-    for (const Operand& operand : operands.subspan(1)) extents = common_extents(kernel.name, extents, operand.extents);
+    for (const Operand& operand : operands.subspan(1))
+        extents = common_extents(kernel.name, extents, operand.extents);
     return make_stage<ScanStage>(std::move(kernel), axis, extents, operands);
 }
 

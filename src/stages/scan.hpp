@@ -14,7 +14,9 @@ public:
 
     void run(const Work& work) const override;
     Cost cost(const PerAxis& box) const override;
-    Index workspace(const Work& work) const override { return std::ssize(work.operands) * Index{sizeof(Lanes)}; }
+    Index workspace(const Work& work) const override {
+        return std::ssize(work.operands) * Index{sizeof(Lanes)};
+    }
     bool same_work(const Stage& other) const override;
 
     ScanKernel kernel;

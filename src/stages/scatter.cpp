@@ -48,13 +48,15 @@ void ScatterStage::add_row(Index count, Index out, Index indices, Index values, 
         const Index index = *pointer_to<Index>(indices);
         const auto row = from_front(index, wrap);
         if (row - first >= owned) {
-            if (row >= extent && !options.skips_bad) fail_index(name, index, inputs[0].source.type, axis, extents[axis]);
+            if (row >= extent && !options.skips_bad)
+                fail_index(name, index, inputs[0].source.type, axis, extents[axis]);
             if (index_step == 0) return;
             continue;
         }
         const Index target = out + static_cast<Index>(row - first) * pitch;
         if (index_step == 0 && out_step == sizeof(T) && value_step == value_size) {
-            for (Index k = 0; k < count; ++k) add_to<T>(target + k * Index{sizeof(T)}, values + k * value_size);
+            for (Index k = 0; k < count; ++k)
+                add_to<T>(target + k * Index{sizeof(T)}, values + k * value_size);
             return;
         }
         add_to<T>(target, values);
@@ -64,14 +66,16 @@ void ScatterStage::add_row(Index count, Index out, Index indices, Index values, 
 void ScatterStage::run(const Work& work) const {
     if (!options.in_place) {
         const std::complex<double> zero;
-        copy_box(work.extents.part(0, rank), work.result, {address_of(&zero), PerAxis(rank, 0).begin(), size});
+        copy_box(work.extents.part(0, rank), work.result,
+                 {address_of(&zero), PerAxis(rank, 0).begin(), size});
     }
     PerAxis outer = with_entry(work.extents, options.axis, 1);
     if (outer.contains(0)) return;
     // Along the values as they lie in memory; but among the inner axes only the last keeps their order.
     const Index last = outer.size() - 1;
     const auto pace = [&](Index axis) {
-        return outer[axis] < 4 ? std::numeric_limits<Index>::max() - outer[axis] : std::abs(work.operands[1].strides[axis]);
+        return outer[axis] < 4 ? std::numeric_limits<Index>::max() - outer[axis]
+                               : std::abs(work.operands[1].strides[axis]);
     };
     Index along = last;
     for (Index axis = 0; axis < rank; ++axis) along = pace(axis) < pace(along) ? axis : along;
@@ -79,7 +83,9 @@ void ScatterStage::run(const Work& work) const {
     with_element(type, [&]<class T>(T) {
         PerAxis index(outer.size(), 0);
         do {
-            const auto at = [&](const Placed& placed) { return placed.address + offset_by(index, placed.strides); };
+            const auto at = [&](const Placed& placed) {
+                return placed.address + offset_by(index, placed.strides);
+            };
             add_row<T>(count, at(work.result), at(work.operands[0]), at(work.operands[1]), work, along);
         } while (advance(index, outer));
     });
@@ -87,7 +93,8 @@ void ScatterStage::run(const Work& work) const {
 
 Cost ScatterStage::cost(const PerAxis& box) const {
     double indices = 1;
-    for (Index axis = 0; axis < box.size(); ++axis) indices *= inputs[0].strides[axis] != 0 ? real(box[axis]) : 1;
+    for (Index axis = 0; axis < box.size(); ++axis)
+        indices *= inputs[0].strides[axis] != 0 ? real(box[axis]) : 1;
     const double zeros = options.in_place ? 0 : volume(box.part(0, rank)) * 0.25;
     const double additions = volume(box) / real(std::max<Index>(extents[options.axis], 1));
     // A box that owns only some of the rows cannot predict which indices are its own.
@@ -96,7 +103,8 @@ Cost ScatterStage::cost(const PerAxis& box) const {
 
 bool ScatterStage::same_work(const Stage& other) const {
     const ScatterOptions& twin = static_cast<const ScatterStage&>(other).options;
-    return options.axis == twin.axis && options.skips_bad == twin.skips_bad && !options.in_place && !twin.in_place;
+    return options.axis == twin.axis && options.skips_bad == twin.skips_bad && !options.in_place &&
+           !twin.in_place;
 }
 
 }  // namespace weft::detail

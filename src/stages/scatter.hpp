@@ -7,9 +7,9 @@ namespace weft::detail {
 
 struct ScatterOptions {
     const char* name;
-    Index axis;                // of the result, which the indices run along
-    bool skips_bad = false;    // an index outside [0, extent) adds nothing
-    bool in_place = false;     // adds to what the destination holds, and not to zeros
+    Index axis;              // of the result, which the indices run along
+    bool skips_bad = false;  // an index outside [0, extent) adds nothing
+    bool in_place = false;   // adds to what the destination holds, and not to zeros
 };
 
 /// Each thread owns a part of the result, and adds in the order of the inner axes.

@@ -11,7 +11,8 @@ namespace {
 class SearchStage : public Stage {
 public:
     SearchStage(const Operand& sorted, const Operand& values, Side side)
-        : Stage(Kind::order, "searchsorted", ElementType::int64, values.extents, sorted.extents), side_(side) {
+        : Stage(Kind::order, "searchsorted", ElementType::int64, values.extents, sorted.extents),
+          side_(side) {
         add_input(sorted.source, joined(PerAxis(rank, 0), sorted.strides));
         add_input(values.source, values.strides);
     }
@@ -35,14 +36,17 @@ public:
         return {volume(box.part(0, rank)) * 10 * std::log2(real(extents[rank] + 2))};
     }
 
-    bool same_work(const Stage& other) const override { return side_ == static_cast<const SearchStage&>(other).side_; }
+    bool same_work(const Stage& other) const override {
+        return side_ == static_cast<const SearchStage&>(other).side_;
+    }
 
 private:
     template <class T>
     Index place_of(T value, const Placed& sorted) const {
         const std::uint64_t key = sort_key(value);
         const auto goes_before = [&](Index k) {
-            const std::uint64_t other = sort_key(read<T>(pointer_to(sorted.address + k * sorted.strides[rank])));
+            const std::uint64_t other =
+                sort_key(read<T>(pointer_to(sorted.address + k * sorted.strides[rank])));
             return side_ == Side::left ? other < key : other <= key;
         };
         // The steps do not depend on the comparisons, which therefore need no branch.

@@ -14,7 +14,9 @@ struct Item {
     std::uint64_t key;
     Index index;
 
-    bool operator<(const Item& other) const { return key != other.key ? key < other.key : index < other.index; }
+    bool operator<(const Item& other) const {
+        return key != other.key ? key < other.key : index < other.index;
+    }
 };
 
 /// Below this, clearing the counts of a radix sort costs more than comparing.
@@ -51,7 +53,8 @@ const Item* first_in_order(const T* values, Index count, Index wanted, std::uint
         return items;
     }
     for (Index k = 0; k < count; ++k) items[k] = item(k);
-    if (count >= radix_threshold && wanted > count / 4) return radix_sort(items, items + count, count, sizeof(T));
+    if (count >= radix_threshold && wanted > count / 4)
+        return radix_sort(items, items + count, count, sizeof(T));
     std::nth_element(items, items + wanted - 1, items + count);
     std::sort(items, items + wanted);
     return items;
@@ -111,7 +114,9 @@ public:
 
 private:
     /// The lines that are copied together, so that a strided axis is read by whole cache lines.
-    Index lanes() const { return std::abs(inputs[0].strides[rank]) > 1 && extents[rank] <= (1 << 14) ? 16 : 1; }
+    Index lanes() const {
+        return std::abs(inputs[0].strides[rank]) > 1 && extents[rank] <= (1 << 14) ? 16 : 1;
+    }
 
     const Item* order_of(const std::byte* line, Item* items) const {
         return with_element(inputs[0].source.type, [&]<class T>(T) -> const Item* {

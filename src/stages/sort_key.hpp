@@ -14,7 +14,8 @@ std::uint64_t sort_key(T value) {
     constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(T) - 1));
     if constexpr (std::floating_point<T>) {
         const auto bits = std::bit_cast<Bits>(value + T{0});
-        const auto negative = static_cast<Bits>(std::bit_cast<SignedOfSize<sizeof(T)>>(bits) >> (8 * sizeof(T) - 1));
+        const auto negative =
+            static_cast<Bits>(std::bit_cast<SignedOfSize<sizeof(T)>>(bits) >> (8 * sizeof(T) - 1));
         return std::isnan(value) ? std::numeric_limits<Bits>::max() : bits ^ (negative | sign);
     } else {
         return static_cast<Bits>(static_cast<Bits>(value) ^ (std::is_signed_v<T> ? sign : 0));

@@ -38,7 +38,8 @@ Operand make_sparse_product(const SharedSparse& matrix, const Operand& dense) {
         fail<ShapeError>("matmul: inner extents differ: ", matrix->extents, " times ", dense.extents);
     }
     if (dense.rank() == 2) return make_stage<SparseProductStage>(matrix, dense);
-    return {make_stage<SparseProductStage>(matrix, with_new_axis(dense, 1)).source, {matrix->extents[0]}, {1}};
+    return {
+        make_stage<SparseProductStage>(matrix, with_new_axis(dense, 1)).source, {matrix->extents[0]}, {1}};
 }
 
 }  // namespace weft::detail

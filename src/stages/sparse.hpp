@@ -21,7 +21,8 @@ public:
 
     Index column(Index entry) const {
         const Index first = first_address(columns.source);
-        return columns.source.size == 4 ? pointer_to<std::int32_t>(first)[entry] : pointer_to<Index>(first)[entry];
+        return columns.source.size == 4 ? pointer_to<std::int32_t>(first)[entry]
+                                        : pointer_to<Index>(first)[entry];
     }
 };
 

@@ -71,7 +71,8 @@ public:
                 continue;
             }
             for (Index k = 0; k < count; ++k) {
-                std::copy_n(levels_ + k * result().size, result().size, pointer_to(result().address + k * stride));
+                std::copy_n(levels_ + k * result().size, result().size,
+                            pointer_to(result().address + k * stride));
             }
         } while (advance(reduced_, rank));
     }
@@ -88,7 +89,8 @@ private:
         Index largest = 0;
         for (const Placed& operand : work.operands) {
             Index volume = operand.positions ? 0 : 1;
-            for (Index axis = 0; axis < rank; ++axis) volume *= operand.strides[axis] != 0 ? work.extents[axis] : 1;
+            for (Index axis = 0; axis < rank; ++axis)
+                volume *= operand.strides[axis] != 0 ? work.extents[axis] : 1;
             if (volume <= largest) continue;
             largest = volume;
             for (Index axis = 0; axis < rank; ++axis) {
@@ -138,7 +140,8 @@ private:
     }
 
     void choose_chunks(const Folder& folder, Index budget) {
-        const Index lanes = std::max<Index>(machine().vector_bytes / std::max<Index>(folder.value_size, 4), 1);
+        const Index lanes =
+            std::max<Index>(machine().vector_bytes / std::max<Index>(folder.value_size, 4), 1);
         const Index states = std::max<Index>(budget / 2 / folder.loops.state_size, 1);
         Index height = along() ? std::min<Index>(states, 256) : longest_run;
         Index width = along() ? longest_run * 2 * lanes : states;
@@ -215,7 +218,8 @@ void fold_nothing(const Folder& folder, const Work& work) {
     folder.loops.along(folder.closure, {1, 0, rows, state, 0, false});
     folder.finish(state, 1);
     PerAxis kept = work.extents;
-    for (Index axis = 0; axis < kept.size(); ++axis) kept[axis] = work.result.strides[axis] == 0 ? 1 : kept[axis];
+    for (Index axis = 0; axis < kept.size(); ++axis)
+        kept[axis] = work.result.strides[axis] == 0 ? 1 : kept[axis];
     copy_box(kept, work.result, {address_of(state), PerAxis(kept.size(), 0).begin(), work.result.size});
 }
 

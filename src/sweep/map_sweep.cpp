@@ -29,8 +29,8 @@ public:
             track.packed = !fits_rows(track, column_axes_);
             if (track.packed) packed_bytes += track.size;
         }
-        copies_ = kernel.copies && packed_bytes > 0 && !tracks[0].positions &&
-                  (!work.streaming || result().packed);
+        copies_ =
+            kernel.copies && packed_bytes > 0 && !tracks[0].positions && (!work.streaming || result().packed);
         for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
         if (packed_bytes == 0) return arena.used();
 
@@ -100,7 +100,8 @@ private:
     /// Makes a block hold `wanted` elements in a row of `track`.
     void lengthen_runs(const Track& track, Index wanted) {
         PerAxis moving;
-        for (Index axis = 0; axis < rank; ++axis) moving.push_back(track.strides[axis] == 0 ? 1 : extents[axis]);
+        for (Index axis = 0; axis < rank; ++axis)
+            moving.push_back(track.strides[axis] == 0 ? 1 : extents[axis]);
         for (const Index axis : axes_by(moving, track.strides)) {
             chunks[axis] = std::max(chunks[axis], even_piece(extents[axis], wanted, 16));
             chunks[axis] = std::min(chunks[axis], extents[axis]);
@@ -112,7 +113,8 @@ private:
     void choose_chunks(Index side, Index least) {
         for (Index axis = 0; axis < rank; ++axis) chunks[axis] = axis + 1 < column_axes_ ? extents[axis] : 1;
         for (const Track& track : tracks) {
-            if (side > 1 && !track.positions && (track.packed || &track == &result())) lengthen_runs(track, side);
+            if (side > 1 && !track.positions && (track.packed || &track == &result()))
+                lengthen_runs(track, side);
         }
         Index volume = 1;
         for (Index axis = 0; axis < rank; ++axis) volume *= chunks[axis];
@@ -128,13 +130,13 @@ private:
     void run_block(EvalLoop loop, const void* closure, bool streaming) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
-        Block block{has_rows ? length(row_axis) : 1,         1,    rows, result().data(),
+        Block block{has_rows ? length(row_axis) : 1,          1,    rows, result().data(),
                     has_rows ? result().stride(row_axis) : 0, false};
         for (Index axis = 0; axis < row_axis; ++axis) block.columns *= length(axis);
         if (streaming) {
             const Index bytes = block.columns * result().size;
-            block.streaming =
-                bytes >= long_row_bytes || (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
+            block.streaming = bytes >= long_row_bytes ||
+                              (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
         }
         Rows* next = rows;
         for (const Track& track : operands()) {

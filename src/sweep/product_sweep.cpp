@@ -59,17 +59,20 @@ public:
 
         const Index step = std::abs(depth_.a.back());
         const bool near = step <= 2 * cache_line || step * depth <= machine().l1_bytes / 2;
-        packs_a_ = depth_.size() > 1 ||
-                   (product.pairs ? pair_.a != work.operands[0].size : !near && !streams_ && rows_.extent > 2);
+        packs_a_ = depth_.size() > 1 || (product.pairs ? pair_.a != work.operands[0].size
+                                                       : !near && !streams_ && rows_.extent > 2);
 
         packed_from_ = 0;
         const Index padded = round_up(columns_.extent, panel);
-        for (Index budget = product_block_bytes(), kept = most_kept_bytes;; budget /= kept == 0 ? 2 : 1, kept = 0) {
+        for (Index budget = product_block_bytes(), kept = most_kept_bytes;;
+             budget /= kept == 0 ? 2 : 1, kept = 0) {
             choose_blocks(panel, budget);
             Arena buffers = arena;
             keeps_b_ = packs_b_ && padded * depth * element_ <= kept;
-            b_ = buffers.take(!packs_b_ ? 0 : element_ * (keeps_b_ ? padded * depth : width_ * chunks_.product()));
-            a_ = buffers.take(packs_a_ ? std::min(packed_rows, rows_.extent) * a_pitch(chunks_.product()) : 0);
+            b_ = buffers.take(
+                !packs_b_ ? 0 : element_ * (keeps_b_ ? padded * depth : width_ * chunks_.product()));
+            a_ =
+                buffers.take(packs_a_ ? std::min(packed_rows, rows_.extent) * a_pitch(chunks_.product()) : 0);
             if (buffers.used() <= capacity) return buffers.used();
         }
     }
@@ -110,12 +113,15 @@ private:
         if (product.pairs) --end, pair_ = {2, a[end], b[end], 0};
         for (Index axis = 0; axis < end; ++axis) {
             if (work.extents[axis] == 1 && axis != product.column) continue;
-            Axes& kind = axis >= product.rank ? depth_ : b[axis] == 0 && axis != product.column ? same_right_ : batches_;
+            Axes& kind = axis >= product.rank                     ? depth_
+                         : b[axis] == 0 && axis != product.column ? same_right_
+                                                                  : batches_;
             kind.append(work.extents[axis], a[axis], b[axis], axis < product.rank ? c[axis] : 0);
         }
         columns_ = batches_.take(batches_.size() - 1);
         const PerAxis& lengths = same_right_.extents;
-        rows_ = lengths.empty() ? Axes::One{} : same_right_.take(std::ranges::max_element(lengths) - lengths.begin());
+        rows_ = lengths.empty() ? Axes::One{}
+                                : same_right_.take(std::ranges::max_element(lengths) - lengths.begin());
         if (depth_.size() == 0) depth_.append(1, 0, 0, 0);
     }
 
@@ -139,7 +145,8 @@ private:
 
     /// Copies `count` rows or columns of a factor, and the depth `lengths` of each, into a buffer.
     void pack(const Product& product, Index count, const PerAxis& lengths, std::byte* to, Index to_stride,
-              Index to_depth, Index from, Index from_stride, const PerAxis& from_depth, Index from_pair) const {
+              Index to_depth, Index from, Index from_stride, const PerAxis& from_depth,
+              Index from_pair) const {
         const Index size = element_ / (product.pairs ? 2 : 1);
         const PerAxis to_strides = joined(dense_strides(lengths, to_depth), {to_stride, size});
         const PerAxis from_strides = joined(from_depth, {from_stride, from_pair});
@@ -164,7 +171,8 @@ private:
                          {from + k * depth_.b[0], from_strides, size});
             }
         }
-        for (Index first = by_rows && panels > 1 ? panels * panel : 0; first < block.columns; first += panel) {
+        for (Index first = by_rows && panels > 1 ? panels * panel : 0; first < block.columns;
+             first += panel) {
             pack(product, std::min(panel, block.columns - first), lengths, to + first / panel * block.b_panel,
                  element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, pair_.b);
         }
@@ -188,8 +196,9 @@ private:
                 block.columns = std::min(width_, columns_.extent - first);
                 const Index from = b + offset_by(index, depth_.b.begin()) + first * columns_.b;
                 block.b = packs_b_ ? buffer : pointer_to(from);
-                block.b_depth = packs_b_ ? std::min(panel, round_up(columns_.extent, product.kernel.lanes)) * element_
-                                         : depth_.b[0];
+                block.b_depth =
+                    packs_b_ ? std::min(panel, round_up(columns_.extent, product.kernel.lanes)) * element_
+                             : depth_.b[0];
                 block.b_panel = panel * element_ * (packs_b_ ? block.depth : 1);
                 if (packs_b_ && !packed) pack_right(product, block, lengths, buffer, from);
                 if (keeps_b_) buffer += ceil_div(block.columns, panel) * block.b_panel;
@@ -200,7 +209,8 @@ private:
         } while (advance(index, depth_.extents, chunks_.begin()));
     }
 
-    void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a, Index c) const {
+    void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a,
+                       Index c) const {
         const Index height = packs_a_ ? packed_rows : rows_.extent;
         block.a_row = packs_a_ ? a_pitch(block.depth) : rows_.a;
         block.a_depth = packs_a_ ? element_ : depth_.a[0];
@@ -212,7 +222,8 @@ private:
                 block.a = packs_a_ ? a_ : pointer_to(from);
                 block.c = pointer_to(c + offset_by(index, same_right_.c.begin()) + first * rows_.c);
                 if (packs_a_) {
-                    pack(product, block.rows, lengths, a_, block.a_row, element_, from, rows_.a, depth_.a, pair_.a);
+                    pack(product, block.rows, lengths, a_, block.a_row, element_, from, rows_.a, depth_.a,
+                         pair_.a);
                 }
                 product.kernel.multiply(block);
             }

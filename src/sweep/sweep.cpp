@@ -16,7 +16,8 @@ PerAxis axes_by(const PerAxis& extents, const Index* keys) {
         if (extents[axis] == 1) continue;
         Index at = order.size();
         order.push_back(axis);
-        for (; at > 0 && std::abs(keys[order[at - 1]]) > std::abs(keys[axis]); --at) order[at] = order[at - 1];
+        for (; at > 0 && std::abs(keys[order[at - 1]]) > std::abs(keys[axis]); --at)
+            order[at] = order[at - 1];
         order[at] = axis;
     }
     return order;
@@ -95,7 +96,8 @@ void Sweep::start(const Work& work) {
 
 void Sweep::fill_buffer(const Track& track) const {
     Index lengths[max_axes + 2];
-    for (Index axis = 0; axis < rank; ++axis) lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
+    for (Index axis = 0; axis < rank; ++axis)
+        lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
     copy_box({lengths, lengths + rank}, {address_of(track.buffer), track.buffer_strides, track.size},
              {track.address, track.strides, track.size, track.positions});
 }

@@ -15,7 +15,8 @@ struct Track {
     Index shift;    // of its first element, from reversing axes
     Index address;  // at the current block
     std::byte* buffer;
-    Index packed_address;  // what the buffer holds: the block's address, and the axes on which it is cut short
+    Index
+        packed_address;  // what the buffer holds: the block's address, and the axes on which it is cut short
     AxisSet packed_edges;
     Index strides[max_axes + 2];
     Index buffer_strides[max_axes + 2];
