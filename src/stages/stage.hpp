@@ -28,7 +28,7 @@ struct Cost {
 /// Immutable once built, and shared by the expressions that use it.
 class Stage {
 public:
-    enum class Kind { map, fold, product, sparse_product, gather, scatter, join, scan, matrix, order };
+    enum class Kind { map, fold, product, sparse_product, gather, scatter, accumulate, join, scan, matrix, order };
 
     Kind kind;
     const char* name;
