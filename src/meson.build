@@ -6,8 +6,8 @@ engine_sources = files(
   'kernels/avx2.cpp', 'kernels/avx512.cpp', 'kernels/baseline.cpp', 'kernels/formulas.cpp',
   'sweep/copy_box.cpp', 'sweep/fold_sweep.cpp', 'sweep/map_sweep.cpp', 'sweep/product_sweep.cpp',
   'sweep/sweep.cpp',
-  'stages/elimination.cpp', 'stages/fold.cpp', 'stages/gather.cpp', 'stages/join.cpp', 'stages/map.cpp',
-  'stages/matrix.cpp', 'stages/matrix_batch.cpp', 'stages/product.cpp', 'stages/scan.cpp',
+  'stages/accumulate.cpp', 'stages/elimination.cpp', 'stages/fold.cpp', 'stages/gather.cpp', 'stages/join.cpp',
+  'stages/map.cpp', 'stages/matrix.cpp', 'stages/matrix_batch.cpp', 'stages/product.cpp', 'stages/scan.cpp',
   'stages/scatter.cpp', 'stages/search.cpp', 'stages/sort.cpp', 'stages/sparse.cpp', 'stages/stage.cpp',
   'plan/cost_model.cpp', 'plan/fusion.cpp', 'plan/graph.cpp', 'plan/overlap.cpp', 'plan/plan.cpp',
   'plan/tiling.cpp',
@@ -15,3 +15,6 @@ engine_sources = files(
   'ops/einsum.cpp', 'ops/indexing.cpp', 'ops/matmul.cpp', 'ops/pad.cpp', 'ops/positions.cpp',
   'ops/ranges.cpp', 'ops/reshape.cpp', 'ops/sparse.cpp',
 )
+
+subdir('grad')
+engine_sources += grad_sources

@@ -24,6 +24,7 @@ test_sources = {
   'nodes': files('nodes/contract_test.cpp', 'nodes/fusion_test.cpp', 'nodes/indexing_test.cpp'),
   'ops': files('ops/arithmetic_test.cpp', 'ops/generators_test.cpp', 'ops/linear_algebra_test.cpp',
                'ops/math_test.cpp', 'ops/reductions_test.cpp', 'ops/views_test.cpp'),
+  'grad': files('grad/grad_test.cpp', 'grad/rules_test.cpp'),
   'stage_properties': files('properties/stages_test.cpp'),
   'loop_properties': files('properties/loops_test.cpp'),
 }
