@@ -27,13 +27,14 @@ meson.override_dependency('weft', weft_dep)
 
 subdir('src/package')
 
-fs = import('fs')
 if not meson.is_subproject()
-  if get_option('examples') and fs.exists('docs/examples/meson.build')
+  if get_option('tests')
+    numpy_python = import('python').find_installation(modules: ['numpy'])
+  endif
+  if get_option('examples')
     subdir('docs/examples')
   endif
   if get_option('tests')
-    numpy_python = import('python').find_installation(modules: ['numpy'])
     subdir('test')
   endif
   if get_option('bench')
