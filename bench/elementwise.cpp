@@ -76,12 +76,7 @@ void indices(Problem& p) {
 
 void stencil(Problem& p) {
     const auto u = input<2>(p, 0);
-    time_assignment(p, [&] {
-        const auto low = range(none, -2), mid = range(1, -1), high = range(2, none);
-        const auto centre = slice(u, mid, mid);
-        return centre + 0.1 * (slice(u, low, mid) + slice(u, high, mid) + slice(u, mid, low) +
-                               slice(u, mid, high) - 4 * centre);
-    });
+    time_assignment(p, [&] { return inner(u) + 0.1 * laplacian(u); });
 }
 
 const bool added = solve({
