@@ -43,6 +43,8 @@ AVX2_CAPS = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR",
 }
+# A cap that was left in the environment would hold back one contender.
+INHERITED = {name: value for name, value in os.environ.items() if name not in (*AVX2_CAPS, "OPENBLAS_L2_SIZE")}
 CXX = shlex.split(os.environ.get("CXX", "c++"))
 
 
@@ -112,7 +114,7 @@ class Contenders:
 
     def lines(self, command, settings):
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True,
-                              env=os.environ | self.settings | settings) as process:
+                              env=INHERITED | self.settings | settings) as process:
             yield from process.stdout
         if process.returncode != 0:
             self.failures.append(shlex.join(map(str, command)))

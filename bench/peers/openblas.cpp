@@ -1,7 +1,7 @@
 // OpenBLAS's side of the products.
 #include <cblas.h>
 
-#include "../problem.hpp"
+#include "parallel.hpp"
 
 namespace bench {
 namespace {
@@ -21,12 +21,13 @@ void gemm(Problem& p) {
     const auto [m, k, n] = first<3, int>({p.sizes.end() - 3, p.sizes.end()});
     const long batch = p.size() / m / n;
     T *a = p.in<T>(0), *b = p.in<T>(1), *y = p.out<T>();
-    p.time("gemm", y, [&] {
-        for (long i = 0; i < batch; ++i) {
-            Gemm(CblasRowMajor, layout(p, 0), layout(p, 1), m, n, k, 1, a + i * m * k, leading(p, 0),
-                 b + i * k * n, leading(p, 1), 0, y + i * m * n, n);
-        }
-    });
+    const auto multiply = [&](long i) {
+        Gemm(CblasRowMajor, layout(p, 0), layout(p, 1), m, n, k, 1, a + i * m * k, leading(p, 0),
+             b + i * k * n, leading(p, 1), 0, y + i * m * n, n);
+    };
+    // The threads share out a batch, or else one product.
+    openblas_set_num_threads(batch > 1 ? 1 : omp_get_max_threads());
+    p.time("gemm", y, [&] { batch > 1 ? parallel(batch, multiply) : multiply(0); });
 }
 
 const bool added = solve({
