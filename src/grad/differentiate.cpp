@@ -1,5 +1,7 @@
 // The backward pass: walks the stages in reverse to build those of the gradients, and evaluates them
 // together.
+#include <weft/core/errors.hpp>
+
 #include "exec/evaluate.hpp"
 #include "grad/arithmetic.hpp"
 #include "grad/rules.hpp"
