@@ -12,8 +12,10 @@ engine_sources = files(
   'plan/cost_model.cpp', 'plan/fusion.cpp', 'plan/graph.cpp', 'plan/overlap.cpp', 'plan/plan.cpp',
   'plan/tiling.cpp',
   'exec/direct.cpp', 'exec/evaluate.cpp', 'exec/execute.cpp', 'exec/explain.cpp', 'exec/threads.cpp',
+  'exec/task_graph.cpp',
   'ops/einsum.cpp', 'ops/indexing.cpp', 'ops/matmul.cpp', 'ops/pad.cpp', 'ops/positions.cpp',
   'ops/ranges.cpp', 'ops/reshape.cpp', 'ops/sparse.cpp',
+  'schedule/schedule.cpp',
 )
 
 subdir('grad')

@@ -33,4 +33,5 @@
 #include <weft/ops/sparse.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/views.hpp>
+#include <weft/schedule/schedule.hpp>
 #include <weft/version.hpp>

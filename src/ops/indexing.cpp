@@ -56,7 +56,7 @@ void scatter_add_into(const Operand& destination, Index axis, const Operand& ind
 }
 
 Operand make_bincount(const Operand& indices, Index count, const Operand& weights) {
-    if (count < 0) fail<ValueError>("bincount: the number of bins is ", count);
+    if (count < 0) fail<ShapeError>("bincount: the number of bins is ", count);
     if (count == 0 && !indices.extents.contains(0))
         fail<IndexError>("bincount: there are indices, but no bins");
     return make_stage<ScatterStage>(

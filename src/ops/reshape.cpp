@@ -21,6 +21,7 @@ PerAxis resolve_reshape(const PerAxis& from, PerAxis wanted) {
 }
 
 Operand make_reshape(const Operand& operand, const PerAxis& extents) {
+    if (const auto formula = reshaped_formula(operand, extents)) return *formula;
     if (const auto strides = reshaped_strides(operand, extents)) return {operand.source, extents, *strides};
     return {result_of(copy_stage(operand, operand.extents)).source, extents, dense_strides(extents)};
 }

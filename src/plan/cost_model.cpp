@@ -89,8 +89,8 @@ double cycles_alone(const Graph& graph, Index node) {
 }
 
 double cycles_of_temporary(Index bytes) {
-    // One too large to be kept between evaluations comes as fresh pages, which the system clears.
-    const double clearing = bytes > (32 << 20) ? 0.4 : 0;
+    // A large one comes as fresh pages, which the system clears; and the larger, the less welcome it is.
+    const double clearing = bytes > (32 << 20) ? 0.4 + real(bytes) / (256 << 20) : 0;
     return cycles_per_loop + real(bytes) * (2 * cycles_per_byte(real(bytes)) + clearing + 0.05);
 }
 

@@ -39,6 +39,8 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
     PerAxis tile = extents;
     CostModel::Estimate current = model.estimate(tile);
     Choice best{tiled, Restraint::none, tile, current.tile, current.total};
+    // So little work stays on one thread, and in its caches.
+    if (current.tile < least_parallel_cycles) return {tiled, Restraint::none, tile, current.tile, current.tile * 1.5};
     while (current.tile > least_tile_cycles && current.total < 2 * best.total) {
         PerAxis next;
         for (Index axis = 0; axis < tile.size(); ++axis) {
@@ -60,16 +62,22 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
     return best;
 }
 
+AxisSet cuttable_axes(const Stage& stage) {
+    AxisSet axes = 0;
+    for (Index axis = 0; axis < (stage.folder() ? stage.extents.size() : stage.rank); ++axis) {
+        if (stage.extents[axis] > 1 && !has(stage.whole, axis)) axes |= bit(axis);
+    }
+    return axes;
+}
+
 class Search {
 public:
-    Search(const Graph& graph, const Group& reachable, const std::vector<double>& cycles_alone)
-        : graph_(graph),
-          root_(reachable.members[0].node),
-          reachable_(reachable),
-          cycles_alone_(cycles_alone) {
-        const Stage& stage = *graph[root_].stage;
-        for (Index axis = 0; axis < (stage.folder() ? stage.extents.size() : stage.rank); ++axis) {
-            if (stage.extents[axis] > 1 && !has(stage.whole, axis)) cuttable_ |= bit(axis);
+    Search(const Graph& graph, const Group& reachable)
+        : graph_(graph), root_(reachable.members[0].node), reachable_(reachable), cuttable_(cuttable_axes(*graph[root_].stage)) {
+        for (const Member& member : reachable.members) {
+            const Stage& stage = *graph[member.node].stage;
+            const Group alone = fuse(graph, member.node, cuttable_axes(stage), Restraint::alone);
+            cycles_alone_.push_back(best_tile(CostModel(graph, alone), stage.extents, cuttable_axes(stage)).total);
         }
     }
 
@@ -111,7 +119,7 @@ private:
 
         Choice choice = best_tile(CostModel(graph_, group), graph_[root_].stage->extents, tiled);
         choice.restraint = restraint;
-        // Loops of their own have overheads too, and wait for their last tiles.
+        // The estimates are rough, so a temporary must promise a clear gain.
         constexpr double overhead = 1.1;
         for (std::size_t k = 0; k < reachable_.members.size(); ++k) {
             if (!has(key.second, static_cast<Index>(k))) choice.total += overhead * cycles_alone_[k];
@@ -126,8 +134,8 @@ private:
     const Graph& graph_;
     Index root_;
     const Group& reachable_;
-    const std::vector<double>& cycles_alone_;
-    AxisSet cuttable_ = 0;
+    AxisSet cuttable_;
+    std::vector<double> cycles_alone_;  // of each reachable stage
     std::vector<std::pair<AxisSet, std::uint64_t>> tried_;
     Choice best_;
 };
@@ -149,7 +157,7 @@ std::uint64_t signature(const Graph& graph, const Group& group, const std::vecto
             const Input& input = stage.inputs[k];
             const Index producer = group.find(node.producers[k]);
             mix(hash, input.strides);
-            mix(hash, (producer * 4 + static_cast<Index>(input.source.kind)) * 32 + input.source.size);
+            mix(hash, (producer * 4 + static_cast<Index>(input.source.kind.value)) * 32 + input.source.size);
             if (producer != no_node) mix(hash, input.source.offset);
             if (producer != no_node || !stage.domains.empty()) continue;
             arrays.push_back(node.producers[k] + address_of(input.source.base));
@@ -174,7 +182,7 @@ const Choice& remembered_search(const Graph& graph, const Group& reachable, cons
     mix(key, fuses);
     const std::span set(&entries[(key >> (64 - set_bits)) * ways], ways);
     if (const auto found = std::ranges::find(set, key, &Entry::key); found != set.end()) return found->choice;
-    Choice choice = Search(graph, reachable, cycles).run(fuses);
+    Choice choice = Search(graph, reachable).run(fuses);
     std::shift_right(set.begin(), set.end(), 1);
     set[0] = {key, std::move(choice)};
     return set[0].choice;

@@ -4,6 +4,25 @@
 #include "sweep/map_sweep.hpp"
 
 namespace weft::detail {
+namespace {
+
+/// The stage of which `value` is all, as it stands, if that is a formula that no expression holds.
+const MapStage* whole_formula(const Operand& value) {
+    const Stage* const stage = value.source.stage();
+    const bool whole = stage && stage->kind == Stage::Kind::map && std::string_view(stage->name) != "cache" &&
+                       std::string_view(stage->name) != "reshape" && value.extents == stage->extents && value.strides == dense_strides(value.extents);
+    return whole ? static_cast<const MapStage*>(stage) : nullptr;
+}
+
+/// The arithmetic of `formula` on `inputs` of the extents `own`, broadcast to `extents`.
+Operand with_inputs(const char* name, const MapStage& formula, const std::vector<Input>& inputs, const PerAxis& own, const PerAxis& extents) {
+    std::vector<OperandRef> operands;
+    operands.reserve(inputs.size());
+    for (const Input& input : inputs) operands.push_back({&input.source, input.strides.begin()});
+    return make_stage<MapStage>(Erased{&formula.arithmetic.kernel, formula.arithmetic.closure, own, operands}, name, extents);
+}
+
+}  // namespace
 
 MapStage::MapStage(const Erased& expression, const char* stage_name, const PerAxis& result)
     : Stage(Kind::map, stage_name, expression.kernel->type, result),
@@ -45,17 +64,21 @@ Operand addressable(Operand operand) {
 
 Operand broadcast_formula(const Operand& value, const PerAxis& extents) {
     Operand stretched = broadcast_operand("assignment", value, extents);
-    const Stage* const stage = value.source.stage();
-    if (value.extents == extents || !stage || std::string_view(stage->name) != "map" ||
-        value.extents != stage->extents || value.strides != dense_strides(value.extents)) {
-        return stretched;
+    const MapStage* const formula = whole_formula(value);
+    if (value.extents == extents || !formula) return stretched;
+    return with_inputs("map", *formula, formula->inputs, value.extents, extents);
+}
+
+std::optional<Operand> reshaped_formula(const Operand& value, const PerAxis& extents) {
+    const MapStage* const formula = whole_formula(value);
+    if (!formula) return std::nullopt;
+    std::vector<Input> inputs = formula->inputs;
+    for (Input& input : inputs) {
+        const auto strides = reshaped_strides({input.source, value.extents, input.strides}, extents);
+        if (!strides) return std::nullopt;
+        input.strides = *strides;
     }
-    const Arithmetic& arithmetic = static_cast<const MapStage*>(stage)->arithmetic;
-    std::vector<OperandRef> operands;
-    operands.reserve(stage->inputs.size());
-    for (const Input& input : stage->inputs) operands.push_back({&input.source, input.strides.begin()});
-    return make_stage<MapStage>(Erased{&arithmetic.kernel, arithmetic.closure, value.extents, operands},
-                                "map", extents);
+    return with_inputs("reshape", *formula, inputs, extents, extents);
 }
 
 }  // namespace weft::detail

@@ -24,4 +24,7 @@ std::shared_ptr<const MapStage> copy_stage(const Operand& operand, const PerAxis
 /// `value` broadcast to `extents`. If it is all of a formula, that is evaluated over them directly.
 Operand broadcast_formula(const Operand& value, const PerAxis& extents);
 
+/// `value` under other `extents`, if it is all of a formula whose operands only need new strides.
+std::optional<Operand> reshaped_formula(const Operand& value, const PerAxis& extents);
+
 }  // namespace weft::detail

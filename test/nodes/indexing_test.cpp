@@ -17,7 +17,7 @@ TEST_CASE("take puts the axes of the indices in place of the one it reads along"
 
 TEST_CASE("an index out of range is an error that names it") {
     const Index count = GENERATE(1, 200'001);
-    const Index bad = GENERATE(3, -4, Index{1} << 40);
+    const Index bad = GENERATE(as<Index>{}, 3, -4, Index{1} << 40);
     Array<float, 1> x{1, 2, 3};
     Array<Index, 1> indices(shape(count));
     indices(count - 1) = bad;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <weft/core/element.hpp>
 #include <weft/core/index.hpp>
 
@@ -16,10 +17,25 @@ struct Source {
         positions,  // element k is the Index k itself
     };
 
+    /// What is left after a move is a stage with no owner, which nothing accepts as an input.
+    struct MovableKind {
+        Kind value;
+
+        MovableKind(Kind kind) : value(kind) {}
+        MovableKind(const MovableKind&) = default;
+        MovableKind(MovableKind&& other) noexcept : value(std::exchange(other.value, Kind::stage)) {}
+        MovableKind& operator=(MovableKind other) noexcept {
+            value = other.value;
+            return *this;
+        }
+        ~MovableKind() = default;
+        operator Kind() const { return value; }
+    };
+
     std::shared_ptr<const void> owner;  // empty for borrowed memory
     const void* base = nullptr;
     Index offset = 0;  // of the operand's first element
-    Kind kind = Kind::positions;
+    MovableKind kind = Kind::positions;
     ElementType type = ElementType::int64;
     std::uint8_t size = sizeof(Index);  // of an element, in bytes
 

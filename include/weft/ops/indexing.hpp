@@ -8,7 +8,7 @@
 namespace weft {
 namespace detail {
 
-/// Adds `values`, of the destination's computed type, at `indices` along `axis`.
+/// Adds `values`, of the destination's type, at `indices` along `axis`.
 void scatter_add_into(const Operand& destination, Index axis, const Operand& indices, const Operand& values);
 
 /// `count` sums of `weights`, by `indices`.
@@ -31,10 +31,16 @@ template <Index Axis = 0, detail::Writable D, IntegerExpression I, class V>
              detail::Assignable<V, detail::ValueOf<D>, detail::rank_of<D> + I::rank - 1>)
 void scatter_add(D&& destination, const I& indices, const V& values) {
     detail::check_axes<detail::rank_of<D>, Axis>();
-    detail::scatter_add_into(
-        detail::stored_operand(weft::view(destination)), detail::axis_of<Axis, detail::rank_of<D>>,
-        detail::index_operand(indices),
-        detail::value_operand<detail::Computed<detail::ValueOf<D>>>("scatter_add", values));
+    using T = detail::ValueOf<D>;
+    if constexpr (detail::HalfElement<T>) {
+        // Rounding after each addition would stall a long sum.
+        auto sums = weft::eval(weft::cast<float>(weft::view(destination)));
+        weft::scatter_add<Axis>(sums, indices, values);
+        weft::view(destination) = weft::cast<T>(sums);
+    } else {
+        detail::scatter_add_into(detail::stored_operand(weft::view(destination)), detail::axis_of<Axis, detail::rank_of<D>>,
+                                 detail::index_operand(indices), detail::value_operand<T>("scatter_add", values));
+    }
 }
 
 /// For each of 0 to `count - 1`, the sum of the `weights` whose index it is. Negative indices count

@@ -1,0 +1,151 @@
+// The planner on plain data: overlap against a count of bytes, and the shape of the plans it makes.
+#include "plan/plan.hpp"
+
+#include <numeric>
+#include <set>
+#include <weft/nodes/contract.hpp>
+
+#include "plan/overlap.hpp"
+#include "stages/fold.hpp"
+#include "stages/map.hpp"
+#include "stages/sparse.hpp"
+#include "support/catch.hpp"
+#include "support/draw.hpp"
+
+using namespace weft;
+using namespace weft::detail;
+using support::Draw;
+
+namespace {
+
+/// An array at an address that is never read.
+Operand imagined(const PerAxis& extents, ElementType type = ElementType::float32) {
+    static Index next = 0;
+    const auto size = static_cast<std::uint8_t>(size_of(type));
+    return {{{}, pointer_to<void>(next += Index{1} << 40), 0, Source::Kind::memory, type, size}, extents, dense_strides(extents)};
+}
+
+Plan plan_of(const Operand& value) { return make_plan(std::array{Assignment{imagined(value.extents), value}}); }
+
+Operand drawn_view(Draw& draw) {
+    const std::array types{ElementType::int8, ElementType::int16, ElementType::int64};
+    Operand view = imagined({}, types.at(static_cast<std::size_t>(draw.between(0, 2))));
+    view.source.base = pointer_to<void>(4096);
+    view.source.offset = draw.between(0, 20);
+    for (Index rank = draw.between(0, 3); rank > 0; --rank) {
+        view.extents.push_back(draw.between(1, 4));
+        view.strides.push_back(draw.between(-12, 12));
+    }
+    return view;
+}
+
+std::multiset<Index> bytes_of(const Operand& view) {
+    std::multiset<Index> bytes;
+    PerAxis index(view.rank(), 0);
+    do {
+        const Index first = first_address(view.source) + offset_by(index, view.strides.begin()) * view.source.size;
+        for (Index k = 0; k < view.source.size; ++k) bytes.insert(first + k);
+    } while (advance(index, view.extents));
+    return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("two views overlap exactly when they share a byte") {
+    Draw draw(1);
+    int overlapping = 0;
+    for (int round = 0; round < 3000; ++round) {
+        const Operand a = drawn_view(draw);
+        const Operand b = drawn_view(draw);
+        const auto bytes = bytes_of(a);
+        const bool shared = std::ranges::any_of(bytes_of(b), [&](Index byte) { return bytes.contains(byte); });
+        REQUIRE(may_overlap(footprint_of(a), footprint_of(b)) == shared);
+        overlapping += shared ? 1 : 0;
+    }
+    CHECK(overlapping > 300);
+    CHECK(overlapping < 2700);
+}
+
+TEST_CASE("a destination is refused exactly when it reaches an element twice") {
+    Draw draw(2);
+    for (int round = 0; round < 3000; ++round) {
+        const Operand view = drawn_view(draw);
+        const auto bytes = bytes_of(view);
+        if (std::ranges::adjacent_find(bytes) == bytes.end()) {
+            REQUIRE_NOTHROW(check_writable(view));
+        } else {
+            REQUIRE_THROWS_AS(check_writable(view), ValueError);
+        }
+    }
+}
+
+TEST_CASE("interleaved views of a huge array are told apart") {
+    const Operand grid = imagined({1 << 18, 1 << 18});
+    const Footprint evens = footprint_of(narrowed(grid, 1, 0, 1 << 17, 2));
+    CHECK_FALSE(may_overlap(evens, footprint_of(narrowed(grid, 1, 1, 1 << 17, 2))));
+    CHECK_FALSE(may_overlap(footprint_of(narrowed(grid, 1, 0, 100)), footprint_of(narrowed(grid, 1, 100, 100))));
+    CHECK(may_overlap(evens, footprint_of(narrowed(grid, 1, 1, 100, 3))));
+}
+
+TEST_CASE("small work is one tile on one thread, and large work has tiles for 64") {
+    const Loop small = plan_of(make_sum(imagined({30, 30}), {0})).loops.at(0);
+    CHECK(small.tiles == 1);
+    CHECK_FALSE(small.parallel);
+
+    const Operand square = imagined({4096, 4096});
+    for (const Operand& value : {permuted(square, {1, 0}), make_sum(square, {0}), make_sum(square, {0, 1}),
+                                 make_matmul(square, square), make_matmul(square, imagined({4096})),
+                                 make_matmul(imagined({1024, 1024}), imagined({1024, 1024}))}) {
+        const Plan plan = plan_of(value);
+        REQUIRE(plan.loops.size() == 1);
+        CHECK(plan.loops[0].tiles >= 64);
+        CHECK(plan.loops[0].parallel);
+        CHECK(plan.loops[0].scratch_bytes <= 4 << 20);
+    }
+}
+
+TEST_CASE("a deep, narrow product is split along its depth") {
+    CHECK(plan_of(make_matmul(imagined({64, 100'000}), imagined({100'000, 64}))).loops.at(0).parts > 1);
+}
+
+TEST_CASE("a product writes straight to its destination, and equal products are one node") {
+    const Operand a = imagined({300, 300});
+    CHECK(plan_of(make_matmul(a, a)).graph.size() == 1);
+    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, a))).graph.size() == 2);
+    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, permuted(a, {1, 0})))).graph.size() == 3);
+}
+
+TEST_CASE("a slice of a product computes only what it keeps") {
+    const Operand a = imagined({300, 300});
+    const Plan plan = plan_of(narrowed(narrowed(make_matmul(a, a), 0, 10, 2), 1, 20, 3));
+    CHECK(plan.loops.at(0).steps.at(0).box == PerAxis{2, 3, 300});
+}
+
+TEST_CASE("temporaries share their memory along a chain") {
+    const Operand a = imagined({256, 256});
+    Operand chain = a;
+    for (int step = 0; step < 20; ++step) chain = make_matmul(chain, permuted(chain, {1, 0}));
+    const Plan plan = plan_of(chain);
+    CHECK(plan.loops.size() == 20);
+    CHECK(plan.shared_bytes == 2 * 256 * 256 * 4);
+}
+
+TEST_CASE("a sparse product is cut by its entries, and not by its rows") {
+    constexpr Index rows = 20'000;
+    constexpr Index heavy_rows = 100;
+    constexpr Index heavy = 2000;
+    std::vector<Index> offsets{0};
+    std::vector<Index> columns;
+    for (Index row = 0; row < rows; ++row) {
+        for (Index column = 0; column < (row < heavy_rows ? heavy : 1); ++column) columns.push_back(column);
+        offsets.push_back(std::ssize(columns));
+    }
+    const Operand values = new_array(ElementType::float32, {offsets.back()});
+    std::fill_n(pointer_to<float>(first_address(values.source)), offsets.back(), 1.0F);
+    const Plan plan = plan_of(make_sparse_product(sparse_from_rows({rows, rows}, offsets, columns, values), imagined({rows})));
+    const std::vector<Index>& cuts = plan.loops.at(0).row_cuts;
+    REQUIRE(cuts.size() > 8);
+    for (std::size_t k = 1; k < cuts.size(); ++k) {
+        CHECK(offsets.at(static_cast<std::size_t>(cuts[k])) - offsets.at(static_cast<std::size_t>(cuts[k - 1])) < offsets.back() / 4);
+    }
+}
