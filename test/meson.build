@@ -25,12 +25,14 @@ test_sources = {
   'ops': files('ops/arithmetic_test.cpp', 'ops/generators_test.cpp', 'ops/linear_algebra_test.cpp',
                'ops/math_test.cpp', 'ops/reductions_test.cpp', 'ops/views_test.cpp'),
   'grad': files('grad/grad_test.cpp', 'grad/rules_test.cpp'),
+  'plan': files('plan/plan_test.cpp', 'schedule/schedule_test.cpp'),
   'stage_properties': files('properties/stages_test.cpp'),
   'loop_properties': files('properties/loops_test.cpp'),
 }
 test_programs = {}
 foreach name, sources : test_sources
   test_programs += {name: executable(name + '_test', sources, dependencies: test_support,
+                                     include_directories: name == 'plan' ? source_headers : [],
                                      override_options: ['optimization=' + (name == 'loop_properties' ? '2' : '0')])}
 endforeach
 subdir('core/flags')
