@@ -164,6 +164,22 @@ TEST_CASE("a network that is large enough for tiles and threads has its gradient
     CHECK(compare_every_way(compute, compute(), {.absolute = 1e-14}));
 }
 
+TEST_CASE("large gradients of attention and of a convolution do not depend on fusion or threads") {
+    Draw draw(5);
+    const auto check = [](const auto& e, auto& target) {
+        CHECK(differentiates(e, target));
+        const auto compute = [&] { return plain(std::get<0>(vjp(e, e, target))); };
+        CHECK(compare_every_way(compute, compute(), {.relative = 1e-12, .absolute = 1e-10}));
+    };
+    auto x = drawn<3>(draw, {3, 200, 17});
+    check(matmul(softmax(matmul(x, matrix_transpose(x))), x), x);
+    const auto filters = drawn<4>(draw, {5, 3, 3, 3});
+    auto image = drawn<3>(draw, {3, 150, 131});
+    check(einsum<"chwij,ocij->ohw">(
+              sliding_window<1, 2>(pad(image, {{0, 0}, {1, 1}, {1, 1}}, Pad::reflect), {3, 3}), filters),
+          image);
+}
+
 TEST_CASE("each layer is computed once, and only for the tensors that are asked for") {
     std::atomic<int> values = 0;
     std::atomic<int> slopes = 0;

@@ -70,11 +70,15 @@ struct Rules {
         return {{Passage::blocked, obstacle(std::type_identity<F>{})}};
     }
 
-    static Operand value(const void* function, std::span<const Operand> arguments) {
-        const auto formula = make_apply(*static_cast<const F*>(function), Load<A>{}...);
-        std::array<const Operand*, sizeof...(A)> read{};
-        for (std::size_t k = 0; k != read.size(); ++k) read[k] = &arguments[k];
-        return make_term(kernel_of<T, std::remove_const_t<decltype(formula)>>(), &formula, read);
+    static Operand value([[maybe_unused]] const void* function, std::span<const Operand> arguments) {
+        if constexpr (std::same_as<F, StopGradient>) {
+            return arguments[0];
+        } else {
+            const auto formula = make_apply(*static_cast<const F*>(function), Load<A>{}...);
+            std::array<const Operand*, sizeof...(A)> read{};
+            for (std::size_t k = 0; k != read.size(); ++k) read[k] = &arguments[k];
+            return make_term(kernel_of<T, std::remove_const_t<decltype(formula)>>(), &formula, read);
+        }
     }
 };
 
