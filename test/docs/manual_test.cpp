@@ -13,8 +13,9 @@ auto standardised(const X& x) {
     return (x - mean<0>(x, keepdims)) / stddev<0>(x, keepdims);
 }
 
-void clear_border(ArrayView<float, 2> image) {
-    slice(image, range(none, none, image.shape()[0] - 1)) = 0;  // the first and the last row
+void clear_top_and_bottom(ArrayView<float, 2> image) {
+    slice(image, 0) = 0;
+    slice(image, -1) = 0;
 }
 
 auto centred_ramp(Index count) {
@@ -72,7 +73,7 @@ TEST_CASE("the tutorial's values are what it says") {
     CHECK(message == "matmul: inner extents differ: (2, 3) times (2, 3)");
 
     CHECK(same(standardised(a), table({{-1, -1, -1}, {1, 1, 1}})));
-    clear_border(transpose(a));
+    clear_top_and_bottom(transpose(a));
     CHECK(same(a, table({{0, 2, 0}, {0, 5, 0}})));
 }
 
