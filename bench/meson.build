@@ -5,5 +5,5 @@ harness = static_library('harness', 'harness.cpp', 'problems.cpp',
                          cpp_args: '-DDEFAULT_WORKLOADS="@0@"'.format(meson.current_source_dir() / 'workloads.txt'),
                          override_options: ['optimization=2'])
 
-executable('weft_bench', 'elementwise.cpp', 'products.cpp', 'reductions.cpp',
+executable('weft_bench', 'elementwise.cpp', 'products.cpp', 'reductions.cpp', 'programs.cpp',
            link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
