@@ -1,5 +1,6 @@
 // What a user can rely on of a plan: which chains are one loop, and what is computed only once.
 #include <atomic>
+#include <iostream>
 #include <sstream>
 
 #include "support/check.hpp"
@@ -167,4 +168,24 @@ TEST_CASE("a deep chain of layers neither grows in type nor is walked once for e
     STATIC_REQUIRE(std::same_as<decltype(layer(four)), decltype(twice(four))>);
     for (int depth = 0; depth < 60; ++depth) deep.emplace(layer(*deep));
     CHECK(same(*deep, oracle::filled({5, 4}, 0.25)));
+}
+
+TEST_CASE("the manual's plan, and the reason for each temporary that it lists") {
+    std::ostringstream printed;
+    std::streambuf* const console = std::cout.rdbuf(printed.rdbuf());
+    const Array<float, 3> q(shape(12, 1024, 64)), k(q.shape()), v(q.shape());
+    const auto attention = matmul(softmax(matmul(q, matrix_transpose(k)) / 8), v);
+    std::cout << explain(attention);
+    std::cout.rdbuf(console);
+    CHECK_THAT(printed.str(),
+               ContainsSubstring("1 loop, no temporary") && ContainsSubstring("in a panel of"));
+
+    auto m = blank(1000, 1000);
+    const auto p = matmul(m, m);
+    CHECK_THAT(explain(m - sum(m)).text, ContainsSubstring("several tiles"));
+    CHECK_THAT(explain(p - sum(p)).text, ContainsSubstring("several loops"));
+    CHECK_THAT(explain(m, p).text, ContainsSubstring("overwrites"));
+    const auto wide = blank(4096, 4096);
+    CHECK_THAT(explain(matmul(relu(matmul(blank(256, 4096), wide)), wide)).text,
+               ContainsSubstring("written out"));
 }
