@@ -4,6 +4,7 @@
 #include "stages/fold.hpp"
 #include "stages/map.hpp"
 #include "stages/scan.hpp"
+#include "stages/walk.hpp"
 
 namespace weft::detail::backward {
 namespace {
@@ -46,7 +47,13 @@ void add_passages(const Term& term, Passage outer, Vertex::Link*& next) {
 
 Graph::Graph(const Request& request, std::span<const Target> targets) : target_count_(targets.size()) {
     for (const Target& target : targets) vertices.push_back({target.tensor, {}, {}, true});
-    add(request.expression.source, request.formulas);
+    const auto is_new = [&](const Stage& stage, std::size_t k) {
+        return !stages_.contains(stage.inputs[k].source.stage());
+    };
+    if (request.expression.source.stage()) {
+        walk_stages(request.expression.source, is_new,
+                    [&](const Source& source) { add(source, request.formulas); });
+    }
     check_paths(request);
 }
 
@@ -64,9 +71,6 @@ std::optional<std::size_t> Graph::vertex_of(const Source& source) const {
 
 void Graph::add(const Source& source, std::span<const KnownFormula> formulas) {
     const Stage* const stage = source.stage();
-    if (!stage || stages_.contains(stage)) return;
-    for (const Input& input : stage->inputs) add(input.source, formulas);
-
     Vertex vertex{result_of({source.owner, stage}), {}, {}};
     Passage passage = passage_of(*stage);
     if (const Arithmetic* const arithmetic = arithmetic_of(*stage)) {

@@ -6,6 +6,7 @@
 
 #include "plan/overlap.hpp"
 #include "stages/map.hpp"
+#include "stages/walk.hpp"
 #include "sweep/sweep.hpp"
 
 namespace weft::detail {
@@ -80,6 +81,13 @@ public:
     void add_value(const Operand& value) {
         if (!value.source.stage()) return;
         graph.owners.push_back(value.source.owner);
+        const auto is_new = [&](const Stage& stage, std::size_t k) {
+            return !by_stage_.contains(stage.inputs[k].source.stage()) && !reads_nothing(stage, k);
+        };
+        const auto add = [&](const Source& source) {
+            by_stage_.emplace(source.stage(), add_stage(*source.stage()));
+        };
+        if (!by_stage_.contains(value.source.stage())) walk_stages(value.source, is_new, add);
         ++graph[node_of(*value.source.stage())].readers;
     }
 
@@ -101,8 +109,9 @@ public:
     }
 
 private:
-    Index node_of(const Stage& stage) {
-        if (const auto known = by_stage_.find(&stage); known != by_stage_.end()) return known->second;
+    Index node_of(const Stage& stage) const { return by_stage_.at(&stage); }
+
+    Index add_stage(const Stage& stage) {
         Node node{&stage, std::vector<Index>(stage.inputs.size(), no_node), 0, {}};
         std::uint64_t hash = 0;
         mix(hash, stage.extents);
@@ -112,10 +121,10 @@ private:
             mix(hash, node.producers[k] + first_address(source));
         }
         for (auto [twin, end] = by_hash_.equal_range(hash); twin != end; ++twin) {
-            if (same_nodes(graph[twin->second], node)) return by_stage_[&stage] = twin->second;
+            if (same_nodes(graph[twin->second], node)) return twin->second;
         }
         by_hash_.emplace(hash, graph.size());
-        return by_stage_[&stage] = append(std::move(node));
+        return append(std::move(node));
     }
 
     Index append(Node node) {

@@ -19,6 +19,24 @@ Stage::Stage(Kind stage_kind, const char* stage_name, ElementType element, const
     check_extents(joined(result, {size}));
 }
 
+// Each stage releases the one before, so a long chain is cut into pieces that the stack can hold.
+Stage::~Stage() {
+    constexpr int deepest = 64;
+    thread_local int depth = 0;
+    thread_local std::vector<std::vector<Input>>* postponed = nullptr;
+    if (depth == deepest) {
+        postponed->push_back(std::move(inputs));
+        return;
+    }
+    std::vector<std::vector<Input>> later;
+    if (depth++ == 0) postponed = &later;
+    for (inputs.clear(); !later.empty(); inputs.clear()) {
+        inputs = std::move(later.back());
+        later.pop_back();
+    }
+    --depth;
+}
+
 void Stage::add_input(const Source& source, const PerAxis& strides) {
     if (source.kind == Source::Kind::stage && !source.owner) fail_moved_from();
     Input& input = inputs.emplace_back(Input{source, strides});

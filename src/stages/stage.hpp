@@ -28,7 +28,19 @@ struct Cost {
 /// Immutable once built, and shared by the expressions that use it.
 class Stage {
 public:
-    enum class Kind { map, fold, product, sparse_product, gather, scatter, accumulate, join, scan, matrix, order };
+    enum class Kind {
+        map,
+        fold,
+        product,
+        sparse_product,
+        gather,
+        scatter,
+        accumulate,
+        join,
+        scan,
+        matrix,
+        order
+    };
 
     Kind kind;
     const char* name;
@@ -47,7 +59,7 @@ public:
           const PerAxis& inner = {});
     Stage(const Stage&) = delete;
     Stage& operator=(const Stage&) = delete;
-    virtual ~Stage() = default;
+    virtual ~Stage();
 
     /// Computes the part of the result in the box of `work`, which is not empty.
     virtual void run(const Work& work) const = 0;

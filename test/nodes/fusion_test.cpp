@@ -170,6 +170,15 @@ TEST_CASE("a deep chain of layers neither grows in type nor is walked once for e
     CHECK(same(*deep, oracle::filled({5, 4}, 0.25)));
 }
 
+TEST_CASE("a chain of stages can be longer than the stack could follow") {
+    const Array<double, 1> x{1, 2};
+    const auto first = cache(x + 1.0);
+    std::optional chain(cache(first + 1.0));
+    for (int count = 2; count < 50'000; ++count) chain.emplace(cache(*chain + 1.0));
+    CHECK(same(*chain, list({50'001, 50'002})));
+    CHECK(same(std::get<0>(grad(sum(*chain), x)), list({1, 1})));
+}
+
 TEST_CASE("the manual's plan, and the reason for each temporary that it lists") {
     std::ostringstream printed;
     std::streambuf* const console = std::cout.rdbuf(printed.rdbuf());
