@@ -1,7 +1,6 @@
 // The main function of every C++ benchmark: checks each result, then times it with Google Benchmark.
 #include <benchmark/benchmark.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <chrono>
 #include <cmath>
@@ -51,10 +50,15 @@ std::vector<Workload> read_workloads(const std::string& path) {
     return workloads;
 }
 
+/// The most resident memory since the last call.
 long peak_bytes() {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss * 1024;
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    long kibibytes = 0;
+    status >> kibibytes;
+    std::ofstream("/proc/self/clear_refs") << 5;  // resets the peak
+    return kibibytes * 1024;
 }
 
 void check(const Problem& problem, const char* variant, const std::function<double(long)>& result) {
@@ -124,6 +128,7 @@ bool solve(Solvers solvers) {
 
 void Problem::measure(const char* variant, const std::function<void(long)>& repeat,
                       const std::function<double(long)>& result, std::size_t element_size) const {
+    peak_bytes();
     const long before = peak_bytes();
     repeat(1);
     const long memory = peak_bytes() - before;
