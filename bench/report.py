@@ -1,12 +1,13 @@
 """Turns measured times into ratios, and those into a table, a chart and a section of the manual."""
 
+import itertools
 import math
 import re
 import statistics
 from typing import NamedTuple, Optional
 
 MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}
-WORST_CLIFFS = 25
+WORST_OF_A_KIND = 3
 
 
 class Row(NamedTuple):
@@ -104,13 +105,16 @@ def summary(title, workloads, results):
     ratios = [row.ratio for row in rows if row.ratio]
     judged = [row for row in rows if row.of_target]
     notes = [f"{sum(row.of_target >= 1 for row in judged)} of {len(judged)} targets are met."]
-    if ratios:
+    if len(ratios) > 1:
         notes.append(f"The geometric mean of {len(ratios)} ratios is {statistics.geometric_mean(ratios):.2f}.")
     if ratios and title == "ttc":
         notes.append(f"Their arithmetic mean is {statistics.mean(ratios):.2f}, for a target of 0.85.")
     if title == "cliffs" and judged:
-        rows = sorted(judged, key=lambda row: row.of_target)[:WORST_CLIFFS]
-        notes.append(f"These are the worst {len(rows)}.")
+        kinds = {workload.name: workload.kind for workload in workloads}
+        shown = {kind: itertools.count() for kind in kinds.values()}
+        rows = [row for row in sorted(judged, key=lambda row: row.of_target)
+                if next(shown[kinds[row.name]]) < WORST_OF_A_KIND]
+        notes.append(f"The table has the worst {WORST_OF_A_KIND} of each kind.")
         if spread := growth(workloads, results):
             notes.append(f"From 2^23 elements up, the most time per element over the least is: {spread}.")
     return table(rows) + "\n" + "\n".join(notes) + "\n"
