@@ -110,7 +110,7 @@ def main():
     contenders = Contenders(arguments.build, arguments.isa, arguments.threads)
     if arguments.install_peers:
         contenders.install()
-    nudge = f"{arguments.nudge:+}" if arguments.nudge else ""
+    nudge = f"-nudged{arguments.nudge:+}" if arguments.nudge else ""
     stored = arguments.build / f"results-{arguments.isa}-{arguments.threads}{nudge}.json"
     results = json.loads(stored.read_text()) if stored.exists() else {}
     needs_rates = not arguments.names or arguments.docs or not all(report.rates(results))
