@@ -60,11 +60,12 @@ class Contenders:
         self.table = self.folder / "workloads.txt"
         self.prefixes = {language: os.path.abspath(os.environ.get(f"WEFT_PEERS_{language.upper()}",
                                                                   self.folder / language)) for language in PACKAGES}
-        self.includes = [f"-isystem{prefix}/include{folder}" for prefix, folder in
-                         [(self.prefixes["cxx"], ""), (self.prefixes["cxx"], "/eigen3"), ("/usr", "/eigen3")]]
+        headers = f"{self.prefixes['cxx']}/include"
+        self.includes = [f"-isystem{folder}" for folder in (headers, f"{headers}/eigen3", "/usr/include/eigen3")]
         self.machine_flags = ["-march=haswell", "-mtune=native"] if isa == "avx2" else ["-march=native"]
         self.settings = {f"{library}_NUM_THREADS": str(threads) for library in ("WEFT", "OMP", "OPENBLAS")}
-        self.settings |= {"WEFT_WORKLOADS": str(self.table), "JAX_PLATFORMS": "cpu", "PYTHONPATH": f"{BENCH}:{EXAMPLES}"}
+        self.settings |= {"WEFT_WORKLOADS": str(self.table), "JAX_PLATFORMS": "cpu",
+                          "PYTHONPATH": f"{BENCH}:{EXAMPLES}"}
         self.settings |= AVX2_CAPS if isa == "avx2" else {}
         self.failures = []
 

@@ -146,7 +146,8 @@ def chart(rows):
              text(10, 20, f"The best peer's time over Weft's: the geometric mean is {mean:.2f}. "
                   "Black marks are targets.", "start")]
     for tick in (2.0**power for power in range(low, high + 1)):
-        parts += [f'<path d="M{x(tick)} {top - 4}V{bottom}" stroke="#ccc"/>', text(x(tick), top - 9, f"{tick:g}x", "middle")]
+        parts += [f'<path d="M{x(tick)} {top - 4}V{bottom}" stroke="#ccc"/>',
+                  text(x(tick), top - 9, f"{tick:g}x", "middle")]
     for y, row in zip(range(top, bottom, pitch), rows):
         colour = "#2b7bba" if row.ratio >= 1 else "#d9822b"
         parts += [text(left - 8, y + 12, row.name, "end"),
