@@ -37,6 +37,7 @@ PEER_MALLOC = ":".join(f"glibc.malloc.{setting}" for setting in
 AVX2_CAPS = {
     "WEFT_ISA": "avx2",
     "OPENBLAS_CORETYPE": "Haswell",
+    "OPENBLAS_L2_SIZE": "512",  # without it, the Haswell dgemm crashes on some later processors
     "ATEN_CPU_CAPABILITY": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
@@ -44,7 +45,7 @@ AVX2_CAPS = {
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR",
 }
 # A cap that was left in the environment would hold back one contender.
-INHERITED = {name: value for name, value in os.environ.items() if name not in (*AVX2_CAPS, "OPENBLAS_L2_SIZE")}
+INHERITED = {name: value for name, value in os.environ.items() if name not in AVX2_CAPS}
 CXX = shlex.split(os.environ.get("CXX", "c++"))
 
 

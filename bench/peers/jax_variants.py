@@ -1,5 +1,7 @@
 """The workloads in JAX, compiled by jit."""
 
+import os
+
 import jax
 
 from formulas import formula
@@ -10,6 +12,8 @@ jax.config.update("jax_enable_x64", True)
 def variants(workload, inputs, y):
     *inputs, y = (jax.numpy.array(array) for array in (*inputs, y))
     function = formula(jax.numpy, workload)
+    if "max_isa" in os.environ.get("XLA_FLAGS", "") and "dot_general" in str(jax.make_jaxpr(function)(*inputs)):
+        return  # its products ignore the cap
     plain = jax.jit(function)
     yield "jit", lambda: plain(*inputs).block_until_ready()
 
