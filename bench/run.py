@@ -28,6 +28,7 @@ def parse_arguments():
     add("--weft-only", action="store_true", help="time Weft alone, and compare with the peers' last times")
     add("--isa", choices=("native", "avx2"), default="native", help="cap Weft and the peers at AVX2")
     add("--threads", type=int, default=2)
+    add("--rounds", type=int, default=1, metavar="N", help="time everything N times over, and keep the least")
     add("--nudge", type=int, default=0, metavar="N", help="add N to each size of at least 100")
     add("--cases", metavar="FILE", help="the transpositions of the group ttc, as JSON")
     add("--docs", action="store_true", help="rewrite the chosen groups' results in docs/performance.md")
@@ -63,7 +64,8 @@ def record(results, contender, line):
     ms = figures.pop("ms")
     if contender == "Weft" and variant != "weft":
         contender = variant
-    results[name]["ms"].setdefault(contender, {})[variant] = ms
+    times = results[name]["ms"].setdefault(contender, {})
+    times[variant] = min(ms, times.get(variant, ms))
     if contender in ("Weft", "machine"):
         results[name] |= figures
     print(f"  {name:28}{report.duration(ms):>10}  {variant}", file=sys.stderr)
@@ -82,6 +84,7 @@ def measure(contenders, workloads, results, arguments):
                                                 if peer in PEERS[group]}
             else:
                 results[workload.name] = {"ms": {}}
+    jobs *= arguments.rounds
     for number, (contender, members) in enumerate(jobs, 1):
         installed = contenders.installed(contender)
         print(f"[{number}/{len(jobs)}] {members[0].group}: {contender}" + ("" if installed else " is not installed"),
@@ -140,6 +143,7 @@ def publish(title, body, rows, arguments):
     page = BENCH.parent / "docs/performance.md"
     capped = arguments.isa != "native"
     command = ["./run bench", title * (title != "suite"), "--cases FILE" * (title == "ttc"),
+               f"--rounds {arguments.rounds}" * (arguments.rounds != 1),
                f"--isa {arguments.isa}" * capped, f"--threads {arguments.threads}" * (arguments.threads != 2)]
     body = f"`{' '.join(filter(None, command))}` on {body}"
     if title == "suite" and rows and not capped:

@@ -1,4 +1,5 @@
-// Hands contiguous operands straight to the Eval loop, and strided ones to a sweep on the stack.
+// Hands contiguous operands straight to the Eval loop, and strided ones or a single stage to a sweep on the
+// stack.
 #include "exec/direct.hpp"
 
 #include "core/machine.hpp"
@@ -9,7 +10,7 @@ namespace weft::detail {
 namespace {
 
 constexpr std::size_t most_operands = 12;
-constexpr Index stack_bytes = 40 << 10;
+constexpr Index stack_bytes = 64 << 10;
 
 /// Whether so many elements are too few to share among threads.
 bool is_small(const Erased& value, Index count) {
@@ -51,7 +52,7 @@ bool run_as_one_row(OperandRef destination, std::span<const Index> extents, Inde
 
 /// An array's strides over the destination's axes, and the addresses that it spans.
 struct Spread {
-    Index strides[max_rank];
+    Index strides[max_axes];
     Index low, high;
 
     Placed place(const OperandRef& array, std::span<const Index> own, std::span<const Index> extents) {
@@ -117,6 +118,40 @@ bool is_nested(const Placed& array, std::span<const Index> extents) {
     return true;
 }
 
+/// For a `value` that is just the result of one small stage on stored data, in the same order.
+[[gnu::noinline]] bool run_stage(OperandRef destination, std::span<const Index> extents, Index count,
+                                 const Erased& value) {
+    const Stage& stage = *value.operands[0].source->stage();
+    const PerAxis result = stage.result_extents();
+    if (stage.inputs.size() > most_operands || result.product() != count ||
+        !std::ranges::equal(value.extents, extents) || !is_dense(value.operands[0].strides, extents) ||
+        !is_dense(destination.strides, extents) || !stage.domains.empty()) {
+        return false;
+    }
+    const Cost cost = stage.cost(stage.extents);
+    if (cost.cycles + cost.packing > least_parallel_cycles / 4) return false;
+
+    const Index out = first_address(*destination.source);
+    Spread spreads[most_operands];
+    Placed operands[most_operands];
+    for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
+        const Input& input = stage.inputs[k];
+        if (input.source.kind == Source::Kind::stage) return false;
+        operands[k] = spreads[k].place({&input.source, input.strides.begin()}, stage.extents, stage.extents);
+        if (!operands[k].positions && spreads[k].low < out + count * stage.size && out < spreads[k].high)
+            return false;
+    }
+    const PerAxis strides =
+        joined(dense_strides(result, stage.size), PerAxis(stage.extents.size() - stage.rank, 0));
+    alignas(cache_line) std::byte workspace[stack_bytes];
+    const Work work{PerAxis(stage.extents.size(), 0),   stage.extents, {operands, stage.inputs.size()},
+                    {out, strides.begin(), stage.size}, workspace,     stack_bytes};
+    // A fold makes do with this much, and asking it would take as long as running it.
+    if (stage.kind != Stage::Kind::fold && stage.workspace(work) > stack_bytes) return false;
+    stage.run(work);
+    return true;
+}
+
 }  // namespace
 
 bool evaluate_directly(OperandRef destination, std::span<const Index> extents, const Erased& value) {
@@ -126,6 +161,8 @@ bool evaluate_directly(OperandRef destination, std::span<const Index> extents, c
         !is_small(value, count)) {
         return false;
     }
+    if (value.kernel->copies && value.operands[0].source->stage())
+        return run_stage(destination, extents, count, value);
     return run_as_one_row(destination, extents, count, value) || run_as_sweep(destination, extents, value);
 }
 

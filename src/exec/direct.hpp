@@ -1,4 +1,4 @@
-// Evaluates small element-wise assignments on stored data with no plan and no allocation.
+// Evaluates small assignments of one stage on stored data with no plan and no allocation.
 #pragma once
 
 #include <weft/eval/kernel.hpp>

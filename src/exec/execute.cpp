@@ -74,9 +74,12 @@ private:
         Placed* const operands = operands_of(state);
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
             const Source& source = stage.inputs[k].source;
-            new (operands + k)
-                Placed{0, step.inputs[k].strides.begin(), source.size, source.kind == Source::Kind::positions,
-                       step.inputs[k].place != Binding::Place::panel};
+            new (operands + k) Placed{0,
+                                      step.inputs[k].strides.begin(),
+                                      source.size,
+                                      source.kind == Source::Kind::positions,
+                                      step.inputs[k].place != Binding::Place::panel,
+                                      step.inputs[k].distant};
         }
         const bool last = &step == &loop_.steps.back();
         Work& work = state.work;
@@ -88,6 +91,7 @@ private:
                        work.partial ? stage.folder()->loops.state_size : stage.size};
         work.workspace = scratch + step.workspace;
         work.workspace_bytes = step.workspace_bytes;
+        work.next_tile = step.next_tile;
         state.origin = 0;
         state.prepared = false;
     }

@@ -81,6 +81,8 @@ struct Kernels {
     CopyKernel (*copy)(Index element_size);
     /// Writes `first + row * row_step + column * column_step`.
     void (*positions)(Plane to, Index first, Index row_step, Index column_step, Index rows, Index columns);
+    /// Copies `rows` of `bytes` each, cut into panels. The column strides are from panel to panel.
+    void (*pack_panels)(Plane to, Plane from, Index rows, Index bytes);
     /// That of `int16` takes pairs along the depth as its elements, and gives `int32`.
     ProductKernel (*product)(ElementType factors);
     FoldLoops (*arg_extreme)(ElementType values, bool greatest);

@@ -1,9 +1,9 @@
 // Matrix products: a tile of the result stays in registers for the whole depth. Included once per
 // instruction set.
 
-template <class T>
+template <class T, std::size_t Bytes = vector_bytes>
 struct MultiplyAdd {
-    using V = Vector<T>;
+    using V = Vector<T, Bytes / sizeof(T)>;
     WEFT_INLINE static V step(V total, V a, V b) { return total + a * b; }
 };
 
@@ -122,17 +122,49 @@ Index multiply_rows(const ProductBlock& block, Index row) {
     return Rows;
 }
 
-template <class Step>
+template <class Step, Index Vectors = panel_vectors>
 void multiply(const ProductBlock& block) {
     // A single vector of columns needs eight rows to cover the latency of two multiply-add units.
     const bool narrow = block.columns <= Index{lanes_of<typename Step::V>};
     for (Index row = 0; row < block.rows;) {
         const Index left = block.rows - row;
         row += narrow && left >= 8      ? multiply_rows<Step, 8, 1>(block, row)
-               : left >= 6 && left != 8 ? multiply_rows<Step, 6>(block, row)
-               : left >= 4              ? multiply_rows<Step, 4>(block, row)
-               : left >= 2              ? multiply_rows<Step, 2>(block, row)
-                                        : multiply_rows<Step, 1>(block, row);
+               : left >= 6 && left != 8 ? multiply_rows<Step, 6, Vectors>(block, row)
+               : left >= 4              ? multiply_rows<Step, 4, Vectors>(block, row)
+               : left >= 2              ? multiply_rows<Step, 2, Vectors>(block, row)
+                                        : multiply_rows<Step, 1, Vectors>(block, row);
+    }
+}
+
+/// A few columns go in a shorter vector, which needs no mask or crosses fewer cache lines.
+template <class T, std::size_t Bytes = 16>
+void multiply_floating(const ProductBlock& block) {
+    if constexpr (Bytes == vector_bytes) {
+        multiply<MultiplyAdd<T>>(block);
+    } else if (block.columns <= Index{Bytes / sizeof(T)}) {
+        multiply<MultiplyAdd<T, Bytes>, 1>(block);
+    } else {
+        multiply_floating<T, 2 * Bytes>(block);
+    }
+}
+
+inline void pack_panels(Plane to, Plane from, Index rows, Index bytes) {
+    using V = Vector<std::uint8_t>;
+    constexpr Index width = vector_bytes;
+    // Short rows far apart are more than the processor's own prefetcher can follow.
+    const Index ahead = (4096 / bytes + 1) * from.row_stride;
+    for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+        std::byte* out = to.data;
+        for (Index first = 0; first < bytes; first += from.column_stride, out += to.column_stride) {
+            const std::byte* const in = from.data + first;
+            const Index count = std::min(from.column_stride, bytes - first);
+            Index at = 0;
+            for (; at + width <= count; at += width) {
+                __builtin_prefetch(in + at + ahead, 0, 2);
+                store(out + at, load<V>(in + at));
+            }
+            if (at < count) store_first(out + at, load_first<V>(in + at, count - at), count - at);
+        }
     }
 }
 
@@ -168,16 +200,16 @@ void multiply_plainly(const ProductBlock& block) {
 }
 
 template <class Step>
-ProductKernel vector_product(double cycles) {
+ProductKernel vector_product(double cycles, void (*kernel)(const ProductBlock&) = multiply<Step>) {
     constexpr Index lanes = lanes_of<typename Step::V>;
-    return {multiply<Step>, panel_vectors * lanes, lanes, cycles};
+    return {kernel, panel_vectors * lanes, lanes, cycles};
 }
 
 inline ProductKernel product_kernel_of(ElementType factors) {
     constexpr Index bytes = vector_bytes;
     switch (factors) {
-        case ElementType::float32: return vector_product<MultiplyAdd<float>>(0.5);
-        case ElementType::float64: return vector_product<MultiplyAdd<double>>(0.5);
+        case ElementType::float32: return vector_product<MultiplyAdd<float>>(0.5, multiply_floating<float>);
+        case ElementType::float64: return vector_product<MultiplyAdd<double>>(0.5, multiply_floating<double>);
         case ElementType::int16:
 #if WEFT_VECTOR_BYTES == 64
             if (__builtin_cpu_supports("avx512vnni")) return vector_product<MultiplyPairsVnni>(0.5);

@@ -10,5 +10,5 @@
 #include "kernels/adjugates.inl"
 // clang-format on
 
-constexpr Kernels table{copy_kernel_of,   write_positions, product_kernel_of, arg_extreme_loops,
-                        deviations_loops, sparse_product,  adjugates};
+constexpr Kernels table{copy_kernel_of,    write_positions,  pack_panels,    product_kernel_of,
+                        arg_extreme_loops, deviations_loops, sparse_product, adjugates};

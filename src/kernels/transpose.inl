@@ -57,10 +57,20 @@ bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index height = Rows;
     constexpr Index width = Columns;
     if (rows < height || columns < width) return false;
+    const bool far_apart = std::abs(from.column_stride) > 512;
     for (Index next_column = 0; next_column < columns; next_column += width) {
         const Index column = std::min(next_column, columns - width);
+        // After the last columns come the first ones of the next rows.
+        const bool last = next_column + width >= columns;
+        const Index ahead = last ? rows * size - column * from.column_stride : width * from.column_stride;
         for (Index next_row = 0; next_row < rows; next_row += height) {
             const Index row = std::min(next_row, rows - height);
+            // The runs are too short and too many for the processor's own prefetcher.
+            if (far_apart && next_row * size % 64 == 0) {
+                const std::byte* next = from.data + column * from.column_stride + row * size + ahead;
+                WEFT_UNROLL
+                for (Index k = 0; k < width; ++k, next += from.column_stride) __builtin_prefetch(next, 0, 2);
+            }
             transpose_block<T, Rows, Columns>(to.data + row * to.row_stride + column * size, to.row_stride,
                                               from.data + column * from.column_stride + row * size,
                                               from.column_stride);

@@ -13,6 +13,7 @@ using Traffic = CostModel::Traffic;
 
 constexpr double cycles_per_call = 120;  // of a stage on a tile
 constexpr double cycles_per_loop = 1500;
+constexpr double enough_tiles = 64;
 
 /// The tiles, panels and packed operands of one thread should stay under this.
 constexpr double most_scratch_bytes = 3.5 * (1 << 20);
@@ -173,6 +174,8 @@ CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
     cycles += (2 * panels + read_again + held) * cycles_per_byte(live + read_again + held + 1);
 
     double total = cycles * (tiles + 2);
+    // A large loop should have work for a large machine too, even at a small cost on this one.
+    if (tiles < std::min(enough_tiles, cycles * tiles / (2 * least_parallel_cycles))) total *= 1.1;
     if (parts > 1) {
         const double partial_bytes =
             parts * volume(root.result_extents()) * real(root.folder()->loops.state_size);

@@ -5,7 +5,6 @@
 
 #include "core/machine.hpp"
 #include "plan/cost_model.hpp"
-#include "plan/overlap.hpp"
 
 namespace weft::detail {
 namespace {
@@ -108,6 +107,7 @@ public:
         if (loop.parts > 1) shared_.give_back(partials_);
         loop.scratch_bytes = scratch.size();
         plan_.shared_bytes = shared_.size();
+        choose_lookahead(loop);
     }
 
 private:
@@ -174,6 +174,7 @@ private:
             }
             if (!stage.domains.empty())
                 binding.offset -= offset_by(stage.domains[k].begin, binding.strides.begin());
+            binding.distant = loop.tiles > 1 && bytes_read(step, k) > 2 * machine().l2_bytes;
         }
     }
 
@@ -213,14 +214,51 @@ private:
         if (written < machine().l3_bytes / 8) return false;
         Index read = 0;
         for (const Step& step : loop.steps) {
-            for (std::size_t k = 0; k < step.inputs.size(); ++k) {
-                const Input& input = step.stage->inputs[k];
-                const Footprint footprint =
-                    footprint_of(input.source, read_extents(*step.stage, k), input.strides);
-                read = std::max(read, footprint.end - footprint.first);
+            for (std::size_t k = 0; k < step.inputs.size(); ++k) read = std::max(read, bytes_read(step, k));
+        }
+        return written + read > machine().l3_bytes * 7 / 8;
+    }
+
+    /// How much of input `k` the whole loop reads from outside its panels.
+    static Index bytes_read(const Step& step, std::size_t k) {
+        const Input& input = step.stage->inputs[k];
+        if (step.inputs[k].place == Binding::Place::panel || input.source.kind == Source::Kind::positions)
+            return 0;
+        const PerAxis& extents = read_extents(*step.stage, k);
+        double elements = 1;
+        Index span = 1;
+        for (Index axis = 0; axis < extents.size(); ++axis) {
+            if (input.strides[axis] != 0) elements *= real(extents[axis]);
+            span += std::abs(input.strides[axis]) * (extents[axis] - 1);
+        }
+        return static_cast<Index>(std::min(elements, real(span))) * input.source.size;
+    }
+
+    /// A step that reads a large operand first would wait for memory, and leave it idle in the others.
+    /// So the longest step that reads it too fetches the next tile's part.
+    static void choose_lookahead(Loop& loop) {
+        if (loop.tiles == 1) return;
+        Step* longest = nullptr;
+        Index readers = 0;
+        for (Step& step : loop.steps) {
+            const Stage& stage = *step.stage;
+            const bool has_eval_loop = stage.kind == Stage::Kind::map || stage.kind == Stage::Kind::fold;
+            if (!has_eval_loop || std::ranges::none_of(step.inputs, &Binding::distant)) continue;
+            ++readers;
+            if (!longest || stage.cost(step.box).cycles > longest->stage->cost(longest->box).cycles)
+                longest = &step;
+        }
+        if (readers < 2 || loop.scratch_bytes > machine().l2_bytes / 4) return;
+        const Index axis = loop.cut_axes.back();
+        const Binding& fetched = *std::ranges::find_if(longest->inputs, &Binding::distant);
+        const Index* stride = fetched.strides.begin();
+        for (const Reach& reach : longest->reach)
+            longest->next_tile += *stride++ * (reach.axis == axis ? reach.step * loop.tile[axis] : 0);
+        for (Step& step : loop.steps) {
+            for (Binding& input : step.inputs) {
+                if (&step != longest && input.offset == fetched.offset) input.distant = false;
             }
         }
-        return written + read > machine().l3_bytes;
     }
 
     static void give_workspace(Step& step, const Loop& loop, Space& scratch) {
@@ -229,8 +267,8 @@ private:
         operands.reserve(stage.inputs.size());
         for (const Binding& input : step.inputs) {
             const Source& source = stage.inputs[operands.size()].source;
-            operands.push_back(
-                {0, input.strides.begin(), source.size, source.kind == Source::Kind::positions});
+            operands.push_back({0, input.strides.begin(), source.size, source.kind == Source::Kind::positions,
+                                false, input.distant});
         }
         Work work{{}, step.box, operands, {0, step.result.strides.begin(), stage.size}, nullptr, 0};
         work.streaming = loop.streaming;

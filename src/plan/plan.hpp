@@ -17,6 +17,7 @@ struct Binding {
     Index offset;
     PerAxis strides;  // in bytes, or in positions
     Index step = 0;
+    bool distant = false;  // see `Placed`
 };
 
 /// One stage's part in each tile of a loop. Offsets are into the scratch of a thread.
@@ -31,6 +32,7 @@ struct Step {
     Index state = 0;  // a `StepState`, and then one `Placed` for each input
     Index workspace = 0;
     Index workspace_bytes = 0;
+    Index next_tile = 0;  // see `Work`
 };
 
 /// What a thread keeps of a step from one tile to the next.

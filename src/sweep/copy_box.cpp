@@ -1,8 +1,9 @@
 // Reduces a copy of any rank to calls of a kernel on two axes.
 #include "sweep/copy_box.hpp"
 
-#include <bit>
+#include <cstring>
 
+#include "core/element_dispatch.hpp"
 #include "kernels/kernels.hpp"
 
 namespace weft::detail {
@@ -34,6 +35,45 @@ Index simplify(std::span<const Index> extents, const Placed& to, const Placed& f
     return std::min(count, last + 1);
 }
 
+/// Calls `visit` with both addresses at each index of `axes`.
+template <class Visit>
+void for_each_index(std::span<const Axis> axes, Index to, Index from, const Visit& visit) {
+    Index index[max_axes];
+    for (std::size_t k = 0; k < axes.size(); ++k) index[k] = 0;
+    for (;;) {
+        visit(to, from);
+        std::size_t k = 0;
+        for (; k < axes.size() && ++index[k] == axes[k].extent; ++k) {
+            to -= (axes[k].extent - 1) * axes[k].to;
+            from -= (axes[k].extent - 1) * axes[k].from;
+            index[k] = 0;
+        }
+        if (k == axes.size()) return;
+        to += axes[k].to;
+        from += axes[k].from;
+    }
+}
+
+/// A plane of up to this many elements takes less time to copy than to call a kernel for.
+constexpr Index most_listed = 100;
+
+/// Lists the offsets of the elements of the first two axes once, and uses them for every plane.
+void copy_by_list(std::span<const Axis> axes, Index to, Index from, Index size) {
+    struct {
+        Index to, from;
+    } offsets[most_listed];
+    Index count = 0;
+    for_each_index(axes.first(2), 0, 0, [&](Index out, Index in) { offsets[count++] = {out, in}; });
+    with_size(size, [&, count](auto element) {
+        for_each_index(axes.subspan(2), to, from, [&, count](Index out, Index in) {
+#pragma GCC unroll 4
+            for (Index k = 0; k < count; ++k) {
+                std::memcpy(pointer_to(out + offsets[k].to), pointer_to(in + offsets[k].from), element.value);
+            }
+        });
+    });
+}
+
 }  // namespace
 
 void copy_box(std::span<const Index> extents, const Placed& to, const Placed& from) {
@@ -55,31 +95,24 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         // Reading in order suits the prefetcher, and brings a transposition's other side to the kernel.
         std::sort(axes + 1, axes + rank,
                   [](const Axis& a, const Axis& b) { return std::abs(a.from) < std::abs(b.from); });
+        const bool in_rows =
+            axes[0].to == size && (axes[0].from == size || axes[0].from == 0) && axes[0].extent >= 4;
+        if (!in_rows && axes[0].extent * axes[1].extent <= most_listed)
+            return copy_by_list({axes, axes + rank}, to.address, from.address, size);
     }
 
     const Kernels& table = kernels();
     const CopyKernel copy = table.copy(size);
     const Axis columns = axes[0];
     const Axis rows = axes[1];
-    Index index[max_axes];
-    for (Index axis = 2; axis < rank; ++axis) index[axis] = 0;
-    for (Index out = to.address, in = from.address;;) {
+    for_each_index({axes + 2, axes + rank}, to.address, from.address, [&](Index out, Index in) {
         const Plane target{pointer_to(out), rows.to, columns.to};
         if (from.positions) {
             table.positions(target, in, rows.from, columns.from, rows.extent, columns.extent);
         } else {
             copy(target, {pointer_to(in), rows.from, columns.from}, rows.extent, columns.extent);
         }
-        Index axis = 2;
-        for (; axis < rank && ++index[axis] == axes[axis].extent; ++axis) {
-            out -= (axes[axis].extent - 1) * axes[axis].to;
-            in -= (axes[axis].extent - 1) * axes[axis].from;
-            index[axis] = 0;
-        }
-        if (axis == rank) return;
-        out += axes[axis].to;
-        in += axes[axis].from;
-    }
+    });
 }
 
 }  // namespace weft::detail

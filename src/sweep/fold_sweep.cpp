@@ -60,11 +60,11 @@ public:
         const CopyKernel copy = kernels().copy(std::min<Index>(result().size, 16));
         do {
             if (in_place) {
-                run_block(folder, pointer_to(result().address), stride);
+                run_block(folder, work, pointer_to(result().address), stride);
                 continue;
             }
             const Index count = length(kept());
-            fold_blocks(folder, count);
+            fold_blocks(folder, work, count);
             if (finishes) folder.finish(levels_, count);
             if (result().size <= 16) {
                 copy({pointer_to(result().address), 0, stride}, {levels_, 0, result().size}, 1, count);
@@ -120,7 +120,8 @@ private:
         // With few vectors in a row, each waits for the one before.
         const double step = std::max(0.4 * folder.cost, extents[column] < 4 * lanes ? 3.0 : 0.0);
         double cost = step * real(ceil_div(extents[column], lanes)) / columns + 60 / (columns * height);
-        cost += column < reduced_ ? 12 / columns : 0.1 / height;
+        cost +=
+            column < reduced_ ? 12 / columns : (result().strides[column] == result().size ? 0.1 : 2) / height;
         for (const Track& track : values_) {
             if (!needs_packing(track, column)) continue;
             double share = track.strides[row] == 0 ? 1 / height : 1;
@@ -164,13 +165,16 @@ private:
         chunks[column_] = std::min(extents[column_], width >= 64 ? width / 64 * 64 : width);
     }
 
-    void run_block(const Folder& folder, std::byte* out, Index out_stride) {
+    void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
         Rows* next = rows;
         for (Track& track : values_) {
             if (track.packed) pack(track);
             *next++ = {track.data(), track.stride(row_), track.stride(column_) == 0};
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
+        // The loop reads a long row as several streams, which needs no help.
+        if (along() && (work.next_tile != 0 || block.columns < 1024))
+            block.ahead = lookahead(work, block.columns);
         if (folder.numbered) {
             const Track& positions = operands().back();
             block.position = positions.address;
@@ -182,11 +186,11 @@ private:
 
     /// Leaves the states of all the reduced blocks in the first level. Levels merge like the digits
     /// of a binary counter, so that the tree depends on the extents alone.
-    void fold_blocks(const Folder& folder, Index count) {
+    void fold_blocks(const Folder& folder, const Work& work, Index count) {
         std::byte* top = levels_;
         std::uint64_t done = 0;
         for (bool more = true; more; top += level_bytes_) {
-            run_block(folder, top, folder.loops.state_size);
+            run_block(folder, work, top, folder.loops.state_size);
             more = advance(0, reduced_);
             for (int carries = std::countr_one(done++); top != levels_ && (carries > 0 || !more); --carries) {
                 folder.merge(top - level_bytes_, top, count);

@@ -1,14 +1,19 @@
 // Runs an Eval loop that stores its values, over a box with any strides.
 #include "sweep/map_sweep.hpp"
 
+#include <functional>
+#include <numeric>
+
 #include "core/machine.hpp"
-#include "sweep/sweep.hpp"
+#include "sweep/prefetcher.hpp"
 
 namespace weft::detail {
 namespace {
 
 /// A transposition reads and writes runs this long. The prefetcher needs several lines to start.
-constexpr Index run_bytes = 1024;
+constexpr Index run_bytes = 512;
+/// From memory, longer ones are faster still, up to a page.
+constexpr Index longest_run_bytes = 4096;
 
 /// Streaming stores pay only for whole cache lines, so the rows must be long or aligned.
 constexpr Index long_row_bytes = 2048;
@@ -32,12 +37,27 @@ public:
         copies_ =
             kernel.copies && packed_bytes > 0 && !tracks[0].positions && (!work.streaming || result().packed);
         for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
-        if (packed_bytes == 0) return arena.used();
+        scattered_count_ = 0;
+        for (std::size_t k = 0; k < work.operands.size() && scattered_count_ < most_scattered; ++k) {
+            if (work.operands[k].distant && is_scattered(tracks[k]))
+                scattered_[scattered_count_++] = &tracks[k];
+        }
+        if (packed_bytes == 0 && scattered_count_ == 0) return arena.used();
+        // An operand in order needs help too, once the blocks cut it into short runs.
+        for (std::size_t k = 0; k < work.operands.size() && scattered_count_ == 1; ++k) {
+            if (work.operands[k].distant && scattered_[0] != &tracks[k])
+                scattered_[scattered_count_++] = &tracks[k];
+        }
 
-        Index volume = 1;
-        for (Index axis = 0; axis < rank; ++axis) volume *= extents[axis];
-        Index least = machine().l1_bytes / 3 / packed_bytes;
-        for (Index side = run_bytes / std::max<Index>(result().size, 4);; side /= 2, least /= 2) {
+        const Index volume = block_volume();
+        Index least = machine().l1_bytes / 3 / std::max(packed_bytes, result().size);
+        Index side = run_bytes / std::max<Index>(result().size, 4);
+        for (; volume > least && scattered_count_ > 0 && side * result().size < longest_run_bytes;
+             side *= 2) {
+            choose_chunks(2 * side, least);
+            if (block_volume() * result().size > machine().l2_bytes / 16) break;
+        }
+        for (;; side /= 2, least /= 2) {
             if (volume > least) choose_chunks(side, least);
             Arena buffers = arena;
             for (Track& track : tracks) {
@@ -59,7 +79,7 @@ public:
             for (Track& track : operands()) {
                 if (track.packed) pack(track);
             }
-            run_block(loop, closure, work.streaming && !result().packed);
+            run_block(loop, closure, work);
             if (result().packed) copy_block(result(), result(), true);
         } while (advance(0, rank));
     }
@@ -73,6 +93,20 @@ private:
         }
         return !track.positions;
     }
+
+    Index block_volume() const { return std::accumulate(chunks, chunks + rank, Index{1}, std::multiplies()); }
+
+    /// Whether sweeping in the result's order would read `track` in short runs.
+    bool is_scattered(const Track& track) const {
+        Index run = track.size;
+        for (Index axis = 0; axis < rank && run < long_row_bytes; ++axis) {
+            const Index stride = std::abs(track.strides[axis]);
+            if (stride > run + cache_line) return true;
+            run += stride * (extents[axis] - 1);
+        }
+        return false;
+    }
+    std::span<const Track* const> scattered() const { return {scattered_, scattered_count_}; }
 
     /// Short rows waste lanes. Taking in the next axis cures that, but more operands must be packed.
     bool worth_grouping(const Kernel& kernel) const {
@@ -116,8 +150,8 @@ private:
             if (side > 1 && !track.positions && (track.packed || &track == &result()))
                 lengthen_runs(track, side);
         }
-        Index volume = 1;
-        for (Index axis = 0; axis < rank; ++axis) volume *= chunks[axis];
+        for (const Track* track : scattered()) lengthen_runs(*track, std::max<Index>(side, 1));
+        Index volume = block_volume();
         for (Index axis = 0; axis < rank && 2 * volume <= least; ++axis) {
             volume /= chunks[axis];
             // A multiple of 64 keeps each block on whole vectors.
@@ -127,13 +161,48 @@ private:
         }
     }
 
-    void run_block(EvalLoop loop, const void* closure, bool streaming) {
+    /// The next block of a scattered operand, which is fetched while this one is written.
+    Prefetcher next_block_of(const Track& track) const {
+        Index address = track.address;
+        PerAxis lengths;
+        bool found = false;
+        for (Index axis = 0; axis < rank; ++axis) {
+            const bool steps = !found && index[axis] + chunks[axis] < extents[axis];
+            const Index next = found ? index[axis] : steps ? index[axis] + chunks[axis] : 0;
+            address += (next - index[axis]) * track.strides[axis];
+            lengths.push_back(std::min(chunks[axis], extents[axis] - next));
+            found = found || steps;
+        }
+        if (!found || address == track.address) return {};
+        return {address, lengths, track.strides, track.size};
+    }
+
+    /// Runs the loop on a few rows at a time, and fetches a share of the next blocks in between.
+    void run_fetching(EvalLoop loop, const void* closure, Block block, std::span<Prefetcher> next,
+                      double share_per_row) const {
+        constexpr Index burst = 16;  // of lines, which the processor can have on their way at once
+        const Index height = std::max<Index>(burst * cache_line / (block.columns * result().size), 1);
+        const auto step_operands = [&](Index count) {
+            for (Rows& operand : std::span(rows, tracks.size() - 1)) operand.data += count * operand.stride;
+        };
+        const Index total = block.rows;
+        for (Index left = total; left > 0; left -= block.rows) {
+            block.rows = std::min(height, left);
+            for (Prefetcher& each : next) each.fetch(share_per_row * real(block.rows));
+            loop(closure, block);
+            step_operands(block.rows);
+            block.out += block.rows * block.out_stride;
+        }
+        step_operands(-total);
+    }
+
+    void run_block(EvalLoop loop, const void* closure, const Work& work) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
         Block block{has_rows ? length(row_axis) : 1,          1,    rows, result().data(),
                     has_rows ? result().stride(row_axis) : 0, false};
         for (Index axis = 0; axis < row_axis; ++axis) block.columns *= length(axis);
-        if (streaming) {
+        if (work.streaming && !result().packed) {
             const Index bytes = block.columns * result().size;
             block.streaming = bytes >= long_row_bytes ||
                               (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
@@ -145,10 +214,22 @@ private:
             *next++ = {track.data(), has_rows ? track.stride(row_axis) : 0, constant};
         }
 
+        Prefetcher next_blocks[most_scattered];
+        std::ranges::transform(scattered(), next_blocks,
+                               [&](const Track* track) { return next_block_of(*track); });
+        double share_per_row = 1;
+        for (Index axis = row_axis; axis < rank && scattered_count_ > 0; ++axis)
+            share_per_row /= real(length(axis));
+
         Index done[max_axes + 2];
         for (Index axis = row_axis + 1; axis < rank; ++axis) done[axis] = 0;
         for (Index axis = 0; axis < rank;) {
-            loop(closure, block);
+            if (scattered_count_ == 0) {
+                block.ahead = lookahead(work, block.columns);
+                loop(closure, block);
+            } else {
+                run_fetching(loop, closure, block, {next_blocks, scattered_count_}, share_per_row);
+            }
             for (axis = row_axis + 1; axis < rank; ++axis) {
                 const Index step = done[axis] + 1 < length(axis) ? 1 : -done[axis];
                 done[axis] += step;
@@ -160,6 +241,9 @@ private:
         }
     }
 
+    static constexpr std::size_t most_scattered = 2;
+    const Track* scattered_[most_scattered];  // distant operands that are fetched a block ahead
+    std::size_t scattered_count_;
     Index column_axes_;  // that together form a row
     bool copies_;        // with no Eval loop and no buffer
 };

@@ -63,6 +63,21 @@ public:
                                                        : !near && !streams_ && rows_.extent > 2);
 
         packed_from_ = 0;
+        const Index matrix_bytes = (rows_.extent + columns_.extent) * depth * element_;
+        together_ = batches_.size() == 0 ? 1
+                                         : std::clamp<Index>(machine().l1_bytes / 4 / matrix_bytes, 1,
+                                                             batches_.extents.back());
+        if (packs_b_ && !packs_a_ && plain && columns_.extent <= panel && together_ > 1) {
+            Arena buffers = arena;
+            b_ = buffers.take(together_ * depth * columns_.extent * element_);
+            chunks_ = depth_.extents;
+            width_ = panel;
+            keeps_b_ = false;
+            if (buffers.used() <= capacity) return buffers.used();
+        }
+        if (packs_a_ || packs_b_) together_ = 1;
+        if (!packs_a_ && !packs_b_ && batches_.size() > 0 && rows_.extent <= 2 && columns_.extent <= panel)
+            together_ = batches_.extents.back();
         const Index padded = round_up(columns_.extent, panel);
         for (Index budget = product_block_bytes(), kept = most_kept_bytes;;
              budget /= kept == 0 ? 2 : 1, kept = 0) {
@@ -79,16 +94,12 @@ public:
 
     void run(const Product& product, const Work& work) {
         if (!work.operands[1].stable) packed_from_ = 0;
-        // Whole matrices that need no packing are looped over inside the kernel, since they may be tiny.
         PerAxis index(batches_.size(), 0);
         PerAxis outer = batches_.extents;
         ProductBlock block{};
-        if (!packs_a_ && !packs_b_ && !outer.empty()) {
+        if (together_ > 1) {
             const Index last = outer.size() - 1;
-            const Index bytes = (rows_.extent + columns_.extent) * depth_.extents.product() * element_;
-            block.batches = rows_.extent <= 2 && columns_.extent <= product.kernel.panel
-                                ? outer[last]
-                                : std::clamp<Index>(machine().l1_bytes / 4 / bytes, 1, outer[last]);
+            block.batches = together_;
             block.a_batch = batches_.a[last];
             block.b_batch = batches_.b[last];
             block.c_batch = batches_.c[last];
@@ -156,37 +167,43 @@ private:
 
     void pack_right(const Product& product, const ProductBlock& block, const PerAxis& lengths, std::byte* to,
                     Index from) const {
-        // Several panels at once, so that each row of the factor is read in long runs.
         const Index panel = product.kernel.panel;
-        const Index panels = block.columns / panel;
-        const Index size = element_ / (product.pairs ? 2 : 1);
-        const bool by_rows = columns_.b == element_ && lengths.size() == 1 && !product.pairs;
-        if (by_rows && panels > 1) {
-            constexpr Index strip = 8;
-            const Index to_strides[] = {block.b_panel, block.b_depth, size};
-            const Index from_strides[] = {panel * size, depth_.b[0], size};
-            for (Index k = 0; k < block.depth; k += strip) {
-                const Index extents[] = {panels, std::min(strip, block.depth - k), panel};
-                copy_box(extents, {address_of(to) + k * block.b_depth, to_strides, size},
-                         {from + k * depth_.b[0], from_strides, size});
-            }
+        if (columns_.b == element_ && lengths.size() == 1 && !product.pairs) {
+            return kernels().pack_panels({to, block.b_depth, block.b_panel},
+                                         {pointer_to(from), depth_.b[0], panel * element_}, block.depth,
+                                         block.columns * element_);
         }
-        for (Index first = by_rows && panels > 1 ? panels * panel : 0; first < block.columns;
-             first += panel) {
+        for (Index first = 0; first < block.columns; first += panel) {
             pack(product, std::min(panel, block.columns - first), lengths, to + first / panel * block.b_panel,
                  element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, pair_.b);
         }
     }
 
+    /// Each of the block's right factors is one panel, and a single copy packs them all.
+    void multiply_packed_together(const Product& product, ProductBlock& block, Index a, Index b,
+                                  Index c) const {
+        block.depth = chunks_[0];
+        block.columns = columns_.extent;
+        block.b = b_;
+        block.b_depth = block.columns * element_;
+        block.b_batch = block.depth * block.b_depth;
+        const Index extents[] = {block.batches, block.depth, block.columns};
+        const Index to[] = {block.b_batch, block.b_depth, element_};
+        const Index from[] = {batches_.b.back(), depth_.b[0], columns_.b};
+        copy_box(extents, {address_of(b_), to, element_}, {b, from, element_});
+        multiply_rows(product, block, chunks_, a, c);
+    }
+
     void multiply(const Product& product, ProductBlock& block, Index a, Index b, Index c) {
+        block.accumulate = false;
+        block.c_row = rows_.c;
+        if (packs_b_ && together_ > 1) return multiply_packed_together(product, block, a, b, c);
         const Index panel = product.kernel.panel;
         const bool packed = keeps_b_ && packed_from_ == b;
         packed_from_ = b;
         std::byte* buffer = b_;
         PerAxis index(depth_.size(), 0);
         PerAxis lengths = chunks_;
-        block.accumulate = false;
-        block.c_row = rows_.c;
         do {
             for (Index axis = 0; axis < index.size(); ++axis) {
                 lengths[axis] = std::min(chunks_[axis], depth_.extents[axis] - index[axis]);
@@ -237,6 +254,7 @@ private:
     Index element_;
     PerAxis chunks_;  // of the depth
     Index width_;
+    Index together_;  // small matrices of a batch that one call of the kernel loops over
     bool packs_a_, packs_b_, keeps_b_, streams_;
     std::byte* a_;
     std::byte* b_;

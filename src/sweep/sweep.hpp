@@ -85,6 +85,24 @@ public:
     /// Copies the current block of `from`, or its buffer, to that of `to`.
     void copy_block(const Track& to, const Track& from, bool from_buffer) const;
 
+    /// What a block whose rows have `columns` should fetch of a distant operand, as seen in `rows`.
+    Lookahead lookahead(const Work& work, Index columns) const {
+        constexpr Index lead = 4096;  // covers the latency of memory at one core's bandwidth
+        std::size_t k = 0;
+        while (k + 1 < tracks.size() && (!work.operands[k].distant || tracks[k].packed || rows[k].constant))
+            ++k;
+        if (k + 1 == tracks.size()) return {};
+        const Track& track = tracks[k];
+        const Rows& operand = rows[k];
+        const Index bytes = columns * track.size;
+        const bool runs_on =
+            operand.stride == 0 || std::abs(operand.stride - bytes) < cache_line || bytes > 4 * lead;
+        const Index distance = work.next_tile != 0 ? work.next_tile
+                               : runs_on           ? lead
+                                                   : ceil_div(lead, bytes) * operand.stride;
+        return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size};
+    }
+
     Track& result() const { return tracks.back(); }
     std::span<Track> operands() const { return tracks.first(tracks.size() - 1); }
 

@@ -13,7 +13,8 @@ struct Placed {
     const Index* strides;  // over the stage's axes, in bytes or in positions
     Index size;            // of an element
     bool positions = false;
-    bool stable = false;  // holds the same values for every tile of the loop
+    bool stable = false;   // holds the same values for every tile of the loop
+    bool distant = false;  // comes from beyond the L2 cache, and is worth fetching early
 };
 
 /// Hands out parts of a block of memory. With a null block it only adds up their sizes.
@@ -44,6 +45,7 @@ struct Work {
     bool same_extents = false;  // as in the last call, whose workspace is untouched
     bool streaming = false;     // the result will not be read while it is in cache
     bool partial = false;       // the box holds only part of the reduced axes, so leave states
+    Index next_tile = 0;        // if not 0, how many bytes on the next tile reads the first distant operand
 };
 
 }  // namespace weft::detail

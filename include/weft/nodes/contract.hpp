@@ -81,6 +81,7 @@ template <class T, class S, class A, class B>
         for (Index i = 0; i < rows; ++i) {
 #pragma GCC unroll 4
             for (Index k = 0; k < depth; ++k) {
+#pragma GCC unroll 4
                 for (Index j = 0; j < columns; ++j) {
                     const C term =
                         Multiply{}(convert<C>(left[i * depth + k]), convert<C>(right[k * columns + j]));

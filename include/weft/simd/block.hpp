@@ -14,6 +14,13 @@ struct Rows {
     bool constant;  // along each row; otherwise contiguous
 };
 
+/// Memory that will be read soon, which a loop fetches as it goes: as much as it reads of one operand.
+struct Lookahead {
+    const std::byte* data = nullptr;
+    Index stride = 0;  // from one row to the next, in bytes
+    Index size = 0;    // for each column
+};
+
 struct Block {
     Index rows;
     Index columns;
@@ -21,6 +28,7 @@ struct Block {
     std::byte* out;
     Index out_stride;  // from one row to the next, in bytes
     bool streaming;    // write past the caches
+    Lookahead ahead{};
 };
 
 /// The loop for one formula and instruction set. `closure` points at the formula.

@@ -19,6 +19,7 @@ struct Step {
 
     Index column;
     Index count = Lanes;
+    Index gap = Lanes;  // from each vector to the next
 };
 
 template <class T, std::size_t Lanes>
@@ -49,7 +50,7 @@ WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& ro
         if constexpr (S::partial) {
             result.parts[k] = decode<T>(load_first<Raw>(first, step.count));
         } else {
-            result.parts[k] = decode<T>(load<Raw>(first + k * sizeof(Raw)));
+            result.parts[k] = decode<T>(load<Raw>(first + static_cast<Index>(k * sizeof(T)) * step.gap));
         }
     }
     return result;
@@ -126,6 +127,16 @@ struct RowCursor {
         for (std::size_t k = 0; k != Count; ++k) operands[k].data += operands[k].stride;
     }
 };
+
+/// Fetches into the L2 cache what `ahead` has at the columns of `step`.
+template <class S>
+WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
+    if (!ahead.data) return;
+    const std::byte* const first = ahead.data + row * ahead.stride + step.column * ahead.size;
+    constexpr std::size_t lines = (S::vectors * vector_bytes + 63) / 64;
+    WEFT_UNROLL
+    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + 64 * line, 0, 2);
+}
 
 /// A small closure is copied so that it can stay in registers.
 template <class Closure>

@@ -25,21 +25,25 @@ void fold_along_rows(const void* closure, const Block& block) {
 
     LocalClosure<Fold> fold = *static_cast<const Fold*>(closure);
     const Index columns = block.columns;
+    // Each total has its own part of the row, since several streams come from memory faster than one.
+    const Index gap = columns / Whole::width * Partial::width;
+    const Lookahead ahead = block.ahead;
     const V identity = splat_element<T, Whole::lanes>(fold.identity);
     for (Index row = 0; row < block.rows; ++row) {
         const RowCursor<Formula::operands> cursor(block, row);
         auto totals = repeated<T, Whole>(fold.identity);
-        Index column = 0;
-        for (; column + Whole::width <= columns; column += Whole::width) {
-            totals = apply_function<T>(fold.function, Whole{}, totals,
-                                       evaluate(fold.formula, cursor.operands, Whole{column}));
+        for (Index column = 0; column < gap; column += Partial::width) {
+            look_ahead(ahead, row, Whole{column * Index{Whole::vectors}});
+            totals = apply_function<T>(
+                fold.function, Whole{}, totals,
+                evaluate(fold.formula, cursor.operands, Whole{.column = column, .gap = gap}));
         }
         V total = vectorised(fold.function, totals.parts[0], totals.parts[1]);
         if constexpr (Whole::vectors == 4) {
             total =
                 vectorised(fold.function, total, vectorised(fold.function, totals.parts[2], totals.parts[3]));
         }
-        for (; column < columns; column += Partial::width) {
+        for (Index column = gap * Index{Whole::vectors}; column < columns; column += Partial::width) {
             const Index count = columns - column < Partial::width ? columns - column : Partial::width;
             const V values = evaluate(fold.formula, cursor.operands, Partial{column, count}).parts[0];
             total = vectorised(fold.function, total, select(lanes_below<V>(count), values, identity));

@@ -11,15 +11,18 @@ void map_loop(const void* closure, const Block& block) {
     LocalClosure<Formula> formula = *static_cast<const Formula*>(closure);
     const Index columns = block.columns;
     const bool streaming = block.streaming;
+    const bool aligns = streaming || columns >= 32 * Partial::width;
+    const Lookahead ahead = block.ahead;
     for (Index row = 0; row < block.rows; ++row) {
         const RowCursor<Formula::operands> cursor(block, row);
         Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
-        // Streaming stores must be aligned, so partial steps lead up to a boundary.
+        // A partial step leads up to a boundary. Streaming stores need that, and others are faster.
         const Index head =
-            streaming ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % sizeof(Raw) / sizeof(Out))
-                      : 0;
+            aligns ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % sizeof(Raw) / sizeof(Out))
+                   : 0;
         for (Index column = 0; column < columns;) {
             for (; column >= head && column + Whole::width <= columns; column += Whole::width) {
+                look_ahead(ahead, row, Whole{column});
                 const auto values = evaluate(formula, cursor.operands, Whole{column});
                 WEFT_UNROLL
                 for (std::size_t k = 0; k < Whole::vectors; ++k) {

@@ -122,7 +122,11 @@ template <class V>
 WEFT_INLINE V load_first(const void* address, Index count) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(LaneOf<V>);
 #if WEFT_VECTOR_BYTES == 64
-    return as<V>(_mm512_maskz_loadu_epi8(~std::uint64_t{0} >> (64 - bytes), address));
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bytes);
+    if constexpr (sizeof(V) <= 16) return as<V>(_mm_maskz_loadu_epi8(static_cast<__mmask16>(mask), address));
+    if constexpr (sizeof(V) == 32)
+        return as<V>(_mm256_maskz_loadu_epi8(static_cast<__mmask32>(mask), address));
+    return as<V>(_mm512_maskz_loadu_epi8(mask, address));
 #else
 #if WEFT_VECTOR_BYTES == 32
     if constexpr (sizeof(LaneOf<V>) >= 4) {
@@ -141,7 +145,12 @@ template <class V>
 WEFT_INLINE void store_first(void* address, V v, Index count) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(LaneOf<V>);
 #if WEFT_VECTOR_BYTES == 64
-    _mm512_mask_storeu_epi8(address, ~std::uint64_t{0} >> (64 - bytes), as<__m512i>(v));
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bytes);
+    if constexpr (sizeof(V) <= 16)
+        _mm_mask_storeu_epi8(address, static_cast<__mmask16>(mask), as<__m128i>(v));
+    if constexpr (sizeof(V) == 32)
+        _mm256_mask_storeu_epi8(address, static_cast<__mmask32>(mask), as<__m256i>(v));
+    if constexpr (sizeof(V) == 64) _mm512_mask_storeu_epi8(address, mask, as<__m512i>(v));
 #else
     // Halving the size each time; AVX2's masked store is slower than this on AMD processors.
     auto* to = static_cast<char*>(address);
