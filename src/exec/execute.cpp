@@ -2,6 +2,7 @@
 #include "exec/execute.hpp"
 
 #include "exec/threads.hpp"
+#include "stages/join.hpp"
 #include "sweep/copy_box.hpp"
 
 namespace weft::detail {
@@ -24,9 +25,10 @@ public:
             StepState& state = state_of(step, scratch);
             if (!take_box(step, begin, length, state)) continue;
             Work& work = state.work;
-            Placed* operand = operands_of(state);
-            for (const Binding& input : step.inputs) {
-                operand++->address = origin_of(input, scratch) + offset_by(work.begin, input.strides.begin());
+            for (auto [k, end] = inputs_in_box(*step.stage, work); k < end; ++k) {
+                const Binding& input = step.inputs[k];
+                operands_of(state)[k].address =
+                    origin_of(input, scratch) + offset_by(work.begin, input.strides.begin());
             }
             const Index first = offset_by(work.begin, step.result.strides.begin());
             state.origin = address_of(scratch + step.panel) - first;

@@ -1,6 +1,7 @@
 // Merges equal stages, and decides which stage writes each destination and what must run before it.
 #include "plan/graph.hpp"
 
+#include <map>
 #include <typeinfo>
 #include <unordered_map>
 
@@ -118,9 +119,14 @@ private:
         for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
             const Source& source = stage.inputs[k].source;
             if (source.stage() && !reads_nothing(stage, k)) node.producers[k] = node_of(*source.stage());
-            mix(hash, node.producers[k] + first_address(source));
+            mix(hash, node.producers[k]);
+            mix(hash, first_address(source));
         }
-        for (auto [twin, end] = by_hash_.equal_range(hash); twin != end; ++twin) {
+        // The hash cannot see the scalars of a formula, so any number of stages may share one.
+        constexpr int most_compared = 64;
+        auto twin = by_hash_.upper_bound(hash);
+        for (int count = 0; count < most_compared && twin != by_hash_.begin(); ++count) {
+            if ((--twin)->first != hash) break;
             if (same_nodes(graph[twin->second], node)) return twin->second;
         }
         by_hash_.emplace(hash, graph.size());
@@ -170,7 +176,7 @@ private:
     }
 
     std::unordered_map<const Stage*, Index> by_stage_;
-    std::unordered_multimap<std::uint64_t, Index> by_hash_;
+    std::multimap<std::uint64_t, Index> by_hash_;  // equal keys stay in order
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Finds the conflicts between statements, and runs their plans.
 #include <atomic>
+#include <functional>
 #include <ostream>
 #include <weft/schedule/schedule.hpp>
 
@@ -31,8 +32,13 @@ public:
         for (const Loop& loop : plan_.loops) cycles_ += loop.cycles;
         if (plan_.graph.size() == 1 && plan_.graph[0].stage->kind == Stage::Kind::map) {
             formula_ = static_cast<const MapStage*>(plan_.graph[0].stage);
-            for (const Input& input : formula_->inputs) operands_.push_back({&input.source, input.strides.begin()});
+            for (const Input& input : formula_->inputs)
+                operands_.push_back({&input.source, input.strides.begin()});
         }
+    }
+
+    bool waits_for(const Planned& earlier) const {
+        return may_overlap(written_, earlier.written_) || reads(earlier.written_) || earlier.reads(written_);
     }
 
     /// Why it must wait for `earlier`; empty if it need not.
@@ -47,14 +53,15 @@ public:
         return reasons;
     }
 
-    void run() {
+    void run(Memory& memory) {
         if (formula_) {
             const Operand& to = *plan_.graph[0].destination;
-            const Erased value{&formula_->arithmetic.kernel, formula_->arithmetic.closure, to.extents, operands_};
+            const Erased value{&formula_->arithmetic.kernel, formula_->arithmetic.closure, to.extents,
+                               operands_};
             if (evaluate_directly({&to.source, to.strides.begin()}, to.extents, value)) return;
             formula_ = nullptr;
         }
-        execute(plan_, memory_);
+        execute(plan_, memory);
     }
 
     double cycles() const { return cycles_; }
@@ -63,7 +70,8 @@ public:
 
     std::string description() const {
         std::string names;
-        for (const Node& node : plan_.graph.nodes) names += text_of(names.empty() ? "" : ", ", node.stage->name);
+        for (const Node& node : plan_.graph.nodes)
+            names += text_of(names.empty() ? "" : ", ", node.stage->name);
         return text_of(extents_, " from ", names.empty() ? "nothing" : names);
     }
 
@@ -74,7 +82,6 @@ private:
 
     PerAxis extents_;
     Plan plan_;
-    Memory memory_;
     Footprint written_;
     std::vector<Footprint> read_;
     double cycles_ = 0;
@@ -91,11 +98,13 @@ struct Schedule::Contents {
         detail::Planned planned;
         std::vector<Statement> conflicts;
         std::exception_ptr failure;  // its own, or that of one that it waits for
+        std::size_t memory = 0;      // which it uses when statements run side by side
     };
 
     std::vector<Entry> entries;  // by rising name
     bool analysed = false;
-    std::vector<std::vector<std::size_t>> earlier;
+    std::vector<std::vector<std::size_t>> earlier;    // the conflicts that no others imply
+    std::vector<detail::Memory> memories;             // for temporaries and scratch
     std::unique_ptr<detail::TaskGraph> side_by_side;  // if that is worth it
 
     static std::size_t place_of(const Contents* contents, Statement statement) {
@@ -111,27 +120,52 @@ struct Schedule::Contents {
     std::vector<Statement> conflicts_of(const detail::Planned& planned) const {
         std::vector<Statement> conflicts;
         for (const Entry& entry : entries) {
-            if (!planned.conflict_with(entry.planned).empty()) conflicts.push_back(entry.name);
+            if (planned.waits_for(entry.planned)) conflicts.push_back(entry.name);
         }
         return conflicts;
+    }
+
+    /// A chain of statements may have a conflict for every pair, but needs only one link for each. Those
+    /// that never run at the same time share their memory.
+    void link() {
+        earlier.assign(entries.size(), {});
+        std::vector<std::vector<std::uint64_t>> ancestors(entries.size());  // a bit for each earlier entry
+        std::vector<std::size_t> last_users;                                // of each memory
+        for (std::size_t k = 0; k < entries.size(); ++k) {
+            std::vector<std::uint64_t>& own = ancestors[k];
+            own.resize(k / 64 + 1);
+            const auto precedes = [&](std::size_t other) { return (own[other / 64] >> other % 64 & 1) != 0; };
+            const std::vector<Statement>& conflicts = entries[k].conflicts;
+            for (std::size_t left = conflicts.size(); left-- > 0;) {
+                const std::size_t other = place_of(this, conflicts[left]);
+                if (precedes(other)) continue;
+                earlier[k].push_back(other);
+                std::ranges::transform(ancestors[other], own, own.begin(), std::bit_or());
+                own[other / 64] |= std::uint64_t{1} << other % 64;
+            }
+            entries[k].memory =
+                static_cast<std::size_t>(std::ranges::find_if(last_users, precedes) - last_users.begin());
+            if (entries[k].memory == last_users.size()) last_users.emplace_back();
+            last_users[entries[k].memory] = k;
+        }
+        memories.resize(last_users.size());
     }
 
     /// Statements that fill all threads by themselves gain nothing from running side by side.
     void analyse() {
         side_by_side.reset();
-        earlier.assign(entries.size(), {});
+        link();
         std::vector<double> finish(entries.size());
         double total = 0;
         for (std::size_t k = 0; k < entries.size(); ++k) {
-            for (const Statement other : entries[k].conflicts) {
-                finish[k] = std::max(finish[k], finish[earlier[k].emplace_back(place_of(this, other))]);
-            }
+            for (const std::size_t other : earlier[k]) finish[k] = std::max(finish[k], finish[other]);
             const double cycles = entries[k].planned.is_serial() ? entries[k].planned.cycles() : 0;
             finish[k] += cycles;
             total += cycles;
         }
         if (!entries.empty() && total - std::ranges::max(finish) > detail::least_parallel_cycles) {
-            side_by_side = std::make_unique<detail::TaskGraph>(earlier, [this](std::size_t k) { run_unless_doomed(k); });
+            side_by_side =
+                std::make_unique<detail::TaskGraph>(earlier, [this](std::size_t k) { run_unless_doomed(k); });
         }
         analysed = true;
     }
@@ -143,7 +177,7 @@ struct Schedule::Contents {
             if (entries[other].failure) entry.failure = entries[other].failure;
         }
         try {
-            if (!entry.failure) entry.planned.run();
+            if (!entry.failure) entry.planned.run(memories[entry.memory]);
         } catch (...) {
             entry.failure = std::current_exception();
         }
@@ -181,7 +215,10 @@ std::vector<Schedule::Statement> Schedule::conflicts_erased(const detail::Operan
 void Schedule::remove(Statement statement) {
     const auto place = static_cast<Index>(Contents::place_of(contents_.get(), statement));
     contents_->entries.erase(contents_->entries.begin() + place);
-    for (Contents::Entry& entry : contents_->entries) std::erase(entry.conflicts, statement);
+    for (Contents::Entry& entry : contents_->entries) {
+        const auto [first, end] = std::ranges::equal_range(entry.conflicts, statement);
+        entry.conflicts.erase(first, end);
+    }
     contents_->analysed = false;
 }
 
@@ -189,7 +226,7 @@ void Schedule::run() {
     if (!contents_) return;
     if (!contents_->analysed) contents_->analyse();
     if (!contents_->side_by_side || !detail::TaskGraph::may_run()) {
-        for (Contents::Entry& entry : contents_->entries) entry.planned.run();
+        for (Contents::Entry& entry : contents_->entries) entry.planned.run(contents_->memories[0]);
         return;
     }
     contents_->side_by_side->run();
@@ -207,7 +244,8 @@ std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
         out << text_of(k + 1, ": ", entries[k].planned.description(), "\n");
         for (const Schedule::Statement other : entries[k].conflicts) {
             const std::size_t place = Schedule::Contents::place_of(schedule.contents_.get(), other);
-            out << text_of("   waits for ", place + 1, ": ", entries[k].planned.conflict_with(entries[place].planned), "\n");
+            out << text_of("   waits for ", place + 1, ": ",
+                           entries[k].planned.conflict_with(entries[place].planned), "\n");
         }
     }
     return out;

@@ -7,10 +7,12 @@
 namespace weft::detail {
 namespace {
 
+constexpr Index no_axis = -1;
+
 class JoinStage : public Stage {
 public:
-    JoinStage(const char* stage_name, const PerAxis& result, std::span<const Piece> pieces)
-        : Stage(Kind::join, stage_name, pieces[0].operand.source.type, result) {
+    JoinStage(const char* stage_name, const PerAxis& result, std::span<const Piece> pieces, Index along)
+        : Stage(Kind::join, stage_name, pieces[0].operand.source.type, result), along_(along) {
         for (const Piece& piece : pieces) {
             if (piece.operand.extents.contains(0)) continue;
             add_input(piece.operand.source, piece.operand.strides);
@@ -18,10 +20,21 @@ public:
         }
     }
 
+    std::pair<std::size_t, std::size_t> pieces_in(const Work& work) const {
+        if (along_ == no_axis) return {0, domains.size()};
+        const auto starting_before = [&](Index index) {
+            const auto start = [&](const Box& domain) { return domain.begin[along_]; };
+            return static_cast<std::size_t>(std::ranges::lower_bound(domains, index, {}, start) -
+                                            domains.begin());
+        };
+        const Index first = work.begin[along_];
+        return {starting_before(first + 1) - 1, starting_before(first + work.extents[along_])};
+    }
+
     void run(const Work& work) const override {
         Work part = work;
         part.same_extents = false;
-        for (std::size_t k = 0; k < domains.size(); ++k) {
+        for (auto [k, end] = pieces_in(work); k < end; ++k) {
             const Box& domain = domains[k];
             Placed piece = work.operands[k];
             part.result.address = work.result.address;
@@ -41,18 +54,30 @@ public:
     }
 
     Cost cost(const PerAxis& box) const override {
-        return {volume(box) * cycles_per_element(1, size) + 200 * std::min(real(std::ssize(inputs)), 4.0)};
+        const double count = real(std::ssize(inputs));
+        const double share =
+            along_ == no_axis ? 0 : real(box[along_]) / real(std::max<Index>(extents[along_], 1));
+        const double calls = std::min(count, std::max(count * share, 4.0));
+        return {volume(box) * cycles_per_element(1, size) + 200 * calls};
     }
 
     Index workspace(const Work& work) const override {
         return least_map_workspace(1) + std::min(work.extents.product() * size, machine().l1_bytes);
     }
+
+private:
+    Index along_;  // the axis along which the pieces follow one another, if there is one
 };
 
 }  // namespace
 
 Operand make_join(const char* name, const PerAxis& extents, std::span<const Piece> pieces) {
-    return make_stage<JoinStage>(name, extents, pieces);
+    return make_stage<JoinStage>(name, extents, pieces, no_axis);
+}
+
+std::pair<std::size_t, std::size_t> inputs_in_box(const Stage& stage, const Work& work) {
+    if (stage.kind != Stage::Kind::join) return {0, stage.inputs.size()};
+    return static_cast<const JoinStage&>(stage).pieces_in(work);
 }
 
 Operand make_concatenation(std::span<const Operand> operands, Index axis, bool new_axis) {
@@ -73,7 +98,7 @@ Operand make_concatenation(std::span<const Operand> operands, Index axis, bool n
             fail<ShapeError>(name, ": the result has too many elements to count");
         }
     }
-    return make_join(name, extents, pieces);
+    return make_stage<JoinStage>(name, extents, pieces, axis);
 }
 
 }  // namespace weft::detail
