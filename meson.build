@@ -16,7 +16,7 @@ subdir('src/io')
 
 # Templates in users' files call into the library, so each minor release has its own soname.
 version_parts = meson.project_version().split('.')
-weft_library = library('weft', engine_sources, io_sources, cpp_args: '-ffp-contract=fast',
+weft_library = library('weft', engine_sources, io_sources, objects: unwatched, cpp_args: '-ffp-contract=fast',
                        include_directories: [headers, source_headers],
                        dependencies: [boost, tbb, sleef, libzip, threads],
                        version: meson.project_version(),

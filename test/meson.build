@@ -11,6 +11,9 @@ weft_test_main = static_library('weft_test_main', 'support/main.cpp', dependenci
 strict_warnings = ['-Wconversion', '-Wshadow']
 test_support = declare_dependency(
   link_with: [weft_test_main,
+              static_library('weft_test_tasks', 'support/tasks.cpp', cpp_args: unwatched_args, dependencies: tbb,
+                             include_directories: [test_headers, source_headers],
+                             override_options: ['optimization=2']),
               static_library('weft_test_support', 'support/draw.cpp', 'support/oracle.cpp', 'support/verdict.cpp',
                              include_directories: test_headers, dependencies: [weft_dep, tbb],
                              cpp_args: strict_warnings, override_options: ['optimization=2'])],

@@ -1,5 +1,4 @@
 // Evaluation among the caller's own threads and tasks, and the limits on those it starts.
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <atomic>
@@ -9,6 +8,7 @@
 
 #include "support/check.hpp"
 #include "support/draw.hpp"
+#include "support/tasks.hpp"
 
 using namespace weft;
 using namespace support;
@@ -46,9 +46,8 @@ std::size_t threads_at_work() {
 TEST_CASE("evaluation works inside the caller's parallel_for") {
     const std::array jobs{Job(1), Job(2), Job(3)};
     std::atomic<int> right = 0;
-    on_threads(7, [&] {
-        tbb::parallel_for(0U, 24U, [&](unsigned k) { right += jobs[k % 3].comes_out_right() ? 1 : 0; });
-    });
+    on_threads(
+        7, [&] { in_parallel_for(24, [&](unsigned k) { right += jobs[k % 3].comes_out_right() ? 1 : 0; }); });
     CHECK(right == 24);
 }
 
