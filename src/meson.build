@@ -9,6 +9,7 @@ engine_sources = files(
   'stages/accumulate.cpp', 'stages/elimination.cpp', 'stages/fold.cpp', 'stages/gather.cpp', 'stages/join.cpp',
   'stages/map.cpp', 'stages/matrix.cpp', 'stages/matrix_batch.cpp', 'stages/product.cpp', 'stages/scan.cpp',
   'stages/scatter.cpp', 'stages/search.cpp', 'stages/sort.cpp', 'stages/sparse.cpp', 'stages/stage.cpp',
+  'plan/caches.cpp',
   'plan/cost_model.cpp', 'plan/fusion.cpp', 'plan/graph.cpp', 'plan/overlap.cpp', 'plan/plan.cpp',
   'plan/tiling.cpp',
   'exec/direct.cpp', 'exec/evaluate.cpp', 'exec/execute.cpp', 'exec/explain.cpp',

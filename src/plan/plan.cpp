@@ -3,48 +3,14 @@
 
 #include <weft/eval/explain.hpp>
 
-#include "core/machine.hpp"
+#include "plan/caches.hpp"
 #include "plan/cost_model.hpp"
+#include "plan/space.hpp"
 
 namespace weft::detail {
 namespace {
 
 thread_local int fusion_bans = 0;
-
-/// Hands out offsets into a block of memory, and uses again what is given back.
-class Space {
-public:
-    struct Part {
-        Index offset = 0;
-        Index bytes = 0;
-    };
-
-    Part take(Index bytes) {
-        bytes = round_up(bytes, cache_line);
-        auto best = free_.end();
-        for (auto part = free_.begin(); part != free_.end(); ++part) {
-            if (part->bytes >= bytes && (best == free_.end() || part->bytes < best->bytes)) best = part;
-        }
-        if (best == free_.end() || best->bytes > 4 * bytes) return {take_new(bytes), bytes};
-        const Part part = std::exchange(*best, free_.back());
-        free_.pop_back();
-        return part;
-    }
-    Index take_new(Index bytes) {
-        const Index offset = size_;
-        if (__builtin_add_overflow(size_, round_up(bytes, cache_line), &size_)) throw std::bad_alloc();
-        return offset;
-    }
-    void give_back(Part part) {
-        constexpr std::size_t most_free_parts = 64;  // bounds the time of a search
-        if (free_.size() < most_free_parts) free_.push_back(part);
-    }
-    Index size() const { return size_; }
-
-private:
-    std::vector<Part> free_;
-    Index size_ = 0;
-};
 
 /// Row-major, with the inner axes at stride 0. Long rows are aligned, and kept off the same cache sets.
 PerAxis panel_strides(const Stage& stage, const PerAxis& box, Index flat_from, Index& bytes) {
@@ -174,7 +140,7 @@ private:
             }
             if (!stage.domains.empty())
                 binding.offset -= offset_by(stage.domains[k].begin, binding.strides.begin());
-            binding.distant = loop.tiles > 1 && bytes_read(step, k) > 2 * machine().l2_bytes;
+            binding.distant = loop.tiles > 1 && is_distant(step, k);
         }
     }
 
@@ -206,59 +172,6 @@ private:
         partials_ = shared_.take(loop.partial_bytes);
         step.result = {Binding::Place::temporary, partials_.offset,
                        joined(dense_strides(stage.result_extents(), state_size), inner)};
-    }
-
-    /// Whether the result would have left the caches by the end of the loop anyway.
-    static bool outgrows_caches(const Loop& loop) {
-        const Index written = loop.root().result_bytes();
-        if (written < machine().l3_bytes / 8) return false;
-        Index read = 0;
-        for (const Step& step : loop.steps) {
-            for (std::size_t k = 0; k < step.inputs.size(); ++k) read = std::max(read, bytes_read(step, k));
-        }
-        return written + read > machine().l3_bytes * 7 / 8;
-    }
-
-    /// How much of input `k` the whole loop reads from outside its panels.
-    static Index bytes_read(const Step& step, std::size_t k) {
-        const Input& input = step.stage->inputs[k];
-        if (step.inputs[k].place == Binding::Place::panel || input.source.kind == Source::Kind::positions)
-            return 0;
-        const PerAxis& extents = read_extents(*step.stage, k);
-        double elements = 1;
-        Index span = 1;
-        for (Index axis = 0; axis < extents.size(); ++axis) {
-            if (input.strides[axis] != 0) elements *= real(extents[axis]);
-            span += std::abs(input.strides[axis]) * (extents[axis] - 1);
-        }
-        return static_cast<Index>(std::min(elements, real(span))) * input.source.size;
-    }
-
-    /// A step that reads a large operand first would wait for memory, and leave it idle in the others.
-    /// So the longest step that reads it too fetches the next tile's part.
-    static void choose_lookahead(Loop& loop) {
-        if (loop.tiles == 1) return;
-        Step* longest = nullptr;
-        Index readers = 0;
-        for (Step& step : loop.steps) {
-            const Stage& stage = *step.stage;
-            const bool has_eval_loop = stage.kind == Stage::Kind::map || stage.kind == Stage::Kind::fold;
-            if (!has_eval_loop || std::ranges::none_of(step.inputs, &Binding::distant)) continue;
-            ++readers;
-            if (!longest || stage.cost(step.box).cycles > longest->stage->cost(longest->box).cycles)
-                longest = &step;
-        }
-        if (readers < 2 || loop.scratch_bytes > machine().l2_bytes / 4) return;
-        const Index axis = loop.cut_axes.back();
-        const Binding& fetched = *std::ranges::find_if(longest->inputs, &Binding::distant);
-        const Index* stride = fetched.strides.begin();
-        for (const Reach& reach : longest->reach)
-            longest->next_tile += *stride++ * (reach.axis == axis ? reach.step * loop.tile[axis] : 0);
-        for (Step& step : loop.steps) {
-            for (Binding& input : step.inputs) {
-                if (&step != longest && input.offset == fetched.offset) input.distant = false;
-            }
-        }
     }
 
     static void give_workspace(Step& step, const Loop& loop, Space& scratch) {

@@ -161,22 +161,6 @@ private:
         }
     }
 
-    /// The next block of a scattered operand, which is fetched while this one is written.
-    Prefetcher next_block_of(const Track& track) const {
-        Index address = track.address;
-        PerAxis lengths;
-        bool found = false;
-        for (Index axis = 0; axis < rank; ++axis) {
-            const bool steps = !found && index[axis] + chunks[axis] < extents[axis];
-            const Index next = found ? index[axis] : steps ? index[axis] + chunks[axis] : 0;
-            address += (next - index[axis]) * track.strides[axis];
-            lengths.push_back(std::min(chunks[axis], extents[axis] - next));
-            found = found || steps;
-        }
-        if (!found || address == track.address) return {};
-        return {address, lengths, track.strides, track.size};
-    }
-
     /// Runs the loop on a few rows at a time, and fetches a share of the next blocks in between.
     void run_fetching(EvalLoop loop, const void* closure, Block block, std::span<Prefetcher> next,
                       double share_per_row) const {
@@ -216,7 +200,7 @@ private:
 
         Prefetcher next_blocks[most_scattered];
         std::ranges::transform(scattered(), next_blocks,
-                               [&](const Track* track) { return next_block_of(*track); });
+                               [&](const Track* track) { return next_block_of(*this, *track); });
         double share_per_row = 1;
         for (Index axis = row_axis; axis < rank && scattered_count_ > 0; ++axis)
             share_per_row /= real(length(axis));

@@ -58,4 +58,20 @@ private:
     Index lines_ = 0;
 };
 
+/// The next block of `track`, or nothing if there is no other.
+inline Prefetcher next_block_of(const Sweep& sweep, const Track& track) {
+    Index address = track.address;
+    PerAxis lengths;
+    bool found = false;
+    for (Index axis = 0; axis < sweep.rank; ++axis) {
+        const bool steps = !found && sweep.index[axis] + sweep.chunks[axis] < sweep.extents[axis];
+        const Index next = found ? sweep.index[axis] : steps ? sweep.index[axis] + sweep.chunks[axis] : 0;
+        address += (next - sweep.index[axis]) * track.strides[axis];
+        lengths.push_back(std::min(sweep.chunks[axis], sweep.extents[axis] - next));
+        found = found || steps;
+    }
+    if (!found || address == track.address) return {};
+    return {address, lengths, track.strides, track.size};
+}
+
 }  // namespace weft::detail

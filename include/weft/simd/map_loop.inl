@@ -6,7 +6,7 @@ void map_loop(const void* closure, const Block& block) {
     // More vectors at a time hide latency and loop overhead, but cost compile time.
     using Whole = Step<lanes, (vector_bytes > 16 && Formula::cost < 64 ? 2 : 1), false>;
     using Partial = Step<lanes, 1, true>;
-    using Raw = StoredVector<Out, lanes>;
+    constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), 64);
 
     LocalClosure<Formula> formula = *static_cast<const Formula*>(closure);
     const Index columns = block.columns;
@@ -18,8 +18,7 @@ void map_loop(const void* closure, const Block& block) {
         Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
         // A partial step leads up to a boundary. Streaming stores need that, and others are faster.
         const Index head =
-            aligns ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % sizeof(Raw) / sizeof(Out))
-                   : 0;
+            aligns ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % boundary / sizeof(Out)) : 0;
         for (Index column = 0; column < columns;) {
             for (; column >= head && column + Whole::width <= columns; column += Whole::width) {
                 look_ahead(ahead, row, Whole{column});
@@ -34,7 +33,7 @@ void map_loop(const void* closure, const Block& block) {
                 }
             }
             if (column == columns) break;
-            Index count = column < head ? head : Partial::width;
+            Index count = column < head && head - column < Partial::width ? head - column : Partial::width;
             count = count < columns - column ? count : columns - column;
             const auto values = evaluate(formula, cursor.operands, Partial{column, count});
             store_first(out + column, encode<Out>(values.parts[0]), count);
