@@ -4,7 +4,8 @@ project('weft', 'cpp', version: '0.1.0', meson_version: '>= 1.0',
         default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3',
                           'pkgconfig.relocatable=true'])
 
-boost = dependency('boost', version: '>= 1.74', include_type: 'system')
+# Not a system directory here: in weft.pc, -isystem /usr/include would hide the compiler's own <stdlib.h>.
+boost = dependency('boost', version: '>= 1.74')
 tbb = dependency('tbb', version: '>= 2021.8', include_type: 'system')
 sleef = dependency('sleef', version: '>= 3.5', include_type: 'system')
 libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')
@@ -22,7 +23,8 @@ weft_library = library('weft', engine_sources, io_sources, objects: unwatched, c
                        version: meson.project_version(),
                        soversion: version_parts[0] + '.' + version_parts[1],
                        install: true)
-weft_dep = declare_dependency(link_with: weft_library, include_directories: headers, dependencies: boost)
+weft_dep = declare_dependency(link_with: weft_library, include_directories: headers,
+                              dependencies: boost.as_system())
 meson.override_dependency('weft', weft_dep)
 
 subdir('src/package')

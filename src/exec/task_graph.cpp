@@ -20,7 +20,8 @@ struct TaskGraph::Flow {
     std::deque<tbb::flow::continue_node<continue_msg>> nodes;
 };
 
-TaskGraph::TaskGraph(const std::vector<std::vector<std::size_t>>& earlier, const std::function<void(std::size_t)>& run)
+TaskGraph::TaskGraph(const std::vector<std::vector<std::size_t>>& earlier,
+                     const std::function<void(std::size_t)>& run)
     : flow_(std::make_unique<Flow>()) {
     for (std::size_t task = 0; task < earlier.size(); ++task) {
         auto& node = flow_->nodes.emplace_back(flow_->graph, [this, run, task](continue_msg) {

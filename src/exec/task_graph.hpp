@@ -10,7 +10,8 @@ namespace weft::detail {
 class TaskGraph {
 public:
     /// Task `k` is `run(k)`, which waits for the tasks in `earlier[k]` and must not throw.
-    TaskGraph(const std::vector<std::vector<std::size_t>>& earlier, const std::function<void(std::size_t)>& run);
+    TaskGraph(const std::vector<std::vector<std::size_t>>& earlier,
+              const std::function<void(std::size_t)>& run);
     ~TaskGraph();
 
     /// A flow graph takes all the threads of the arena, so it must not run under a lower limit.

@@ -2,9 +2,7 @@
 
 install_subdir(meson.project_source_root() / 'include/weft', install_dir: get_option('includedir'))
 
-# As a system directory, Boost's /usr/include would hide the compiler's own <stdlib.h>.
-import('pkgconfig').generate(weft_library, libraries: boost.as_system('non-system'),
-                             description: 'Lazy array expressions for C++20')
+import('pkgconfig').generate(weft_library, libraries: boost, description: 'Lazy array expressions for C++20')
 
 cmake_directory = get_option('libdir') / 'cmake/weft'
 install_data('weftConfig.cmake', install_dir: cmake_directory)

@@ -40,7 +40,8 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
     CostModel::Estimate current = model.estimate(tile);
     Choice best{tiled, Restraint::none, tile, current.tile, current.total};
     // So little work stays on one thread, and in its caches.
-    if (current.tile < least_parallel_cycles) return {tiled, Restraint::none, tile, current.tile, current.tile * 1.5};
+    if (current.tile < least_parallel_cycles)
+        return {tiled, Restraint::none, tile, current.tile, current.tile * 1.5};
     while (current.tile > least_tile_cycles && current.total < 2 * best.total) {
         PerAxis next;
         for (Index axis = 0; axis < tile.size(); ++axis) {
@@ -73,11 +74,15 @@ AxisSet cuttable_axes(const Stage& stage) {
 class Search {
 public:
     Search(const Graph& graph, const Group& reachable)
-        : graph_(graph), root_(reachable.members[0].node), reachable_(reachable), cuttable_(cuttable_axes(*graph[root_].stage)) {
+        : graph_(graph),
+          root_(reachable.members[0].node),
+          reachable_(reachable),
+          cuttable_(cuttable_axes(*graph[root_].stage)) {
         for (const Member& member : reachable.members) {
             const Stage& stage = *graph[member.node].stage;
             const Group alone = fuse(graph, member.node, cuttable_axes(stage), Restraint::alone);
-            cycles_alone_.push_back(best_tile(CostModel(graph, alone), stage.extents, cuttable_axes(stage)).total);
+            cycles_alone_.push_back(
+                best_tile(CostModel(graph, alone), stage.extents, cuttable_axes(stage)).total);
         }
     }
 

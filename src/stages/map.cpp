@@ -10,16 +10,19 @@ namespace {
 const MapStage* whole_formula(const Operand& value) {
     const Stage* const stage = value.source.stage();
     const bool whole = stage && stage->kind == Stage::Kind::map && std::string_view(stage->name) != "cache" &&
-                       std::string_view(stage->name) != "reshape" && value.extents == stage->extents && value.strides == dense_strides(value.extents);
+                       std::string_view(stage->name) != "reshape" && value.extents == stage->extents &&
+                       value.strides == dense_strides(value.extents);
     return whole ? static_cast<const MapStage*>(stage) : nullptr;
 }
 
 /// The arithmetic of `formula` on `inputs` of the extents `own`, broadcast to `extents`.
-Operand with_inputs(const char* name, const MapStage& formula, const std::vector<Input>& inputs, const PerAxis& own, const PerAxis& extents) {
+Operand with_inputs(const char* name, const MapStage& formula, const std::vector<Input>& inputs,
+                    const PerAxis& own, const PerAxis& extents) {
     std::vector<OperandRef> operands;
     operands.reserve(inputs.size());
     for (const Input& input : inputs) operands.push_back({&input.source, input.strides.begin()});
-    return make_stage<MapStage>(Erased{&formula.arithmetic.kernel, formula.arithmetic.closure, own, operands}, name, extents);
+    return make_stage<MapStage>(Erased{&formula.arithmetic.kernel, formula.arithmetic.closure, own, operands},
+                                name, extents);
 }
 
 }  // namespace

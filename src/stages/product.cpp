@@ -50,7 +50,8 @@ public:
         const bool gathers_a = std::abs(a[extents.size() - (product_.pairs ? 2 : 1)]) * size > 2 * cache_line;
         const double passes = std::max(1.0, blocks * std::min(1.0, 1024 / depth));
         cycles += batches * rows * depth * real(size) * (gathers_a ? 0.12 * passes : 0.04 * (passes - 1));
-        const bool one_panel = !product_.pairs && extents.size() == rank + 1 && std::abs(b[rank]) <= kernel.panel;
+        const bool one_panel =
+            !product_.pairs && extents.size() == rank + 1 && std::abs(b[rank]) <= kernel.panel;
         if ((rows <= few_rows || one_panel) && b[product_.column] == 1) return {cycles};
 
         const double packing = batches * bytes * 0.1;

@@ -22,10 +22,14 @@ namespace {
 Operand imagined(const PerAxis& extents, ElementType type = ElementType::float32) {
     static Index next = 0;
     const auto size = static_cast<std::uint8_t>(size_of(type));
-    return {{{}, pointer_to<void>(next += Index{1} << 40), 0, Source::Kind::memory, type, size}, extents, dense_strides(extents)};
+    return {{{}, pointer_to<void>(next += Index{1} << 40), 0, Source::Kind::memory, type, size},
+            extents,
+            dense_strides(extents)};
 }
 
-Plan plan_of(const Operand& value) { return make_plan(std::array{Assignment{imagined(value.extents), value}}); }
+Plan plan_of(const Operand& value) {
+    return make_plan(std::array{Assignment{imagined(value.extents), value}});
+}
 
 Operand drawn_view(Draw& draw) {
     const std::array types{ElementType::int8, ElementType::int16, ElementType::int64};
@@ -43,7 +47,8 @@ std::multiset<Index> bytes_of(const Operand& view) {
     std::multiset<Index> bytes;
     PerAxis index(view.rank(), 0);
     do {
-        const Index first = first_address(view.source) + offset_by(index, view.strides.begin()) * view.source.size;
+        const Index first =
+            first_address(view.source) + offset_by(index, view.strides.begin()) * view.source.size;
         for (Index k = 0; k < view.source.size; ++k) bytes.insert(first + k);
     } while (advance(index, view.extents));
     return bytes;
@@ -58,7 +63,8 @@ TEST_CASE("two views overlap exactly when they share a byte") {
         const Operand a = drawn_view(draw);
         const Operand b = drawn_view(draw);
         const auto bytes = bytes_of(a);
-        const bool shared = std::ranges::any_of(bytes_of(b), [&](Index byte) { return bytes.contains(byte); });
+        const bool shared =
+            std::ranges::any_of(bytes_of(b), [&](Index byte) { return bytes.contains(byte); });
         REQUIRE(may_overlap(footprint_of(a), footprint_of(b)) == shared);
         overlapping += shared ? 1 : 0;
     }
@@ -83,7 +89,8 @@ TEST_CASE("interleaved views of a huge array are told apart") {
     const Operand grid = imagined({1 << 18, 1 << 18});
     const Footprint evens = footprint_of(narrowed(grid, 1, 0, 1 << 17, 2));
     CHECK_FALSE(may_overlap(evens, footprint_of(narrowed(grid, 1, 1, 1 << 17, 2))));
-    CHECK_FALSE(may_overlap(footprint_of(narrowed(grid, 1, 0, 100)), footprint_of(narrowed(grid, 1, 100, 100))));
+    CHECK_FALSE(
+        may_overlap(footprint_of(narrowed(grid, 1, 0, 100)), footprint_of(narrowed(grid, 1, 100, 100))));
     CHECK(may_overlap(evens, footprint_of(narrowed(grid, 1, 1, 100, 3))));
 }
 
@@ -142,10 +149,13 @@ TEST_CASE("a sparse product is cut by its entries, and not by its rows") {
     }
     const Operand values = new_array(ElementType::float32, {offsets.back()});
     std::fill_n(pointer_to<float>(first_address(values.source)), offsets.back(), 1.0F);
-    const Plan plan = plan_of(make_sparse_product(sparse_from_rows({rows, rows}, offsets, columns, values), imagined({rows})));
+    const Plan plan = plan_of(
+        make_sparse_product(sparse_from_rows({rows, rows}, offsets, columns, values), imagined({rows})));
     const std::vector<Index>& cuts = plan.loops.at(0).row_cuts;
     REQUIRE(cuts.size() > 8);
     for (std::size_t k = 1; k < cuts.size(); ++k) {
-        CHECK(offsets.at(static_cast<std::size_t>(cuts[k])) - offsets.at(static_cast<std::size_t>(cuts[k - 1])) < offsets.back() / 4);
+        CHECK(offsets.at(static_cast<std::size_t>(cuts[k])) -
+                  offsets.at(static_cast<std::size_t>(cuts[k - 1])) <
+              offsets.back() / 4);
     }
 }

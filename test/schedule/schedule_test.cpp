@@ -132,7 +132,9 @@ TEST_CASE("random schedules give what running in order gives") {
         const std::array corners{corner(), corner(), corner(), corner(), corner(), corner()};
         const Index kind = draw.between(0, 3);
         const auto with = [=](Array<float, 2>& grid, const auto& use) {
-            const auto block = [&](std::size_t k) { return narrow<1>(narrow<0>(grid, corners[k], n), corners[k + 3], n); };
+            const auto block = [&](std::size_t k) {
+                return narrow<1>(narrow<0>(grid, corners[k], n), corners[k + 3], n);
+            };
             if (kind == 0) use(block(0), tanh(block(1) - transpose(block(2))));
             if (kind == 1) use(block(0), tanh(block(0) - block(1)));
             if (kind == 2) use(block(0), tanh(matmul(block(1), block(2)) - block(0)));

@@ -38,8 +38,9 @@ void scatter_add(D&& destination, const I& indices, const V& values) {
         weft::scatter_add<Axis>(sums, indices, values);
         weft::view(destination) = weft::cast<T>(sums);
     } else {
-        detail::scatter_add_into(detail::stored_operand(weft::view(destination)), detail::axis_of<Axis, detail::rank_of<D>>,
-                                 detail::index_operand(indices), detail::value_operand<T>("scatter_add", values));
+        detail::scatter_add_into(detail::stored_operand(weft::view(destination)),
+                                 detail::axis_of<Axis, detail::rank_of<D>>, detail::index_operand(indices),
+                                 detail::value_operand<T>("scatter_add", values));
     }
 }
 

@@ -97,7 +97,8 @@ private:
     }
 
     Statement add_erased(const detail::Operand& destination, const detail::Operand& value);
-    std::vector<Statement> conflicts_erased(const detail::Operand& destination, const detail::Operand& value) const;
+    std::vector<Statement> conflicts_erased(const detail::Operand& destination,
+                                            const detail::Operand& value) const;
 
     std::unique_ptr<Contents> contents_;  // null while there is no statement
 };
