@@ -131,6 +131,12 @@ CostModel::CostModel(const Graph& graph, const Group& group) : graph_(graph), gr
     }
 }
 
+double CostModel::array_bytes() const {
+    double bytes = 0;
+    for (const Traffic& array : traffic_) bytes += array.bytes;
+    return bytes;
+}
+
 CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
     const Stage& root = *graph_[group_.members[0].node].stage;
     double counts[max_axes];

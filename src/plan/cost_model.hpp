@@ -24,6 +24,9 @@ public:
     };
     Estimate estimate(const PerAxis& tile) const;
 
+    /// Of all the arrays that the group reads and writes outside its panels.
+    double array_bytes() const;
+
     /// A strided array that is read or written where it is.
     struct Traffic {
         PerAxis axes;  // that move it, innermost first

@@ -116,6 +116,15 @@ private:
         return set;
     }
 
+    /// A temporary that dwarfs the operands and the result may not fit in memory at the next size.
+    bool writes_out_too_much(std::uint64_t fused) const {
+        const double most = std::max(8 * CostModel(graph_, reachable_).array_bytes(), real(32 << 20));
+        for (Index k = 0; const Member& member : reachable_.members) {
+            if (!has(fused, k++) && real(graph_[member.node].stage->result_bytes()) > most) return true;
+        }
+        return false;
+    }
+
     void consider(AxisSet tiled, Restraint restraint) {
         const Group group = fuse(graph_, root_, tiled, restraint);
         const std::pair key{tiled, among_reachable(group)};
@@ -133,6 +142,7 @@ private:
             if (reachable_.find(node) != no_node)
                 choice.total += cycles_of_temporary(graph_[node].stage->result_bytes());
         }
+        if (writes_out_too_much(key.second)) choice.total *= 16;
         if (choice.total < best_.total) best_ = choice;
     }
 

@@ -77,7 +77,7 @@ TEST_CASE("normalisations are one loop, also as a user writes them") {
     const auto x = blank(2048, 768);
     const auto gain = blank(768);
     CHECK(is_one_loop(softmax<1>(x)));
-    CHECK(is_one_loop(softmax<0>(x)));
+    CHECK(is_one_loop(softmax<0>(blank(64, 16384))));
     CHECK(is_one_loop(log_softmax<1>(x)));
     CHECK(is_one_loop(logsumexp<1>(x)));
     CHECK(is_one_loop(layer_norm(x, gain, gain, 1e-5)));
