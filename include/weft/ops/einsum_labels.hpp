@@ -108,15 +108,23 @@ struct Einsum {
     }
 };
 
+/// The length of `text` before the first `mark`, or all of it. With -fsanitize=undefined, g++ 12 cannot run
+/// `string_view::find` on a template argument at compile time.
+constexpr std::size_t length_before(std::string_view text, std::string_view mark) {
+    std::size_t length = 0;
+    while (length < text.size() && !text.substr(length).starts_with(mark)) ++length;
+    return length;
+}
+
 template <std::size_t... Ranks>
 constexpr auto parse_einsum(std::string_view text, const Extents<Ranks>&... shapes) {
     Einsum<sizeof...(Ranks)> einsum;
-    const std::size_t arrow = std::min(text.find("->"), text.size());
+    const std::size_t arrow = length_before(text, "->");
     std::string_view rest = text.substr(0, arrow);
     if (std::count(rest.begin(), rest.end(), ',') + 1 != sizeof...(Ranks))
         einsum.report(EinsumFault::wrong_number_of_operands);
     const auto next_term = [&] {
-        const std::string_view term = rest.substr(0, rest.find(','));
+        const std::string_view term = rest.substr(0, length_before(rest, ","));
         rest.remove_prefix(std::min(term.size() + 1, rest.size()));
         return term;
     };
