@@ -1,4 +1,6 @@
-// Arrays so large that 32-bit positions or a single running sum would go wrong.
+// Inputs so large that 32-bit positions, a single running sum or quadratic planning would go wrong.
+#include <numeric>
+
 #include "support/check.hpp"
 
 using namespace weft;
@@ -43,4 +45,29 @@ TEST_CASE("results too large for the caches are right, however they are aligned"
     CHECK(count_wrong(n + 1, n + 1) == 0);
     CHECK(buffer(0) == 0);
     CHECK(buffer(n * n + 1) == 0);
+}
+
+TEST_CASE("a hundred thousand arrays stack", "[large]") {
+    constexpr int count = 100'000;
+    std::vector<Array<int, 1>> pieces;
+    for (int k = 0; k < count; ++k) pieces.push_back({2 * k, 2 * k + 1});
+    CHECK(array_equal(flatten(stack<0>(pieces)), arange<int>(2 * count)));
+}
+
+TEST_CASE("a schedule of thousands of statements runs each once", "[large]") {
+    constexpr Index count = 2000;
+    Array<int, 1> x(shape(count + 1));
+    Schedule chain;
+    for (Index k = 0; k < count; ++k) chain.add(narrow<0>(x, k + 1, 1), narrow<0>(x, k, 1) + 1);
+    chain.run();
+    CHECK(array_equal(x, arange<int>(count + 1)));
+}
+
+TEST_CASE("an array of the highest rank transposes, multiplies and sums", "[large]") {
+    const Indices extents(16, 2);
+    const auto x = tensor<int, 16>(counting(extents));
+    const auto reversed = eval(transpose(x));
+    CHECK(reversed.data()[1] == x.data()[1 << 15]);
+    CHECK(array_equal(matmul(x, eye<int>(2)), x));
+    CHECK(item(sum(reversed)) == std::accumulate(x.begin(), x.end(), std::int64_t{0}));
 }

@@ -8,7 +8,7 @@ int main() {
     Array<int, 2> tensor{{1, 2}, {3, 4}};
     const Tensor<float16> half(1.5);
     const Array<float, 2> empty;
-    const InlineTensor<std::int8_t, 1, 2> small{{65, -1}};
-    const auto backwards = view(tensor.data() + 3, shape(2), {-2});
+    [[maybe_unused]] const InlineTensor<std::int8_t, 1, 2> small{{65, -1}};
+    [[maybe_unused]] const auto backwards = view(tensor.data() + 3, shape(2), {-2});
     look();
 }
