@@ -84,13 +84,21 @@ WEFT_INLINE V pinned(V v) {
     return v;
 }
 
-// Inline, `exp` takes half the time of SLEEF's, and it is the inner loop of softmax and GELU.
-template <FloatLanes V>
-WEFT_INLINE V vectorised(Exp, V x) {
+/// Inline, `exp` takes half the time of SLEEF's, and it is the inner loop of softmax and GELU. Without
+/// `Vanishes`, `x` must be at least -104.
+template <bool Vanishes, FloatLanes V>
+WEFT_INLINE V exponential(V x) {
     // Beyond these the result is 0 or infinite. A NaN fails both tests and passes through.
     const V lowest = pinned(splat<V>(-104.0F));
     const V highest = pinned(splat<V>(89.0F));
-    x = lowest > x ? lowest : x;
+    // The zeros are set and not computed, since an underflow takes Intel's processors many times as long.
+#if WEFT_VECTOR_BYTES == 64
+    const __mmask16 nonzero =
+        Vanishes ? _mm512_cmp_ps_mask(as<__m512>(x), as<__m512>(lowest), _CMP_NLT_UQ) : 0xffff;
+#else
+    const auto zero = Vanishes ? x < lowest : decltype(x < lowest){};
+    x = zero ? V{} : x;
+#endif
     x = highest < x ? highest : x;
     // Adding this leaves the nearest integer in the low bits, with 254 added for the two exponents.
     constexpr float shifter = 0x1.8p23F + 254;
@@ -104,13 +112,18 @@ WEFT_INLINE V vectorised(Exp, V x) {
                    (0.166665201F * r + 0.499999934F);
     const V fraction = (tail * square + r) + 1.0F;
 #if WEFT_VECTOR_BYTES == 64
-    return as<V>(_mm512_maskz_scalef_ps(0xffff, as<__m512>(fraction), as<__m512>(power)));
+    return as<V>(_mm512_maskz_scalef_ps(nonzero, as<__m512>(fraction), as<__m512>(power)));
 #else
     // Two factors, since 2^power alone may not be a normal number when the result is.
     const auto both = as<UnsignedOf<V>>(shifted);
     const auto half = both >> 1;
-    return pinned(fraction * as<V>(half << 23)) * as<V>((both - half) << 23);
+    return zero ? V{} : pinned(fraction * as<V>(half << 23)) * as<V>((both - half) << 23);
 #endif
+}
+
+template <FloatLanes V>
+WEFT_INLINE V vectorised(Exp, V x) {
+    return exponential<true>(x);
 }
 #endif
 
@@ -124,7 +137,15 @@ template <FloatingVector V>
 WEFT_INLINE V vectorised(GeluTanh, V x) {
     constexpr auto linear = static_cast<LaneOf<V>>(-GeluTanh::linear);
     constexpr auto cubic = static_cast<LaneOf<V>>(-GeluTanh::cubic);
-    return x / (1 + vectorised(Exp{}, x * (linear + cubic * (x * x))));
+    const V exponent = x * (linear + cubic * (x * x));
+#if WEFT_VECTOR_BYTES >= 32
+    if constexpr (FloatLanes<V>) {
+        // A lower exponent would change nothing beside the 1, and may give a subnormal number, which is slow.
+        const V lowest = pinned(splat<V>(-80.0F));
+        return x / (1 + exponential<false>(lowest > exponent ? lowest : exponent));
+    }
+#endif
+    return x / (1 + vectorised(Exp{}, exponent));
 }
 
 template <FloatingVector V>
