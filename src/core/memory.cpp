@@ -12,8 +12,11 @@ constexpr Index huge_page = Index{2} << 20;
 
 std::shared_ptr<void> obtain(Index count, std::size_t element_size, bool zeros) {
     Index bytes = 0;
-    if (__builtin_mul_overflow(count, element_size, &bytes) ||
-        __builtin_add_overflow(bytes, cache_line, &bytes)) {
+    const bool overflows = __builtin_mul_overflow(count, element_size, &bytes);
+    // malloc would put arrays of whole pages one line further into their pages each. A load from one then
+    // seems to depend on the last store to the next, and waits for it.
+    const Index alignment = bytes >= 4096 ? 8 * cache_line : cache_line;
+    if (overflows || __builtin_add_overflow(bytes, alignment, &bytes)) {
         fail<ShapeError>(count, " elements of ", element_size, " bytes are more than any memory holds");
     }
     // calloc leaves fresh pages untouched, which no aligned allocation does.
@@ -27,7 +30,7 @@ std::shared_ptr<void> obtain(Index count, std::size_t element_size, bool zeros) 
         madvise(pointer_to(first), static_cast<std::size_t>(last - first), MADV_HUGEPAGE);
     }
 #endif
-    return {pointer_to<void>(round_up(address_of(block), cache_line)), [block](void*) { std::free(block); }};
+    return {pointer_to<void>(round_up(address_of(block), alignment)), [block](void*) { std::free(block); }};
 }
 
 }  // namespace
