@@ -91,6 +91,7 @@ private:
         work.partial = last && loop_.parts > 1;
         work.result = {0, step.result.strides.begin(),
                        work.partial ? stage.folder()->loops.state_size : stage.size};
+        work.result.distant = step.result.distant;
         work.workspace = scratch + step.workspace;
         work.workspace_bytes = step.workspace_bytes;
         work.next_tile = step.next_tile;

@@ -23,7 +23,9 @@ Index bytes_read(const Step& step, std::size_t k) {
 
 }  // namespace
 
-bool is_distant(const Step& step, std::size_t k) { return bytes_read(step, k) > 2 * machine().l2_bytes; }
+bool is_distant(Index bytes) { return bytes > 2 * machine().l2_bytes; }
+
+bool is_distant(const Step& step, std::size_t k) { return is_distant(bytes_read(step, k)); }
 
 bool outgrows_caches(const Loop& loop) {
     const Index written = loop.root().result_bytes();

@@ -5,7 +5,8 @@
 
 namespace weft::detail {
 
-/// Whether input `k` of `step` is too large to stay in the L2 caches.
+/// Whether so many bytes, or input `k` of `step`, are too many to stay in the L2 caches.
+bool is_distant(Index bytes);
 bool is_distant(const Step& step, std::size_t k);
 
 /// Whether the result would have left the caches by the end of the loop anyway.

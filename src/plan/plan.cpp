@@ -165,6 +165,7 @@ private:
                            joined(dense_strides(stage.result_extents(), stage.size), inner)};
         }
         step.result = loop.output;
+        step.result.distant = !node.in_place && is_distant(stage.result_bytes());
         loop.streaming = !node.in_place && outgrows_caches(loop);
         if (loop.parts == 1) return;
         const Index state_size = stage.folder()->loops.state_size;

@@ -18,6 +18,9 @@ constexpr Index longest_run_bytes = 4096;
 /// Streaming stores pay only for whole cache lines, so the rows must be long or aligned.
 constexpr Index long_row_bytes = 2048;
 
+/// A store waits for its line to be read, so that is fetched this far ahead, into the L1 cache.
+constexpr Index store_lead = 2048;
+
 class MapSweep : Sweep {
 public:
     /// Returns the bytes that it uses, which are at most `capacity`.
@@ -191,6 +194,8 @@ private:
             block.streaming = bytes >= long_row_bytes ||
                               (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
         }
+        if (work.result.distant && !result().packed)
+            block.out_lead = lead_for(store_lead, block.columns * result().size, block.out_stride);
         Rows* next = rows;
         for (const Track& track : operands()) {
             bool constant = true;

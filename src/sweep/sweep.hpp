@@ -26,6 +26,12 @@ struct Track {
     std::byte* data() const { return packed ? buffer : pointer_to(address); }
 };
 
+/// The distance to what a pass over rows of `bytes`, `stride` apart, reaches `lead` bytes later.
+inline Index lead_for(Index lead, Index bytes, Index stride) {
+    const bool runs_on = stride == 0 || std::abs(stride - bytes) < cache_line || bytes > 4 * lead;
+    return runs_on ? lead : ceil_div(lead, bytes) * stride;
+}
+
 /// Axis 0 is the innermost. It lives in a workspace, and is kept for tiles of the same extents.
 class Sweep {
 public:
@@ -94,12 +100,8 @@ public:
         if (k + 1 == tracks.size()) return {};
         const Track& track = tracks[k];
         const Rows& operand = rows[k];
-        const Index bytes = columns * track.size;
-        const bool runs_on =
-            operand.stride == 0 || std::abs(operand.stride - bytes) < cache_line || bytes > 4 * lead;
-        const Index distance = work.next_tile != 0 ? work.next_tile
-                               : runs_on           ? lead
-                                                   : ceil_div(lead, bytes) * operand.stride;
+        const Index distance =
+            work.next_tile != 0 ? work.next_tile : lead_for(lead, columns * track.size, operand.stride);
         return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size};
     }
 

@@ -29,6 +29,7 @@ struct Block {
     Index out_stride;  // from one row to the next, in bytes
     bool streaming;    // write past the caches
     Lookahead ahead{};
+    Index out_lead = 0;  // how many bytes ahead of its stores the loop fetches the result
 };
 
 /// The loop for one formula and instruction set. `closure` points at the formula.

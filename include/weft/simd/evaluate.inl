@@ -41,7 +41,8 @@ WEFT_INLINE typename S::template Values<T> repeated(T value) {
 
 template <class T, class S>
 WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& row, S step) {
-    if (row.constant) return repeated<Computed<T>, S>(read<T>(row.data));
+    if (row.constant) [[unlikely]]
+        return repeated<Computed<T>, S>(read<T>(row.data));
     using Raw = StoredVector<T, S::lanes>;
     const std::byte* first = row.data + step.column * Index{sizeof(T)};
     typename S::template Values<Computed<T>> result;
@@ -131,7 +132,8 @@ struct RowCursor {
 /// Fetches into the L2 cache what `ahead` has at the columns of `step`.
 template <class S>
 WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
-    if (!ahead.data) return;
+    if (!ahead.data) [[likely]]
+        return;
     const std::byte* const first = ahead.data + row * ahead.stride + step.column * ahead.size;
     constexpr std::size_t lines = (S::vectors * vector_bytes + 63) / 64;
     WEFT_UNROLL

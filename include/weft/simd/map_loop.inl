@@ -13,6 +13,7 @@ void map_loop(const void* closure, const Block& block) {
     const bool streaming = block.streaming;
     const bool aligns = streaming || columns >= 32 * Partial::width;
     const Lookahead ahead = block.ahead;
+    const Index lead = block.out_lead;
     for (Index row = 0; row < block.rows; ++row) {
         const RowCursor<Formula::operands> cursor(block, row);
         Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
@@ -25,11 +26,14 @@ void map_loop(const void* closure, const Block& block) {
                 const auto values = evaluate(formula, cursor.operands, Whole{column});
                 WEFT_UNROLL
                 for (std::size_t k = 0; k < Whole::vectors; ++k) {
+                    Out* const to = out + column + k * lanes;
                     if (streaming) {
-                        stream(out + column + k * lanes, encode<Out>(values.parts[k]));
-                    } else {
-                        store(out + column + k * lanes, encode<Out>(values.parts[k]));
+                        stream(to, encode<Out>(values.parts[k]));
+                        continue;
                     }
+                    if (lead != 0 && k * lanes * sizeof(Out) % 64 == 0) [[unlikely]]
+                        __builtin_prefetch(reinterpret_cast<const std::byte*>(to) + lead);
+                    store(to, encode<Out>(values.parts[k]));
                 }
             }
             if (column == columns) break;
