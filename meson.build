@@ -5,7 +5,9 @@ project('weft', 'cpp', version: '0.1.0', meson_version: '>= 1.0',
                           'pkgconfig.relocatable=true'])
 
 # Not a system directory here: in weft.pc, -isystem /usr/include would hide the compiler's own <stdlib.h>.
-boost = dependency('boost', version: '>= 1.74')
+# Recent Meson does not find a Boost with no compiled libraries, so the headers are what is required.
+boost = dependency('boost', version: '>= 1.74', required: false)
+meson.get_compiler('cpp').has_header('boost/hana.hpp', dependencies: boost, required: true)
 tbb = dependency('tbb', version: '>= 2021.8', include_type: 'system')
 sleef = dependency('sleef', version: '>= 3.5', include_type: 'system')
 libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')

@@ -1,7 +1,7 @@
 """Makes gdb print the shape and values of Weft's tensors and views: `source weft_gdb.py`."""
 
-import itertools
 import math
+import re
 import struct
 
 import gdb
@@ -72,8 +72,8 @@ def view_printer(value):
 
 
 def inline_tensor_printer(value):
-    arguments = value.type.strip_typedefs().name.rstrip("> ").split(",")
-    extents = [int(text) for text in itertools.dropwhile(lambda text: not text.strip().isdigit(), arguments)]
+    # gdb cannot read a parameter pack. In the type's name, clang gives each number a suffix.
+    extents = [int(digits) for digits in re.findall(r", (\d+)", value.type.strip_typedefs().name)]
     first = pointer_to_elements(value, value["values_"].address)
     return ArrayPrinter("InlineTensor", first, extents, row_major_strides(extents))
 

@@ -29,11 +29,13 @@ Stage::~Stage() {
         return;
     }
     std::vector<std::vector<Input>> later;
+    auto* const outermost = postponed;
     if (depth++ == 0) postponed = &later;
     for (inputs.clear(); !later.empty(); inputs.clear()) {
         inputs = std::move(later.back());
         later.pop_back();
     }
+    postponed = outermost;
     --depth;
 }
 

@@ -13,7 +13,7 @@ class Compiler:
         self.is_clang = "clang" in subprocess.check_output([self.command[0], "--version"], text=True)
         self.header = pathlib.Path(folder, "prelude.hpp")
         self.header.write_text(prelude)
-        subprocess.check_call(self.command + ["-x", "c++-header", self.header, "-o", f"{self.header}.gch"])
+        subprocess.check_call(self.command + ["-c", "-x", "c++-header", self.header, "-o", f"{self.header}.gch"])
 
     def check(self, program):
         """Returns whether `program` compiles, and what the compiler said of it."""

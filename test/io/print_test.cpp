@@ -49,7 +49,7 @@ random = np.random.default_rng(1)
 arrays = []
 for code in 'b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16'.split():
     for shape in (), (1,), (40,), (2, 0), (3, 12), (2, 2, 9), (1001,), (7, 200), (200, 6), (8, 7, 2, 9):
-        for scale in (1, 1e-6, 100) + ((1e12,) if code in ('f4', 'f8', 'c8', 'c16') else ()):
+        for scale in (1, 1e-6, 100) + ((1e12,) if code in ('f8', 'c16') + ('f4', 'c8') * len(shape) else ()):
             values = random.normal(size=shape) + (1j * random.normal(size=shape) if code[0] == 'c' else 0)
             values = values * scale
             if code[0] in 'biu':

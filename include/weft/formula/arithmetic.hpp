@@ -142,11 +142,16 @@ struct Sign : Function<4> {
     }
 };
 
+/// Not by `std::isnan`, of which clang warns in a file built with -ffast-math. So too for infinity.
+struct IsNan : Function<> {
+    constexpr bool operator()(auto x) const { return x != x; }
+};
+
 /// NaN if either is.
 struct Minimum : Function<3> {
     template <class T>
     constexpr T operator()(T a, T b) const {
-        return b < a || std::isnan(b) ? b : a;
+        return b < a || IsNan{}(b) ? b : a;
     }
 };
 
@@ -154,7 +159,7 @@ struct Minimum : Function<3> {
 struct Maximum : Function<3> {
     template <class T>
     constexpr T operator()(T a, T b) const {
-        return b > a || std::isnan(b) ? b : a;
+        return b > a || IsNan{}(b) ? b : a;
     }
 };
 

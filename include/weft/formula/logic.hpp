@@ -37,11 +37,11 @@ struct CompareUnless {
     bool operator==(const CompareUnless&) const = default;
 };
 
-struct IsNan : Function<> {
-    constexpr bool operator()(auto x) const { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); }
-};
 struct IsInfinite : Function<2> {
-    constexpr bool operator()(auto x) const { return std::isinf(std::real(x)) || std::isinf(std::imag(x)); }
+    constexpr bool operator()(auto x) const {
+        constexpr auto most = std::numeric_limits<decltype(std::real(x))>::max();
+        return std::abs(std::real(x)) > most || std::abs(std::imag(x)) > most;
+    }
 };
 struct IsFinite : Function<2> {
     constexpr bool operator()(auto x) const { return !IsNan{}(x) && !IsInfinite{}(x); }

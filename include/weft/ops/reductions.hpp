@@ -59,13 +59,13 @@ template <bool Greatest, class X>
 constexpr auto extreme(const X& x, const auto& over) {
     using T = ValueOf<X>;
     using Limits = std::numeric_limits<Computed<T>>;
+    using F = std::conditional_t<Greatest, Maximum, Minimum>;
     if constexpr (std::same_as<T, bool>) {
         return fold<T>(x, over, std::conditional_t<Greatest, LogicalOr, LogicalAnd>{}, !Greatest);
+    } else if constexpr (Limits::has_infinity && !__FINITE_MATH_ONLY__) {
+        return fold<T>(x, over, F{}, Greatest ? -Limits::infinity() : Limits::infinity());
     } else {
-        constexpr bool infinite = Limits::has_infinity && !__FINITE_MATH_ONLY__;
-        constexpr Computed<T> high = infinite ? Limits::infinity() : Limits::max();
-        constexpr Computed<T> low = infinite ? Negate{}(high) : Limits::lowest();
-        return fold<T>(x, over, std::conditional_t<Greatest, Maximum, Minimum>{}, Greatest ? low : high);
+        return fold<T>(x, over, F{}, Greatest ? Limits::lowest() : Limits::max());
     }
 }
 
@@ -88,7 +88,7 @@ auto arg_extreme(const X& x, const R& over) {
         InlineValue<Index, typename R::shape_type> position([](Index) { return 0; });
         InlineValue<bool, typename R::shape_type> found([](Index) { return false; });
         visit_reduced<R>(x, [&](Index i, T value) {
-            found.data()[i] = found.data()[i] || value == best.data()[i] || std::isnan(value);
+            found.data()[i] = found.data()[i] || value == best.data()[i] || IsNan{}(value);
             position.data()[i] += found.data()[i] ? 0 : 1;
         });
         return position;
@@ -281,7 +281,7 @@ bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
     const auto close = [=](auto x, auto y) {
         const auto distance = static_cast<double>(std::abs(x - y));
         return x == y ||
-               (std::isfinite(distance) && distance <= atol + rtol * static_cast<double>(std::abs(y)));
+               (detail::IsFinite{}(distance) && distance <= atol + rtol * static_cast<double>(std::abs(y)));
     };
     return weft::item(weft::all_of(
         detail::map<bool, T, T>("allclose", detail::UserFunction<decltype(close)>{close}, a, b)));

@@ -135,7 +135,7 @@ WEFT_INLINE V load_first(const void* address, Index count) {
     }
 #endif
     V v{};
-    __builtin_memcpy(&v, address, bytes);
+    __builtin_memcpy(&v, address, bytes < sizeof v ? bytes : sizeof v);
     return v;
 #endif
 }
