@@ -5,10 +5,13 @@ find_dependency(PkgConfig)
 
 if(NOT TARGET weft::weft)
   set(weft_saved_path "$ENV{PKG_CONFIG_PATH}")
-  set(ENV{PKG_CONFIG_PATH} "${CMAKE_CURRENT_LIST_DIR}/../../pkgconfig:${weft_saved_path}")
+  # pkg-config may take the prefix from this path's text, so it must hold no "..".
+  get_filename_component(weft_pc_folder "${CMAKE_CURRENT_LIST_DIR}/../../pkgconfig" ABSOLUTE)
+  set(ENV{PKG_CONFIG_PATH} "${weft_pc_folder}:${weft_saved_path}")
   pkg_check_modules(weft_pc REQUIRED QUIET IMPORTED_TARGET weft)
   set(ENV{PKG_CONFIG_PATH} "${weft_saved_path}")
   unset(weft_saved_path)
+  unset(weft_pc_folder)
 
   add_library(weft::weft INTERFACE IMPORTED)
   set_target_properties(weft::weft PROPERTIES

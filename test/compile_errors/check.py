@@ -19,8 +19,10 @@ def faults_of(compiler, program, line_number, brief, expected):
     faults = [f"no mention of '{words}'" for words in expected if words not in said]
     if f"program.cpp:{line_number}:" not in output:
         faults.append("no mention of the user's line")
-    if brief and not compiler.is_clang and len(output.splitlines()) > MOST_LINES:
-        faults.append(f"{len(output.splitlines())} lines")
+    # Releases of g++ after Debian 12's quote the source at every step of an instantiation.
+    lines = len((output if compiler.release <= 12 else said).splitlines())
+    if brief and not compiler.is_clang and lines > MOST_LINES:
+        faults.append(f"{lines} lines")
     return faults, output
 
 

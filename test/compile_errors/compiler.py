@@ -11,6 +11,7 @@ class Compiler:
         self.command = [word for word in command if pathlib.Path(word).name not in ("ccache", "sccache")]
         self.command += ["-std=c++20", "-fdiagnostics-color=never"]
         self.is_clang = "clang" in subprocess.check_output([self.command[0], "--version"], text=True)
+        self.release = int(subprocess.check_output([self.command[0], "-dumpversion"], text=True).split(".")[0])
         self.header = pathlib.Path(folder, "prelude.hpp")
         self.header.write_text(prelude)
         subprocess.check_call(self.command + ["-c", "-x", "c++-header", self.header, "-o", f"{self.header}.gch"])
