@@ -27,9 +27,12 @@ endif
 
 if compiler.has_header('dlpack/dlpack.h')
   interop_sources += 'dlpack_test.cpp'
-  dlpack_module = shared_module('dlpack_module', 'dlpack_module.cpp', dependencies: weft_dep,
-                                override_options: ['optimization=0'])
-  test('dlpack with NumPy', numpy_python, args: [files('dlpack_numpy.py'), dlpack_module], suite: 'interop')
+  # Python cannot load a module that needs a sanitizer's runtime or another processor.
+  if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+    dlpack_module = shared_module('dlpack_module', 'dlpack_module.cpp', dependencies: weft_dep,
+                                  override_options: ['optimization=0'])
+    test('dlpack with NumPy', numpy_python, args: [files('dlpack_numpy.py'), dlpack_module], suite: 'interop')
+  endif
 endif
 
 interop_test = executable('interop_test', interop_sources, include_directories: test_headers,
