@@ -130,8 +130,15 @@ WEFT_INLINE V load_first(const void* address, Index count) {
 #else
 #if WEFT_VECTOR_BYTES == 32
     if constexpr (sizeof(LaneOf<V>) >= 4) {
-        const auto words = lanes_below<Vector<std::int32_t>>(static_cast<Index>(bytes / 4));
-        return as<V>(_mm256_maskload_epi32(static_cast<const int*>(address), as<__m256i>(words)));
+        using Words = Vector<std::int32_t>;
+        const auto words = static_cast<int>(bytes / 4);
+        const auto* const first = static_cast<const int*>(address);
+        if (reinterpret_cast<std::uintptr_t>(address) % 4096 <= 4096 - 32) [[likely]]
+            return as<V>(_mm256_maskload_epi32(first, as<__m256i>(lanes_below<Words>(words))));
+        // Under qemu a masked lane faults too, so at the end of a page the unused lanes go in front.
+        const int unused = 8 - words;
+        const __m256i late = _mm256_maskload_epi32(first - unused, as<__m256i>(~lanes_below<Words>(unused)));
+        return as<V>(_mm256_permutevar8x32_epi32(late, as<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} + unused)));
     }
 #endif
     V v{};
