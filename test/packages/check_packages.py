@@ -19,7 +19,7 @@ EXAMPLE = SOURCE / "docs/examples/readme.cpp"
 PRINTED = "[[0.  3.5]\n [2.  3.5]\n [5.  3.5]]\n"
 COMPILER = shlex.split(os.environ.get("CXX", "c++"))
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
-QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static", "-Dwarning_level=0"]
+QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static"]
 
 
 def run(*command, cwd=None, **variables):
