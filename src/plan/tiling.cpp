@@ -118,11 +118,11 @@ private:
 
     /// A temporary that dwarfs the operands and the result may not fit in memory at the next size.
     bool writes_out_too_much(std::uint64_t fused) const {
-        const double most = std::max(8 * CostModel(graph_, reachable_).array_bytes(), real(32 << 20));
+        Index largest = 0;
         for (Index k = 0; const Member& member : reachable_.members) {
-            if (!has(fused, k++) && real(graph_[member.node].stage->result_bytes()) > most) return true;
+            if (!has(fused, k++)) largest = std::max(largest, graph_[member.node].stage->result_bytes());
         }
-        return false;
+        return largest > (32 << 20) && real(largest) > 8 * CostModel(graph_, reachable_).array_bytes();
     }
 
     void consider(AxisSet tiled, Restraint restraint) {
