@@ -8,10 +8,16 @@ project('weft', 'cpp', version: '0.1.0', meson_version: '>= 1.0',
 # Recent Meson does not find a Boost with no compiled libraries, so the headers are what is required.
 boost = dependency('boost', version: '>= 1.74', required: false)
 meson.get_compiler('cpp').has_header('boost/hana.hpp', dependencies: boost, required: true)
+boost_version = meson.get_compiler('cpp').get_define('BOOST_VERSION', prefix: '#include <boost/version.hpp>',
+                                                     dependencies: boost).to_int()
+if boost_version < 107400
+  error('Weft needs Boost 1.74 or later, and found @0@.@1@'.format(boost_version / 100000, boost_version / 100 % 1000))
+endif
 tbb = dependency('tbb', version: '>= 2021.8', include_type: 'system')
 sleef = dependency('sleef', version: '>= 3.5', include_type: 'system')
 libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')
 threads = dependency('threads')
+library_dependencies = [boost, tbb, sleef, libzip, threads]
 headers = include_directories('include')
 
 subdir('src')
@@ -19,9 +25,10 @@ subdir('src/io')
 
 # Templates in users' files call into the library, so each minor release has its own soname.
 version_parts = meson.project_version().split('.')
-weft_library = library('weft', engine_sources, io_sources, objects: unwatched, cpp_args: '-ffp-contract=fast',
+weft_library = library('weft', engine_sources, io_sources, objects: unwatched, cpp_args: library_args,
+                       gnu_symbol_visibility: 'inlineshidden', cpp_pch: 'src/pch/common.hpp',
                        include_directories: [headers, source_headers],
-                       dependencies: [boost, tbb, sleef, libzip, threads],
+                       dependencies: library_dependencies,
                        version: meson.project_version(),
                        soversion: version_parts[0] + '.' + version_parts[1],
                        install: true)
@@ -32,13 +39,21 @@ meson.override_dependency('weft', weft_dep)
 subdir('src/package')
 
 if not meson.is_subproject()
+  build_tests = false
   if get_option('tests')
-    numpy_python = import('python').find_installation(modules: ['numpy'])
+    required = get_option('require_tests')
+    catch2 = dependency('catch2', version: '>= 2.13', include_type: 'system', required: required)
+    numpy_python = import('python').find_installation(modules: ['numpy'], required: required)
+    build_tests = catch2.found() and numpy_python.found()
+    if not build_tests
+      message('The tests are left out, because they need Catch2 and NumPy')
+      numpy_python = disabler()  # drops the examples' comparisons with NumPy
+    endif
   endif
   if get_option('examples')
     subdir('docs/examples')
   endif
-  if get_option('tests')
+  if build_tests
     subdir('test')
   endif
   if get_option('bench')

@@ -9,17 +9,20 @@ import subprocess
 import sys
 from pathlib import Path
 
-from catalogue import BENCH, EXAMPLES, SUITE
+from workloads import BENCH, EXAMPLES, SUITE
 
 PEERS = {
     **dict.fromkeys(SUITE, ("Eigen", "xtensor", "OpenBLAS", "NumPy", "PyTorch", "JAX")),
     "blas": ("OpenBLAS",),
     "sparse": ("Eigen",),
     "small": ("Eigen",),
+    "statements": (),
+    "values": (),
+    "unoptimised": ("-O2",),
     "ttc": (),
     "cliffs": ("loops",),
     "threads": ("one-thread",),
-    "compile": ("Eigen",),
+    "compile": ("Eigen", "forward"),
     "encoder": ("NumPy", "PyTorch"),
     "gradients": ("PyTorch",),
     "schedule": (),
@@ -104,11 +107,11 @@ class Contenders:
         settings = {"WEFT_BENCH_SECONDS": "0.01"} if group == "cliffs" else {}
         if group == "compile":
             yield from self.compile_times(contender, workloads)
-        elif contender in ("Weft", "one-thread"):
+        elif contender in ("Weft", "one-thread", "-O2"):
             settings |= {"WEFT_NUM_THREADS": "1"} if contender == "one-thread" else {}
             # A process each, so that the peak memory is the workload's own.
             for workload in workloads:
-                yield from self.lines(self.weft_command(workload), settings)
+                yield from self.lines(self.weft_command(contender, workload), settings)
         else:
             command = ([self.python_with(MODULES[contender]), BENCH / "peers/python_peers.py", contender]
                        if contender in MODULES else [self.native(contender, group)])
@@ -126,11 +129,12 @@ class Contenders:
         subprocess.run(["ninja", "-C", self.build, "--quiet", path], check=True, stdout=sys.stderr)
         return self.build / path
 
-    def weft_command(self, workload):
+    def weft_command(self, contender, workload):
         if workload.group in ("encoder", "examples"):
             return [self.python_with("numpy") or sys.executable, EXAMPLES / "check.py",
                     self.target(f"docs/examples/{workload.kind}"), "--time"]
-        return [self.target("bench/weft_bench"), f"--benchmark_filter=^{workload.name}$"]
+        program = "weft_bench_O0" if (contender, workload.group) == ("Weft", "unoptimised") else "weft_bench"
+        return [self.target(f"bench/{program}"), f"--benchmark_filter=^{workload.name}$"]
 
     def native(self, peer, group):
         """Builds a C++ peer, by way of ccache if that is installed."""
@@ -158,10 +162,10 @@ class Contenders:
 
     def compile_times(self, contender, workloads):
         for name, _, kind, _, (count,), most in workloads:
-            source = BENCH / "compile" / (f"{kind}.cpp" if contender == "Weft" else f"{kind}_eigen.cpp")
+            source = BENCH / "compile" / (f"{kind}.cpp" if contender == "Weft" else f"{kind}_{contender.lower()}.cpp")
             if contender != "Weft" and (most or not source.exists()):
                 continue
             ms = self.compile_ms(source, count)
             if most:
                 ms = (self.compile_ms(source, most[0]) - ms) / (most[0] - count)
-            yield f"{name}\t{'weft' if contender == 'Weft' else 'tensor'}\tms={ms}"
+            yield f"{name}\t{contender.lower()}\tms={ms}"

@@ -5,5 +5,8 @@ harness = static_library('harness', 'harness.cpp', 'problems.cpp',
                          cpp_args: '-DDEFAULT_WORKLOADS="@0@"'.format(meson.current_source_dir() / 'workloads.txt'),
                          override_options: ['optimization=2'])
 
-executable('weft_bench', 'elementwise.cpp', 'products.cpp', 'reductions.cpp', 'programs.cpp',
+suite = files('elementwise.cpp', 'products.cpp', 'reductions.cpp')
+executable('weft_bench', suite, 'programs.cpp', 'statements.cpp', 'values.cpp',
            link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
+executable('weft_bench_O0', suite, link_with: harness, dependencies: weft_dep, build_by_default: false,
+           override_options: ['optimization=0'])

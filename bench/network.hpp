@@ -22,12 +22,17 @@ auto forward(const weft::Array<float, 2>& x, const Layer* layers) {
     }
 }
 
-/// The gradients of the summed cross-entropy by all weights, and then by all biases.
+/// The summed cross-entropy.
+template <std::size_t Depth>
+auto loss(const weft::Array<float, 2>& x, const weft::Array<float, 2>& labels, const Layer* layers) {
+    return -sum(labels * log_softmax(forward<Depth>(x, layers)));
+}
+
+/// Its gradients by all weights, and then by all biases.
 template <std::size_t Depth>
 auto gradients(const weft::Array<float, 2>& x, const weft::Array<float, 2>& labels, const Layer* layers) {
     return [&]<std::size_t... K>(std::index_sequence<K...>) {
-        return weft::grad(-sum(labels * log_softmax(forward<Depth>(x, layers))), layers[K].weights...,
-                          layers[K].bias...);
+        return weft::grad(loss<Depth>(x, labels, layers), layers[K].weights..., layers[K].bias...);
     }(std::make_index_sequence<Depth>{});
 }
 

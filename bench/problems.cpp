@@ -342,6 +342,29 @@ void gradient(Problem& p) {
     expect(p, {features, hidden}, element, 3e-3);
 }
 
+void six_steps(Problem& p) {
+    std::array<const float*, 5> x{};
+    for (auto& operand : x) operand = uniform(p, p.sizes);
+    expect(p, p.sizes, [=](long i) {
+        return (double{x[0][i]} * x[1][i] + double{x[2][i]} * x[3][i] - x[4][i]) * x[0][i] + x[1][i];
+    });
+}
+
+/// The weights after the first step of Adam, from moments of 0.
+void adam(Problem& p) {
+    const float *w = uniform(p, p.sizes), *g = uniform(p, p.sizes);
+    p.input_bytes *= 3;  // the moments are read and written too
+    expect(p, p.sizes,
+           [=](long i) { return w[i] - 0.001 * 0.1 * g[i] / (std::sqrt(0.001 * g[i] * g[i]) + 1e-8); });
+}
+
+/// The gradient of the sum of `x` added to itself so many times.
+void deep(Problem& p) {
+    uniform(p, {2});
+    expect(
+        p, {2}, [depth = p.sizes[0]](long) { return static_cast<double>(depth + 1); }, 0);
+}
+
 /// One buffer for the machine's rates, whose benchmarks state their own results.
 void machine(Problem& p) { uniform(p, p.sizes); }
 
@@ -382,6 +405,10 @@ const Solvers definitions{
     {"sum_cols", [](Problem& p) { sum(p, {p.sizes[1]}, 1, p.sizes[0], p.sizes[1]); }},
     {"nearest", nearest},
     {"gradient", gradient},
+    {"six_steps", six_steps},
+    {"adam", adam},
+    {"eager_stencil", stencil},
+    {"deep", deep},
     {"stream", machine},
     {"fma", machine},
     {"fma_f64", machine},
@@ -389,6 +416,9 @@ const Solvers definitions{
 
 }  // namespace
 
-Problem::Problem(const Workload& workload) : Workload(workload) { definitions.at(kind)(*this); }
+Problem::Problem(const Workload& workload) : Workload(workload) {
+    // A small statement is checked against its own loop.
+    if (!kind.starts_with("s_")) definitions.at(kind)(*this);
+}
 
 }  // namespace bench

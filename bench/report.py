@@ -1,4 +1,4 @@
-"""Turns measured times into ratios, and those into a table, a chart and a section of the manual."""
+"""Turns measured times into ratios, and those into a table, a chart and a summary."""
 
 import itertools
 import math
@@ -44,13 +44,15 @@ def limit_ms(workload, result, flops, bandwidth):
 
 
 def allowed_ms(target, peer_ms):
-    """For a target that is a ratio, a time, or with a plus sign a time beyond the peer's."""
-    match = re.fullmatch(r"(\+?)([\d.]+)([a-z]*)", target)
-    if match and match[3] and not match[1]:
-        return float(match[2]) * MILLISECONDS[match[3]]
-    if match and peer_ms:
-        return peer_ms + float(match[2]) * MILLISECONDS[match[3]] if match[1] else peer_ms / float(match[2])
-    return None
+    """For a target that is a ratio, a time, or with a plus sign a time beyond a multiple of the peer's."""
+    match = re.fullmatch(r"(?:(?P<times>\d+)x)?(?P<plus>\+?)(?P<number>[\d.]+)(?P<unit>[a-z]*)", target)
+    if not match:
+        return None
+    number = float(match["number"])
+    if not match["unit"]:
+        return peer_ms and peer_ms / number
+    ms = number * MILLISECONDS[match["unit"]]
+    return peer_ms and int(match["times"] or 1) * peer_ms + ms if match["plus"] else ms
 
 
 def rows_of(workloads, results):
@@ -108,7 +110,7 @@ def summary(title, workloads, results):
     if len(ratios) > 1:
         notes.append(f"The geometric mean of {len(ratios)} ratios is {statistics.geometric_mean(ratios):.2f}.")
     if ratios and title == "ttc":
-        notes.append(f"Their arithmetic mean is {statistics.mean(ratios):.2f}, for a target of 0.85.")
+        notes.append(f"Their arithmetic mean is {statistics.mean(ratios):.2f}, for a target of 0.75.")
     if title == "cliffs" and judged:
         kinds = {workload.name: workload.kind for workload in workloads}
         shown = {kind: itertools.count() for kind in kinds.values()}
@@ -157,11 +159,3 @@ def chart(rows):
             parts.append(f'<path d="M{x(row.ratio / row.of_target)} {y}v16" stroke="black" stroke-width="2"/>')
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 130}" height="{bottom + 10}" '
                       'font-family="sans-serif" font-size="12">', *parts, "</svg>\n"])
-
-
-def with_section(page, heading, body):
-    """`page` with the section under `heading` replaced, or added at its end."""
-    section = f"## {heading}\n\n{body}\n"
-    page, found = re.subn(rf"^## {re.escape(heading)}\n.*?(?=^## |\Z)", lambda _: section, page,
-                          flags=re.MULTILINE | re.DOTALL)
-    return (page if found else f"{page}\n{section}").rstrip() + "\n"

@@ -11,10 +11,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import catalogue
 import report
-from catalogue import BENCH, SUITE
 from contenders import CXX, PEERS, Contenders
+from workloads import BENCH, SUITE, everything
 
 
 def parse_arguments():
@@ -31,7 +30,7 @@ def parse_arguments():
     add("--rounds", type=int, default=1, metavar="N", help="time everything N times over, and keep the least")
     add("--nudge", type=int, default=0, metavar="N", help="add N to each size of at least 100")
     add("--cases", metavar="FILE", help="the transpositions of the group ttc, as JSON")
-    add("--docs", action="store_true", help="rewrite the chosen groups' results in docs/performance.md")
+    add("--docs", action="store_true", help="rewrite the chosen groups' tables in bench/results")
     arguments = parser.parse_intermixed_args()
     arguments.build = arguments.build.resolve()
     known = {peer.lower() for peers in PEERS.values() for peer in peers}
@@ -103,8 +102,7 @@ def conditions(contenders, arguments, peers):
 
 def main():
     arguments = parse_arguments()
-    workloads = [*catalogue.read(), *catalogue.cliffs(),
-                 *(catalogue.transpositions(arguments.cases) if arguments.cases else ())]
+    workloads = everything(arguments.cases)
     chosen = choose([workload.nudged(arguments.nudge) for workload in workloads], arguments.names or SUITE)
     if arguments.list:
         return print(*chosen, sep="\n")
@@ -140,17 +138,14 @@ def main():
 
 
 def publish(title, body, rows, arguments):
-    page = BENCH.parent / "docs/performance.md"
     capped = arguments.isa != "native"
     command = ["./run bench", title * (title != "suite"), "--cases FILE" * (title == "ttc"),
                f"--rounds {arguments.rounds}" * (arguments.rounds != 1),
                f"--isa {arguments.isa}" * capped, f"--threads {arguments.threads}" * (arguments.threads != 2)]
-    body = f"`{' '.join(filter(None, command))}` on {body}"
     if title == "suite" and rows and not capped:
-        page.with_suffix(".svg").write_text(report.chart(rows))
-        body = f"![Weft's speed against the best peer's, by workload](performance.svg)\n\n{body}"
-    heading = f"Results: {title}" + f", {arguments.isa}" * capped
-    page.write_text(report.with_section(page.read_text(), heading, body))
+        (BENCH.parent / "docs/performance.svg").write_text(report.chart(rows))
+    page = BENCH / "results" / (title + f"_{arguments.isa}" * capped + ".md")
+    page.write_text(f"# {title}\n\n`{' '.join(filter(None, command))}` on {body}")
 
 
 if __name__ == "__main__":

@@ -1,33 +1,44 @@
 # The compiled engine, layer by layer.
 
 source_headers = include_directories('.')
+
 engine_sources = files(
-  'core/axes.cpp', 'core/machine.cpp', 'core/memory.cpp', 'core/messages.cpp',
-  'kernels/avx2.cpp', 'kernels/avx512.cpp', 'kernels/baseline.cpp', 'kernels/formulas.cpp',
-  'sweep/copy_box.cpp', 'sweep/fold_sweep.cpp', 'sweep/map_sweep.cpp', 'sweep/product_sweep.cpp',
-  'sweep/sweep.cpp',
-  'stages/accumulate.cpp', 'stages/elimination.cpp', 'stages/fold.cpp', 'stages/gather.cpp', 'stages/join.cpp',
-  'stages/map.cpp', 'stages/matrix.cpp', 'stages/matrix_batch.cpp', 'stages/product.cpp', 'stages/scan.cpp',
-  'stages/scatter.cpp', 'stages/search.cpp', 'stages/sort.cpp', 'stages/sparse.cpp', 'stages/stage.cpp',
-  'plan/caches.cpp', 'plan/cost_model.cpp', 'plan/fusion.cpp', 'plan/graph.cpp', 'plan/overlap.cpp',
-  'plan/plan.cpp', 'plan/tiling.cpp',
-  'exec/direct.cpp', 'exec/evaluate.cpp', 'exec/execute.cpp', 'exec/explain.cpp',
-  'ops/einsum.cpp', 'ops/indexing.cpp', 'ops/matmul.cpp', 'ops/pad.cpp', 'ops/positions.cpp',
-  'ops/ranges.cpp', 'ops/reshape.cpp', 'ops/sparse.cpp',
-  'schedule/schedule.cpp',
+  # The slowest to compile come first.
+  'cpu/kernels/avx2.cpp', 'cpu/kernels/avx512.cpp', 'cpu/kernels/baseline.cpp', 'cpu/kernels/scalar.cpp',
+  'core/axes.cpp', 'core/buffer_pool.cpp', 'core/keeping.cpp', 'core/memory.cpp', 'core/messages.cpp',
+  'program/coordinates.cpp', 'program/formula_text.cpp', 'program/formulas.cpp', 'program/inlining.cpp',
+  'program/numbering.cpp', 'program/outputs.cpp', 'program/overlap.cpp', 'program/program.cpp', 'program/stage.cpp',
+  'ops/batch_matmul.cpp', 'ops/einsum.cpp', 'ops/folds.cpp', 'ops/indexing.cpp', 'ops/join.cpp', 'ops/map.cpp',
+  'ops/matrices.cpp', 'ops/pad.cpp', 'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp', 'ops/sorting.cpp',
+  'ops/sparse.cpp',
+  'cpu/sweep/copy_box.cpp', 'cpu/sweep/fold_sweep.cpp', 'cpu/sweep/map_sweep.cpp', 'cpu/sweep/one_block.cpp',
+  'cpu/sweep/product_sweep.cpp', 'cpu/sweep/sweep.cpp',
+  'cpu/methods/accumulate.cpp', 'cpu/methods/elimination.cpp', 'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp',
+  'cpu/methods/join.cpp', 'cpu/methods/map.cpp', 'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp',
+  'cpu/methods/method.cpp', 'cpu/methods/positions.cpp', 'cpu/methods/product.cpp', 'cpu/methods/scan.cpp',
+  'cpu/methods/scatter.cpp', 'cpu/methods/search.cpp', 'cpu/methods/sort.cpp', 'cpu/methods/sparse.cpp',
+  'cpu/plan/caches.cpp', 'cpu/plan/cost_model.cpp', 'cpu/plan/fusion.cpp', 'cpu/plan/graph.cpp', 'cpu/plan/plan.cpp',
+  'cpu/plan/tiling.cpp',
+  'cpu/back_end.cpp', 'cpu/execute.cpp', 'cpu/explain.cpp', 'cpu/interpreter.cpp', 'cpu/machine.cpp',
+  'cpu/routine.cpp', 'cpu/small_work.cpp',
+  'run/evaluate.cpp', 'run/plan_cache.cpp', 'run/scatter_add.cpp', 'run/schedule.cpp', 'run/statement.cpp',
+  'run/workbench.cpp',
+  'grad/dependencies.cpp', 'grad/derivatives.cpp', 'grad/differentiate.cpp', 'grad/reads.cpp', 'grad/rules.cpp',
+  'grad/symbols.cpp',
 )
 
-subdir('grad')
-engine_sources += grad_sources
+# Each operation is rounded by itself. The kernels that want an FMA ask for one.
+library_args = ['-DWEFT_BUILDING_LIBRARY', '-ffp-contract=off']
 
 # ThreadSanitizer cannot see the order that TBB's library keeps, so it must not watch the code that relies
 # on it. Optimising keeps that code from calling another file's watched copy of an inline function.
-tbb_sources = files('exec/task_graph.cpp', 'exec/threads.cpp')
+tbb_sources = files('cpu/task_graph.cpp', 'cpu/threads.cpp')
 unwatched_args = get_option('b_sanitize').contains('thread') ? ['-fno-sanitize=thread'] : []
 unwatched = []
 if unwatched_args != []
-  unwatched = static_library('weft_unwatched', tbb_sources, cpp_args: unwatched_args,
+  unwatched = static_library('weft_unwatched', tbb_sources, cpp_args: library_args + unwatched_args,
                              include_directories: headers, dependencies: [boost, tbb],
+                             gnu_symbol_visibility: 'inlineshidden',
                              override_options: ['optimization=2']).extract_all_objects(recursive: false)
 else
   engine_sources += tbb_sources

@@ -11,7 +11,7 @@ import timeit
 
 import numpy as np
 
-import catalogue
+import workloads
 import formulas
 
 VARIANTS = {"NumPy": "numpy_variants", "PyTorch": "torch_variants", "JAX": "jax_variants"}
@@ -90,6 +90,6 @@ def calls_of(peer, workload):
 
 
 if __name__ == "__main__":
-    for workload in catalogue.read(os.environ["WEFT_WORKLOADS"]):
+    for workload in workloads.read(os.environ["WEFT_WORKLOADS"]):
         for variant, call in calls_of(sys.argv[1], workload):
             print(f"{workload.name}\t{variant}\tms={best_ms(call)}", flush=True)

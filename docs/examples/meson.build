@@ -2,7 +2,8 @@
 
 # Each of these checks itself, and is given these arguments.
 digits = meson.current_source_dir() / 'digits'
-standalone = {'demo': [digits], 'fem': [], 'readme': [], 'train_digits': [digits]}
+standalone = {'adam': [digits, '48', '32', '24'], 'demo': [digits], 'fem': [], 'newton': [], 'readme': [],
+              'train_digits': [digits]}
 # check.py compares each of these with the NumPy program of the same name.
 ported = ['convolution', 'encoder', 'heat', 'kmeans', 'mppi', 'preprocess', 'top_k']
 

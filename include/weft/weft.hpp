@@ -15,7 +15,9 @@
 #include <weft/nodes/gather.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
+#include <weft/nodes/scan.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/clip.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/einsum.hpp>
 #include <weft/ops/generators.hpp>
@@ -26,6 +28,7 @@
 #include <weft/ops/normalisation.hpp>
 #include <weft/ops/products.hpp>
 #include <weft/ops/quantize.hpp>
+#include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reductions.hpp>
 #include <weft/ops/slice.hpp>
@@ -34,4 +37,7 @@
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/views.hpp>
 #include <weft/schedule/schedule.hpp>
+#include <weft/values/expr.hpp>
+#include <weft/values/parameters.hpp>
+#include <weft/values/several.hpp>
 #include <weft/version.hpp>

@@ -2,10 +2,24 @@
 #include "core/axes.hpp"
 
 #include <weft/core/shape_rules.hpp>
+#include <weft/engine/memory.hpp>
 
 #include "core/element_dispatch.hpp"
 
 namespace weft::detail {
+
+PerAxis axes_by(const PerAxis& extents, const Index* keys) {
+    PerAxis order;
+    for (Index axis = extents.size(); axis-- > 0;) {
+        if (extents[axis] == 1) continue;
+        Index at = order.size();
+        order.push_back(axis);
+        for (; at > 0 && std::abs(keys[order[at - 1]]) > std::abs(keys[axis]); --at)
+            order[at] = order[at - 1];
+        order[at] = axis;
+    }
+    return order;
+}
 
 PerAxis dense_strides(const PerAxis& extents, Index unit) {
     PerAxis strides = extents;
@@ -121,10 +135,6 @@ std::optional<PerAxis> reshaped_strides(const Operand& operand, const PerAxis& e
     return strides;
 }
 
-Index size_of(ElementType type) {
-    return with_element(type, [](auto element) { return Index{sizeof element}; });
-}
-
 Operand new_array(ElementType type, const PerAxis& extents) {
     const auto size = static_cast<std::uint8_t>(size_of(type));
     std::shared_ptr<void> memory = allocate(extents.product(), size);
@@ -132,10 +142,20 @@ Operand new_array(ElementType type, const PerAxis& extents) {
     return {{std::move(memory), base, 0, Source::Kind::memory, type, size}, extents, dense_strides(extents)};
 }
 
-Operand filled_operand(ElementType type, double value, const PerAxis& extents) {
-    const Source source = new_array(type, {}).source;
-    with_element(type, [&]<class T>(T) { *pointer_to<T>(first_address(source)) = convert<T>(value); });
+namespace {
+
+template <bool Value>
+Operand filled_with(ElementType type, const PerAxis& extents) {
+    const Source source = with_element(type, []<class T>(T) {
+        static const T element = convert<T>(Value);
+        return memory_source(&element, {});
+    });
     return {source, extents, PerAxis(extents.size(), 0)};
 }
+
+}  // namespace
+
+Operand zeros_of(ElementType type, const PerAxis& extents) { return filled_with<false>(type, extents); }
+Operand ones_of(ElementType type, const PerAxis& extents) { return filled_with<true>(type, extents); }
 
 }  // namespace weft::detail

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <optional>
 #include <utility>
-#include <weft/core/operand.hpp>
+#include <weft/engine/operand.hpp>
 
 namespace weft::detail {
 
@@ -22,7 +22,7 @@ constexpr AxisSet axes_between(Index first, Index last) { return bit(last) - bit
 
 constexpr Index ceil_div(Index a, Index b) { return a / b + (a % b != 0 ? 1 : 0); }
 constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
-constexpr double real(Index value) { return static_cast<double>(value); }
+constexpr double as_double(Index value) { return static_cast<double>(value); }
 
 /// The length of the pieces if `extent` is cut evenly into as few as are at most about `limit` long.
 constexpr Index even_piece(Index extent, Index limit, Index multiple = 1) {
@@ -53,6 +53,16 @@ inline bool advance(PerAxis& index, const PerAxis& extents, const Index* steps =
     }
     return false;
 }
+
+/// The number of elements, which need not fit in an `Index`.
+inline double volume(std::span<const Index> extents) {
+    double product = 1;
+    for (const Index extent : extents) product *= as_double(extent);
+    return product;
+}
+
+/// The axes longer than 1, by rising magnitude of `keys`. Of equal ones, the later axis comes first.
+PerAxis axes_by(const PerAxis& extents, const Index* keys);
 
 PerAxis dense_strides(const PerAxis& extents, Index unit = 1);
 PerAxis scaled(PerAxis values, Index factor);
@@ -85,11 +95,10 @@ inline Index first_address(const Source& source) {
     return address_of(source.base) + source.offset * source.size;
 }
 
-Index size_of(ElementType type);
-
 /// A new row-major array whose elements are not yet written.
 Operand new_array(ElementType type, const PerAxis& extents);
-/// `value`, converted to `type`, at every index of `extents`.
-Operand filled_operand(ElementType type, double value, const PerAxis& extents = {});
+/// Each is one element for all time, so that stages which read it can be found equal.
+Operand zeros_of(ElementType type, const PerAxis& extents = {});
+Operand ones_of(ElementType type, const PerAxis& extents = {});
 
 }  // namespace weft::detail

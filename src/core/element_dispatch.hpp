@@ -43,4 +43,9 @@ constexpr bool is_floating(ElementType type) {
     return type >= ElementType::float16 && type <= ElementType::float64;
 }
 
+/// The run-time twin of `Computed`.
+constexpr ElementType computed_type(ElementType type) {
+    return type == ElementType::float16 || type == ElementType::bfloat16 ? ElementType::float32 : type;
+}
+
 }  // namespace weft::detail

@@ -1,36 +1,37 @@
 // Storage for tensors, and the check on memory that a view borrows.
-#include <sys/mman.h>
-
-#include <weft/arrays/view.hpp>
+#include <weft/core/errors.hpp>
+#include <weft/engine/memory.hpp>
 
 #include "core/axes.hpp"
+#include "core/buffer_pool.hpp"
+#include "core/embedded_count.hpp"
 
 namespace weft::detail {
 namespace {
 
-constexpr Index huge_page = Index{2} << 20;
+constexpr Index page_bytes = 4096;
+/// malloc would put arrays of whole pages one line further into their pages each. A load from one then
+/// seems to depend on the last store to the next, and waits for it.
+constexpr Index large_alignment = 8 * cache_line;
+
+/// What comes before the elements in a buffer.
+struct Header : EmbeddedCount<Header> {
+    Buffer buffer;
+
+    void release() noexcept { give_back(buffer); }
+};
 
 std::shared_ptr<void> obtain(Index count, std::size_t element_size, bool zeros) {
     Index bytes = 0;
     const bool overflows = __builtin_mul_overflow(count, element_size, &bytes);
-    // malloc would put arrays of whole pages one line further into their pages each. A load from one then
-    // seems to depend on the last store to the next, and waits for it.
-    const Index alignment = bytes >= 4096 ? 8 * cache_line : cache_line;
-    if (overflows || __builtin_add_overflow(bytes, alignment, &bytes)) {
+    const Index alignment = bytes >= page_bytes ? large_alignment : cache_line;
+    if (overflows || __builtin_add_overflow(bytes, Index{sizeof(Header)} + alignment, &bytes)) {
         fail<ShapeError>(count, " elements of ", element_size, " bytes are more than any memory holds");
     }
-    // calloc leaves fresh pages untouched, which no aligned allocation does.
-    const auto length = static_cast<std::size_t>(bytes);
-    void* const block = zeros ? std::calloc(length, 1) : std::malloc(length);
-    if (!block) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    if (bytes >= 2 * huge_page) {
-        const Index first = round_up(address_of(block), huge_page);
-        const Index last = (address_of(block) + bytes) / huge_page * huge_page;
-        madvise(pointer_to(first), static_cast<std::size_t>(last - first), MADV_HUGEPAGE);
-    }
-#endif
-    return {pointer_to<void>(round_up(address_of(block), alignment)), [block](void*) { std::free(block); }};
+    const Buffer buffer = take_buffer(bytes, zeros);
+    auto* const header = new (buffer.data) Header;
+    header->buffer = buffer;
+    return header->share(pointer_to<void>((address_of(header + 1) + alignment - 1) & -alignment));
 }
 
 }  // namespace
@@ -50,7 +51,7 @@ void check_borrowed(const void* data, std::size_t element_size, const PerAxis& e
     constexpr double address_space = 0x1p57;  // with five levels of page tables
     double span = 0;
     for (Index axis = 0; axis < extents.size(); ++axis) {
-        span += std::abs(real(strides[axis])) * real(std::max<Index>(extents[axis] - 1, 1));
+        span += std::abs(as_double(strides[axis])) * as_double(std::max<Index>(extents[axis] - 1, 1));
     }
     if (span * static_cast<double>(element_size) >= address_space) {
         fail<ValueError>("view: shape ", extents, " with strides ", strides, " reaches beyond any memory");

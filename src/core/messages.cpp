@@ -1,7 +1,9 @@
 // The parts of error messages, and the errors that templates share.
+#include <algorithm>
 #include <charconv>
 #include <ostream>
-#include <weft/arrays/view.hpp>
+#include <weft/core/shape_rules.hpp>
+#include <weft/engine/memory.hpp>
 
 namespace weft::detail {
 

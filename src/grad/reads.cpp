@@ -1,31 +1,68 @@
 // The reverse of reading an array through strides: the gradient is added back through the same ones.
 #include "grad/reads.hpp"
 
-#include <optional>
-#include <weft/nodes/reshape.hpp>
+#include <bit>
 
-#include "grad/arithmetic.hpp"
-#include "stages/accumulate.hpp"
+#include "grad/symbols.hpp"
 
-namespace weft::detail::backward {
+namespace weft::detail {
 namespace {
 
-/// `read` summed over the axes that it broadcasts, and turned to run forwards through memory.
-Addend in_memory_order(Read read) {
-    const Operand place = compact({{}, read.gradient.extents, read.strides});
-    Operand values = summed_to(read.gradient, place.extents);
-    const PerAxis axes = moving_axes(place.extents, read.strides);
+/// `values`, which lie from `offset` on by `strides`, with their axes turned to run forwards through memory.
+Addend in_memory_order(Operand values, Index offset, PerAxis strides) {
+    const PerAxis axes = moving_axes(values.extents, strides);
     for (const Index axis : axes) {
-        if (read.strides[axis] > 0) continue;
-        const Index extent = place.extents[axis];
+        if (strides[axis] > 0) continue;
+        const Index extent = values.extents[axis];
         values = narrowed(values, axis, extent - 1, extent, -1);
-        read.offset += (extent - 1) * read.strides[axis];
-        read.strides[axis] *= -1;
+        offset += (extent - 1) * strides[axis];
+        strides[axis] *= -1;
     }
-    return {permuted(values, axes), read.offset, read.strides.pick(axes)};
+    return {permuted(values, axes), offset, strides.pick(axes)};
+}
+
+/// Offsets count from the array's element whose indices are all 0.
+Addend place_of(const Operand& array) { return in_memory_order(array, 0, array.strides); }
+
+Index last_offset(const Addend& addend) {
+    Index offset = addend.offset;
+    for (Index axis = 0; axis < addend.steps.size(); ++axis)
+        offset += (addend.values.extents[axis] - 1) * addend.steps[axis];
+    return offset;
+}
+
+bool covers(const Addend& read, const Addend& array) {
+    const PerAxis& extents = array.values.extents;
+    return read.offset == array.offset && read.values.extents.product() == extents.product() &&
+           reshaped_strides({{}, read.values.extents, read.steps}, extents) == array.steps;
+}
+
+Operand plus(const Operand& a, const Operand& b) {
+    return computed([](Symbol x, Symbol y) { return x + y; }, a, b);
 }
 
 }  // namespace
+
+Operand compact(Operand x) {
+    for (Index axis = 0; axis < x.rank(); ++axis) {
+        if (x.strides[axis] == 0) x.extents[axis] = 1;
+    }
+    return x;
+}
+
+Operand summed_to(const Operand& x, const PerAxis& extents) {
+    if (x.extents == extents) return x;
+    const Operand distinct = compact(x);
+    double repeats = 1;
+    PerAxis moving;
+    for (Index axis = 0; axis < x.rank(); ++axis) {
+        if (extents[axis] == x.extents[axis]) continue;
+        distinct.extents[axis] == 1 ? void(repeats *= as_double(x.extents[axis])) : moving.push_back(axis);
+    }
+    Operand sums = make_fold(FoldKind::sum, distinct, moving);
+    if (repeats != 1) sums = computed([&](Symbol sum) { return sum * repeats; }, sums);
+    return broadcast_operand("grad", sums, extents);
+}
 
 PerAxis moving_axes(const PerAxis& extents, const PerAxis& strides) {
     PerAxis axes;
@@ -38,25 +75,47 @@ PerAxis moving_axes(const PerAxis& extents, const PerAxis& strides) {
     return axes;
 }
 
-Operand total_gradient(std::span<const Read> reads, const PerAxis& extents) {
-    std::optional<Operand> total;
-    const auto add = [&](const Operand& values) {
-        const Operand shaped = make_reshape(values, extents);
-        total = total ? plus(*total, shaped) : shaped;
-    };
-    // All the partial reads share one stage, so that many slices do not each cost the whole array.
-    std::vector<Addend> partial;
-    for (const Read& read : reads) {
-        Addend addend = in_memory_order(read);
-        const PerAxis& own = addend.values.extents;
-        if (own.product() == extents.product() && addend.steps == dense_strides(own)) {
-            add(addend.values);
-        } else {
-            partial.push_back(std::move(addend));
-        }
+void GradientSum::add(const Operand& array, const Source& source, const PerAxis& strides,
+                      const Operand& gradient) {
+    const Index offset = (first_address(source) - first_address(array.source)) / source.size;
+    Addend read = in_memory_order(summed_to(gradient, compact({{}, gradient.extents, strides}).extents),
+                                  offset, strides);
+    const Addend place = place_of(array);
+    if (!covers(read, place)) return partial_.push_back(std::move(read));
+    // They merge like the digits of a binary counter, so that few are alive at once and errors stay small.
+    whole_.push_back(reshaped(read.values, place.values.extents));
+    for (int carries = std::countr_one(whole_count_++); carries > 0; --carries) {
+        whole_.end()[-2] = plus(whole_.end()[-2], whole_.back());
+        whole_.pop_back();
     }
-    if (!partial.empty()) add(make_accumulation(extents.product(), partial));
-    return *total;
 }
 
-}  // namespace weft::detail::backward
+Operand GradientSum::take_total(const Operand& array) {
+    const Addend place = place_of(array);
+    if (!partial_.empty()) {
+        // All the partial reads share one stage, so that many slices do not each cost the whole array.
+        Index first = place.offset;
+        Index last = last_offset(place);
+        for (const Addend& read : partial_) {
+            first = std::min(first, read.offset);
+            last = std::max(last, last_offset(read));
+        }
+        for (Addend& read : partial_) read.offset -= first;
+        whole_.push_back(
+            {make_accumulation(last - first + 1, partial_).source, place.values.extents, place.steps});
+        whole_.back().source.offset = place.offset - first;
+    }
+    Operand total = whole_.back();
+    for (std::size_t k = whole_.size() - 1; k-- > 0;) total = plus(whole_[k], total);
+    *this = {};
+
+    Operand result{total.source, array.extents, PerAxis(array.rank(), 0)};
+    for (Index from = 0; const Index axis : moving_axes(array.extents, array.strides)) {
+        result.strides[axis] = total.strides[from++];
+        if (array.strides[axis] < 0)
+            result = narrowed(result, axis, array.extents[axis] - 1, array.extents[axis], -1);
+    }
+    return result;
+}
+
+}  // namespace weft::detail

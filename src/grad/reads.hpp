@@ -1,24 +1,35 @@
 // The reverse of reading an array through strides: the gradient is added back through the same ones.
 #pragma once
 
-#include <span>
-#include <vector>
+#include "ops/builders.hpp"
 
-#include "core/axes.hpp"
+namespace weft::detail {
 
-namespace weft::detail::backward {
+/// `x` with extent 1 along the axes that do not move it.
+Operand compact(Operand x);
 
-/// The gradient of the elements that were read from `offset` on by `strides`, in a row-major array.
-struct Read {
-    Operand gradient;
-    Index offset;
-    PerAxis strides;
-};
+/// The sums of `x` over the axes along which `extents` is 1.
+Operand summed_to(const Operand& x, const PerAxis& extents);
 
 /// The axes along which `extents` is above 1 and `strides` is not 0, longest stride first.
 PerAxis moving_axes(const PerAxis& extents, const PerAxis& strides);
 
-/// The gradient of all of an array of `extents`, from its `reads`, of which there is at least one.
-Operand total_gradient(std::span<const Read> reads, const PerAxis& extents);
+/// The gradient (cotangent) of an array, as the sum of those of all its reads.
+class GradientSum {
+public:
+    /// Adds the `gradient` of the elements that `source` gave by `strides`. They may lie outside `array`.
+    void add(const Operand& array, const Source& source, const PerAxis& strides, const Operand& gradient);
 
-}  // namespace weft::detail::backward
+    bool empty() const { return whole_.empty() && partial_.empty(); }
+
+    /// There must have been a read. It leaves this empty.
+    Operand take_total(const Operand& array);
+
+private:
+    // These have the axes of the array in the order in which it lies in memory.
+    std::vector<Operand> whole_;  // sums of ever fewer reads of all of it
+    std::size_t whole_count_ = 0;
+    std::vector<Addend> partial_;
+};
+
+}  // namespace weft::detail

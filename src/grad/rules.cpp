@@ -1,37 +1,48 @@
-// The gradients of each kind of stage's inputs, from that of its result.
+// The gradients of each operation's inputs, from that of its result.
+//
+// A rule builds stages like any others, which have rules in turn. So gradients go to any order.
 #include "grad/rules.hpp"
 
-#include <weft/nodes/gather.hpp>
+#include "core/element_dispatch.hpp"
+#include "grad/derivatives.hpp"
+#include "grad/reads.hpp"
+#include "ops/sparse_matrix.hpp"
 
-#include "grad/arithmetic.hpp"
-#include "stages/fold.hpp"
-#include "stages/gather.hpp"
-#include "stages/join.hpp"
-#include "stages/matrix.hpp"
-#include "stages/product.hpp"
-#include "stages/scan.hpp"
-#include "stages/scatter.hpp"
-#include "stages/sparse.hpp"
-
-namespace weft::detail::backward {
+namespace weft::detail {
 namespace {
 
 /// Up to this order the gradient of `adjugate` takes that many adjugates, and needs no inverse.
 constexpr Index most_expanded_order = 32;
 
+Operand chained(const Operand& gradient, const Operand& slope) { return computed(chain, gradient, slope); }
+
+Operand negated(const Operand& x) {
+    return computed([](Symbol value) { return -value; }, x);
+}
+
 Operand reversed(const Operand& x, Index axis) {
     return narrowed(x, axis, x.extents[axis] - 1, x.extents[axis], -1);
 }
 
-/// `x` moved one place up `axis`, after a 1.
-Operand delayed(const Operand& x, Index axis) {
-    const Operand one = filled_operand(x.source.type, 1, with_entry(x.extents, axis, 1));
-    return make_concatenation(std::array{one, narrowed(x, axis, 0, x.extents[axis] - 1)}, axis, false);
+/// `x` moved one place up `axis`, after the first elements of `start`.
+Operand delayed(const Operand& x, Index axis, const Operand& start) {
+    return make_concatenation(
+        std::array{narrowed(start, axis, 0, 1), narrowed(x, axis, 0, x.extents[axis] - 1)}, axis, false);
+}
+
+Operand delayed(const Operand& x, Index axis) { return delayed(x, axis, ones_of(x.source.type, x.extents)); }
+
+/// Along `axis`, each element is the one before it times `factors` plus `addends`, and 0 comes first.
+Operand recurrence(const Operand& factors, const Operand& addends, Index axis) {
+    return make_scan({ScanKind::recurrence, axis}, "recurrence",
+                     std::array{zeros_of(factors.source.type), factors, addends});
 }
 
 /// The product of the elements before each one along `axis`.
 Operand products_before(const Operand& x, Index axis) {
-    return recurrence(1, delayed(x, axis), filled_operand(x.source.type, 0), axis);
+    const ElementType type = x.source.type;
+    return make_scan({ScanKind::recurrence, axis}, "recurrence",
+                     std::array{ones_of(type), delayed(x, axis), zeros_of(type)});
 }
 
 /// The other axes of `extents` that are longer than 1.
@@ -43,204 +54,208 @@ PerAxis axes_besides(const PerAxis& axes, const PerAxis& extents) {
     return others;
 }
 
-/// A term of a formula, with its value over the axes that move it. Only values that a rule reads are ever
-/// run.
-struct Valued {
-    const Term* term;
-    Operand value;
-    std::size_t input;  // that it loads
-    bool live;
-    std::vector<Valued> arguments;
-};
-
-class Pullback {
+/// One call operator for each operation. The library does not compile if one is missing.
+class Rules {
 public:
-    Pullback(const Vertex& vertex, const Operand& gradient, Pass& pass)
-        : vertex_(vertex),
-          stage_(*vertex.whole.source.stage()),
-          gradient_(gradient),
-          spread_{gradient.source, stage_.extents,
-                  joined(gradient.strides, PerAxis(stage_.extents.size() - stage_.rank, 0))},
-          pass_(pass) {}
+    explicit Rules(Pullback& step)
+        : step_(step),
+          stage_(step.stage),
+          space_(step.stage.extents),
+          gradient_(step.gradient),
+          spread_(spread(step.gradient)) {}
 
-    void run() {
-        switch (stage_.kind) {
-            case Stage::Kind::map: return map();
-            case Stage::Kind::fold: return fold(static_cast<const FoldStage&>(stage_));
-            case Stage::Kind::product: return product(0), product(1);
-            case Stage::Kind::sparse_product: return sparse(static_cast<const SparseProductStage&>(stage_));
-            case Stage::Kind::gather: return gather(static_cast<const GatherStage&>(stage_));
-            case Stage::Kind::scatter: return bincount();
-            case Stage::Kind::join: return join();
-            case Stage::Kind::scan: return scan(static_cast<const ScanStage&>(stage_));
-            case Stage::Kind::matrix: return matrix(static_cast<const MatrixStage&>(stage_));
-            default: fail<ValueError>("grad: ", stage_.name, " has no derivative");
+    void operator()(const op::Map&) {
+        FormulaGradient formula(stage_, step_.sources, step_.wanted);
+        const bool is_exact = stage_.type == computed_type(stage_.type);
+        descend(formula, formula.sketch().read(gradient_),
+                is_exact ? formula.sketch().read(step_.result) : formula.value());
+    }
+
+    void operator()(const op::Fold& fold) {
+        FormulaGradient formula(stage_, step_.sources, step_.wanted);
+        Sketch& sketch = formula.sketch();
+        const Symbol x = formula.value();
+        if (fold.kind == FoldKind::sum) {
+            const auto share = [&](Symbol g) { return fold.divisor == 1 ? g : g / as_double(fold.divisor); };
+            return descend(formula, sketch.read(spread(computed(share, gradient_))), x);
+        }
+        if (fold.kind == FoldKind::product) {
+            // The products on either side of each element, since dividing by it fails for 0.
+            const Index axis = stage_.rank;
+            const Operand rows =
+                reshaped(sketch.finish(x), joined(stage_.result_extents(), {inner_extents().product()}));
+            const Operand after = reversed(products_before(reversed(rows, axis), axis), axis);
+            const Operand others = reshaped(chained(products_before(rows, axis), after), space_);
+            return descend(formula, chain(sketch.read(spread_), sketch.read(others)), x);
+        }
+        // Those that equal the extreme share its gradient.
+        const Symbol wins = x == sketch.read(spread(step_.result)) || of<fn::IsNan>(x);
+        const Operand winners = summed_to(sketch.finish(sketch.converted(wins, x.type)), kept_extents());
+        const Operand share =
+            computed([](Symbol g, Symbol count) { return g / count; }, compact_inner(spread_), winners);
+        descend(formula, where(wins, sketch.read(share), 0), x);
+    }
+
+    void operator()(const op::Variance& variance) {
+        // The rounding of the mean is taken off too, since it may be all that is left.
+        const auto mean_of = [&](const Operand& x) {
+            return make_fold(FoldKind::sum, x, all_axes().part(stage_.rank, space_.size()),
+                             inner_extents().product());
+        };
+        const Operand x = input(0);
+        const Operand mean = mean_of(x);
+        const Operand error =
+            mean_of(computed([](Symbol value, Symbol rough) { return value - rough; }, x, mean));
+        const auto slope = [&](Symbol g, Symbol value, Symbol rough, Symbol rest) {
+            return of<fn::ZeroWins>(g * (2 / as_double(variance.divisor)), value - rough - rest);
+        };
+        give(0, all_axes(), computed(slope, spread_, x, mean, error));
+    }
+
+    void operator()(const op::Product&) {
+        for (const std::size_t k : {0U, 1U}) {
+            if (step_.wanted[k]) factor(k);
         }
     }
+
+    void operator()(const op::SparseProduct&) {
+        const auto matrix = std::static_pointer_cast<const SparseMatrix>(stage_.inputs.back().source.owner);
+        give(0, {2, 1}, make_sparse_product(transposed(matrix), gradient_));
+    }
+
+    void operator()(const op::Gather& gather) {
+        PerAxis kept = moving_axes(space_, stage_.inputs[0].strides);
+        if (!kept.contains(stage_.rank)) kept.push_back(stage_.rank);
+        const PerAxis order = joined(kept, axes_besides(kept, space_));
+        const Index axis = std::ranges::find(kept, stage_.rank) - kept.begin();
+        const auto arranged = [&](const Operand& x) { return narrowed(permuted(x, order), axis, 0, 1); };
+        const op::Scatter scatter{.axis = axis, .skips_bad = gather.fills, .in_place = false};
+        give(0, kept,
+             make_scatter(scatter, stage_.name, gradient_.source.type, space_.pick(kept), arranged(input(1)),
+                          arranged(spread_)));
+    }
+
+    void operator()(const op::Scatter& scatter) {
+        const Index axis = scatter.axis;
+        const PerAxis others = without(all_axes(), axis);
+        const op::Gather gather{.axis = axis, .fills = scatter.skips_bad, .fill = {}};
+        give(1, others,
+             make_gather(gather, stage_.name, permuted(spread_, joined(others, {axis})),
+                         permuted(input(0), others)));
+    }
+
+    void operator()(const op::Accumulate&) {
+        const PerAxis inner = without(all_axes(), 0);
+        for (std::size_t k = 0; k < stage_.inputs.size(); k += 2) {
+            const Input& positions = stage_.inputs[k + 1];
+            Operand part{gradient_.source, stage_.domains[k].extents.pick(inner),
+                         scaled(positions.strides.pick(inner), gradient_.strides[0])};
+            part.source.offset += positions.source.offset * gradient_.strides[0];
+            give(k, inner, part);
+        }
+    }
+
+    void operator()(const op::Join&) {
+        for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
+            const Box& domain = stage_.domains[k];
+            Operand piece{gradient_.source, domain.extents, gradient_.strides};
+            piece.source.offset += offset_by(domain.begin, piece.strides.begin());
+            give(k, all_axes(), piece);
+        }
+    }
+
+    void operator()(const op::Scan& scan) {
+        const Index axis = scan.axis;
+        const Operand backwards = reversed(gradient_, axis);
+        if (scan.kind == ScanKind::sum) {
+            return give(
+                1, all_axes(),
+                reversed(make_scan(scan, stage_.name, std::array{zeros_of(stage_.type), backwards}), axis));
+        }
+        // A running product is a recurrence with nothing added.
+        const Operand carried =
+            reversed(recurrence(delayed(reversed(input(1), axis), axis), backwards, axis), axis);
+        give(1, all_axes(), chained(carried, delayed(step_.result, axis, input(0))));
+        if (scan.kind == ScanKind::recurrence) give(2, all_axes(), carried);
+    }
+
+    void operator()(const op::Matrix& matrix) {
+        const PerAxis batch = first_axes(matrix.batch_rank);
+        const PerAxis axes = joined(batch, {stage_.rank, stage_.rank + 1});
+        const Operand a = permuted(input(0), axes);
+        if (matrix.function == MatrixFunction::det) {
+            return give(
+                0, axes,
+                chained(spread_, last_two_transposed(make_matrix_function(MatrixFunction::adjugate, a))));
+        }
+        const auto give_used = [&](std::size_t k, const PerAxis& over, const Operand& gradient) {
+            give(k, over, if_used(gradient, gradient_, joined(space_.pick(batch), {1, 1})));
+        };
+        const Operand y = last_two_transposed(step_.result);
+        if (matrix.function == MatrixFunction::adjugate) return give_used(0, axes, adjugate(a, y));
+        const bool solves = matrix.function == MatrixFunction::solve;
+        const Operand sides =
+            solves ? make_solve(last_two_transposed(a), gradient_) : make_matmul(y, gradient_);
+        give_used(0, axes, negated(make_matmul(sides, y)));
+        if (solves) give_used(1, joined(batch, {stage_.rank, stage_.rank - 1}), sides);
+    }
+
+    // These give indices, so `passage_of` lets no gradient come this far.
+    void operator()(const op::ArgExtreme&) const {}
+    void operator()(const op::Sort&) const {}
+    void operator()(const op::Search&) const {}
 
 private:
-    bool live(std::size_t k) const { return vertex_.links[k].live; }
-    PerAxis all_axes() const { return first_axes(stage_.extents.size()); }
-    Operand input(std::size_t k) const {
-        return {stage_.inputs[k].source, stage_.extents, stage_.inputs[k].strides};
+    PerAxis all_axes() const { return first_axes(space_.size()); }
+    PerAxis inner_extents() const { return space_.part(stage_.rank, space_.size()); }
+    PerAxis kept_extents() const {
+        return joined(stage_.result_extents(), PerAxis(space_.size() - stage_.rank, 1));
     }
-    Operand number(double value) const { return filled_operand(gradient_.source.type, value); }
 
-    /// `gradient` spans these `axes` of the stage.
+    /// Input `k`, or an array like the result, over all the axes of the stage.
+    Operand input(std::size_t k) const { return {step_.sources[k], space_, stage_.inputs[k].strides}; }
+    Operand spread(const Operand& x) const {
+        return {x.source, space_, joined(x.strides, PerAxis(space_.size() - stage_.rank, 0))};
+    }
+    Operand compact_inner(const Operand& x) const { return {x.source, kept_extents(), x.strides}; }
+
+    /// `gradient`, that of input `k`, spans these `axes` of the stage.
     void give(std::size_t k, const PerAxis& axes, const Operand& gradient) {
-        if (live(k)) pass_.add(stage_.inputs[k].source, stage_.inputs[k].strides.pick(axes), gradient);
+        if (step_.wanted[k]) step_.reads.push_back({k, stage_.inputs[k].strides.pick(axes), gradient});
     }
 
-    /// `x`, with 0 for each element that meets only zeros of `gradient`: it may be a NaN that `where` left
+    void descend(FormulaGradient& formula, Symbol gradient, Symbol value) {
+        for (const auto& [k, result] : formula.pull_back(gradient, value))
+            step_.reads.push_back({k, stage_.inputs[k].strides, result});
+        step_.left_out = step_.left_out || formula.leaves_out();
+    }
+
+    /// `x`, with 0 for each element that is not finite and meets only zeros of `gradient`: `where` left it
     /// out.
     Operand if_used(const Operand& x, const Operand& gradient, const PerAxis& extents) const {
-        return pass_.left_out ? chosen(summed_to(support(gradient), extents), number(0), x) : x;
+        if (!step_.left_out) return x;
+        const Operand meetings = summed_to(
+            computed([](Symbol g) { return of<fn::Abs>(of<fn::StopGradient>(g)); }, gradient), extents);
+        return computed(
+            [](Symbol met, Symbol value) { return where(met != 0 || of<fn::IsFinite>(value), value, 0); },
+            meetings, x);
     }
 
-    Valued valued(const Term& term, std::size_t& next) const {
-        if (term.loads) {
-            const Operand operand = compact(input(next));
-            return {&term, term.value(term.state, {&operand, 1}), next, live(next++), {}};
-        }
-        Valued result{&term, {}, 0, false, {}};
-        std::vector<Operand> values;
-        for (const Term& argument : term.arguments) {
-            result.arguments.push_back(valued(argument, next));
-            result.live = result.live || result.arguments.back().live;
-            values.push_back(result.arguments.back().value);
-        }
-        result.value = term.value(term.state, values);
-        return result;
-    }
-
-    Valued formula() const {
-        std::size_t next = 0;
-        return vertex_.formula ? valued(*vertex_.formula, next)
-                               : Valued{nullptr, compact(input(0)), 0, true, {}};
-    }
-
-    void descend(const Valued& node, const Operand& spread) {
-        const Operand gradient = summed_to(spread, node.value.extents);
-        if (node.arguments.empty()) return give(node.input, all_axes(), gradient);
-        std::vector<Operand> operands{gradient, node.value};
-        for (const Valued& argument : node.arguments) operands.push_back(argument.value);
-        for (std::size_t k = 0; k < node.arguments.size(); ++k) {
-            if (!node.arguments[k].live) continue;
-            const Partial& partial = node.term->partials[k];
-            pass_.left_out = pass_.left_out || partial.leaves_out;
-            descend(node.arguments[k], partial.rule(node.term->state, operands));
-        }
-    }
-
-    void map() {
-        Valued root = formula();
-        const Operand& result = vertex_.whole;
-        if (result.source.type == root.value.source.type && result.extents == root.value.extents)
-            root.value = result;
-        descend(root, gradient_);
-    }
-
-    void fold(const FoldStage& stage) {
-        const Valued root = formula();
-        const Operand x = broadcast_operand(stage.name, root.value, stage.extents);
-        const PerAxis inner = stage.extents.part(stage.rank, stage.extents.size());
-        const PerAxis kept = joined(stage.result_extents(), PerAxis(inner.size(), 1));
-        const Operand gradient = times(spread_, 1 / stage.folder()->divisor);
-        if (stage.fold == FoldKind::sum) return descend(root, gradient);
-        if (stage.fold == FoldKind::deviations) {
-            const Operand deviation = plus(x, times(summed_to(x, kept), -1 / volume(inner)));
-            // As for `square`: an infinite gradient of `stddev` at 0 adds nothing.
-            return descend(root, chosen(deviation, deviation, chained(times(gradient, 2), deviation)));
-        }
-        if (stage.fold == FoldKind::product) {
-            // The products on either side of each element, since dividing by it fails for 0.
-            const Index axis = stage.rank;
-            const Operand rows = make_reshape(x, joined(stage.result_extents(), {inner.product()}));
-            const Operand after = reversed(products_before(reversed(rows, axis), axis), axis);
-            const Operand others = make_reshape(chained(products_before(rows, axis), after), stage.extents);
-            return descend(root, chained(gradient, others));
-        }
-        // The extreme is found again, since a fused formula may have rounded differently.
-        const Operand winners = matches(x, extreme_to(x, kept, stage.fold == FoldKind::maximum));
-        descend(root, chained(winners, quotient(gradient, summed_to(winners, kept))));
-    }
-
-    /// Another product over the same axes, whose result is laid out as input `k` is.
-    void product(std::size_t k) {
-        if (!live(k)) return;
-        Operand other = input(1 - k);
-        other = broadcast_operand(stage_.name, if_used(compact(other), spread_, compact(other).extents),
-                                  other.extents);
-        PerAxis kept = moving_axes(stage_.extents, stage_.inputs[k].strides);
+    /// The gradient of a factor is another product over the same axes, whose result is laid out as it is.
+    void factor(std::size_t k) {
+        const Operand distinct = compact(input(1 - k));
+        const Operand other =
+            broadcast_operand(stage_.name, if_used(distinct, spread_, distinct.extents), space_);
+        PerAxis kept = moving_axes(space_, stage_.inputs[k].strides);
         // The kernel vectorises along the last axis, which must move only one factor.
         const auto column =
             std::find_if(std::make_reverse_iterator(kept.end()), std::make_reverse_iterator(kept.begin()),
                          [&](Index axis) { return other.strides[axis] == 0 || axis >= stage_.rank; });
         if (column.base() != kept.begin()) std::rotate(column.base() - 1, column.base(), kept.end());
-        const PerAxis order = joined(kept, axes_besides(kept, stage_.extents));
+        const PerAxis order = joined(kept, axes_besides(kept, space_));
         const Operand a = permuted(spread_, order);
         const Operand b = permuted(other, order);
         give(k, kept, order == kept ? chained(a, b) : make_product(a, b, kept.size()));
-    }
-
-    void sparse(const SparseProductStage& stage) {
-        give(0, {2, 1}, make_sparse_product(transposed(stage.matrix), gradient_));
-    }
-
-    void gather(const GatherStage& stage) {
-        const PerAxis& strides = stage.inputs[0].strides;
-        PerAxis kept = moving_axes(stage.extents, strides);
-        if (!kept.contains(stage.rank)) kept.push_back(stage.rank);
-        const PerAxis order = joined(kept, axes_besides(kept, stage.extents));
-        const Index axis = std::ranges::find(kept, stage.rank) - kept.begin();
-        const auto arranged = [&](const Operand& x) { return narrowed(permuted(x, order), axis, 0, 1); };
-        give(0, kept,
-             make_stage<ScatterStage>(ScatterOptions{stage.name, axis, stage.fills()}, gradient_.source.type,
-                                      stage.extents.pick(kept), arranged(input(1)), arranged(spread_)));
-    }
-
-    /// The only scatter that an expression can hold.
-    void bincount() {
-        const PerAxis inner = without(all_axes(), 0);
-        give(1, inner, make_take(gradient_, 0, permuted(input(0), inner), nullptr));
-    }
-
-    void join() {
-        for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
-            const Box& domain = stage_.domains[k];
-            Operand piece = gradient_;
-            piece.source.offset += offset_by(domain.begin, piece.strides.begin());
-            piece.extents = domain.extents;
-            give(k, all_axes(), piece);
-        }
-    }
-
-    void scan(const ScanStage& stage) {
-        const Index axis = stage.axis;
-        const bool sums = stage.kernel.kind == FoldKind::sum;
-        const Operand factors = sums ? number(1) : delayed(reversed(input(1), axis), axis);
-        const Operand carried = reversed(recurrence(0, factors, reversed(gradient_, axis), axis), axis);
-        give(1, all_axes(), sums ? carried : chained(carried, delayed(vertex_.whole, axis)));
-    }
-
-    void matrix(const MatrixStage& stage) {
-        const PerAxis batch = first_axes(stage.batch_rank);
-        const PerAxis axes = joined(batch, {stage.rank, stage.rank + 1});
-        const Operand a = permuted(input(0), axes);
-        if (stage.function == MatrixFunction::det) {
-            const Operand cofactors = last_two_transposed(make_matrix_function(MatrixFunction::adjugate, a));
-            return give(0, axes, chained(spread_, cofactors));
-        }
-        const auto give_used = [&](std::size_t k, const PerAxis& over, const Operand& gradient) {
-            give(k, over, if_used(gradient, gradient_, joined(stage.extents.pick(batch), {1, 1})));
-        };
-        const Operand y = last_two_transposed(vertex_.whole);
-        if (stage.function == MatrixFunction::adjugate) return give_used(0, axes, adjugate(a, y));
-        const bool solves = stage.function == MatrixFunction::solve;
-        const Operand sides =
-            solves ? make_solve(last_two_transposed(a), gradient_) : make_matmul(y, gradient_);
-        give_used(0, axes, times(make_matmul(sides, y), -1));
-        if (solves) give_used(1, joined(batch, {stage.rank, stage.rank - 1}), sides);
     }
 
     Operand adjugate(const Operand& a, const Operand& cofactors) const {
@@ -251,42 +266,44 @@ private:
             const Operand inverse = last_two_transposed(make_matrix_function(MatrixFunction::inverse, a));
             const Operand trace =
                 summed_to(chained(weights, inverse), joined(a.extents.part(0, row), {1, 1}));
-            return plus(chained(trace, cofactors),
-                        times(make_matmul(make_matmul(inverse, gradient_), cofactors), -1));
+            return computed(
+                [](Symbol scale, Symbol cofactor, Symbol mixed) { return chain(scale, cofactor) - mixed; },
+                trace, cofactors, make_matmul(make_matmul(inverse, gradient_), cofactors));
         }
         // The weighted sum of the cofactors is a sum of determinants, each with one row taken from the
         // weights.
-        const Operand zeros = filled_operand(a.source.type, 0, {1});
-        const Operand ones = filled_operand(a.source.type, 1, {order - 1});
-        Operand off_row = make_concatenation(std::array{ones, zeros, ones}, 0, false);
-        off_row.source.offset = order - 1;
-        off_row.extents = {order, order, 1};
-        off_row.strides = {-1, 1, 0};
-        const Operand replaced = chosen(off_row, with_new_axis(weights, row), with_new_axis(a, row));
+        const Operand row_distance{{}, {order, order, 1}, {-1, 1, 0}};
+        const Operand on_row = computed(
+            [](Symbol distance) { return distance.sketch->converted(distance, ElementType::float32) == 0; },
+            row_distance);
+        const Operand replaced =
+            computed([](Symbol on, Symbol weight, Symbol element) { return where(on, weight, element); },
+                     on_row, with_new_axis(weights, row), with_new_axis(a, row));
         const Operand each =
-            chained(off_row, last_two_transposed(make_matrix_function(MatrixFunction::adjugate, replaced)));
+            computed([](Symbol on, Symbol cofactor) { return where(on, 0, cofactor); }, on_row,
+                     last_two_transposed(make_matrix_function(MatrixFunction::adjugate, replaced)));
         return permuted(summed_to(each, with_entry(each.extents, row, 1)), without(first_axes(row + 3), row));
     }
 
-    const Vertex& vertex_;
+    Pullback& step_;
     const Stage& stage_;
+    PerAxis space_;
     const Operand& gradient_;
     Operand spread_;  // the gradient, over all the axes of the stage
-    Pass& pass_;
 };
 
 }  // namespace
 
-void Pass::add(const Source& source, const PerAxis& strides, const Operand& gradient) {
-    const auto vertex = graph.vertex_of(source);
-    if (!vertex || !graph.vertices[*vertex].live || gradient.extents.contains(0)) return;
-    const Index offset =
-        (first_address(source) - first_address(graph.vertices[*vertex].whole.source)) / source.size;
-    reads[*vertex].push_back({gradient, offset, strides});
+Passage passage_of(const Stage& stage, std::size_t k) {
+    if (stage.is<op::ArgExtreme>() || stage.is<op::Sort>() || stage.is<op::Search>())
+        return {Passage::cut, stage.name};
+    if ((stage.is<op::Gather>() && k == 1) || (stage.is<op::Scatter>() && k == 0))
+        return {Passage::cut, "indices"};
+    const bool by_user = (stage.is<op::Fold>() && stage.as<op::Fold>().kind == FoldKind::user) ||
+                         (stage.is<op::Scan>() && stage.as<op::Scan>().kind == ScanKind::user);
+    return by_user ? Passage{Passage::blocked, stage.name} : Passage{};
 }
 
-void pull_back(const Vertex& vertex, const Operand& gradient, Pass& pass) {
-    Pullback(vertex, gradient, pass).run();
-}
+void pull_back(Pullback& step) { std::visit(Rules(step), step.stage.operation); }
 
-}  // namespace weft::detail::backward
+}  // namespace weft::detail

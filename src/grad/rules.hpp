@@ -1,25 +1,32 @@
-// The gradients of each kind of stage's inputs, from that of its result.
+// The gradients of each operation's inputs, from that of its result.
 #pragma once
 
-#include "grad/graph.hpp"
-#include "grad/reads.hpp"
+#include "grad/passage.hpp"
+#include "program/stage.hpp"
 
-namespace weft::detail::backward {
+namespace weft::detail {
 
-/// The state of the walk from the result to the targets.
-class Pass {
-public:
-    explicit Pass(const Graph& of) : graph(of), reads(of.vertices.size()) {}
+/// From the result of `stage` to input `k` or, if it has a formula, to that.
+Passage passage_of(const Stage& stage, std::size_t k);
 
-    /// Notes the `gradient` of the elements that `source` gave by `strides`, if a vertex wants it.
-    void add(const Source& source, const PerAxis& strides, const Operand& gradient);
+/// What a rule is given, and where it leaves what it finds.
+struct Pullback {
+    /// The gradient of the elements that an input gives by `strides`.
+    struct Read {
+        std::size_t input;
+        PerAxis strides;
+        Operand gradient;
+    };
 
-    const Graph& graph;
-    std::vector<std::vector<Read>> reads;  // for each vertex
-    bool left_out = false;                 // a `where` may have left out some of what comes next
+    const Stage& stage;           // which is not empty
+    Operand result;               // its values
+    Operand gradient;             // and theirs
+    std::vector<Source> sources;  // to read in place of its inputs'
+    std::vector<bool> wanted;     // for each input
+    bool& left_out;  // a `where` may have left out some of what the backward pass meets from now on
+    std::vector<Read> reads{};
 };
 
-/// Adds to `pass` the gradients of the live inputs of the stage at `vertex`, which is not empty.
-void pull_back(const Vertex& vertex, const Operand& gradient, Pass& pass);
+void pull_back(Pullback& step);
 
-}  // namespace weft::detail::backward
+}  // namespace weft::detail

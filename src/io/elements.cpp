@@ -23,7 +23,7 @@ void convert_all(const From* input, To* output, Index count) {
 
 ElementTraits traits_of(ElementType type) {
     ElementTraits traits{};
-    with_element_type(type, [&]<class T>(T) {
+    with_element(type, [&]<class T>(T) {
         const char kind = IntegerElement<T> && std::is_unsigned_v<T> ? 'u' : "bifc"[kind_of<T>];
         traits = {kind, sizeof(T), std::numeric_limits<RealOf<T>>::digits};
     });
@@ -38,8 +38,8 @@ bool holds_every_value(ElementType to, ElementType from) {
 }
 
 void convert_elements(ElementType from, const void* input, ElementType to, void* output, Index count) {
-    with_element_type(from, [&]<class From>(From) {
-        with_element_type(to, [&]<class To>(To) {
+    with_element(from, [&]<class From>(From) {
+        with_element(to, [&]<class To>(To) {
             convert_all(static_cast<const From*>(input), static_cast<To*>(output), count);
         });
     });

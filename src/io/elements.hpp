@@ -2,21 +2,10 @@
 #pragma once
 
 #include <span>
-#include <tuple>
-#include <weft/core/promotion.hpp>
+
+#include "core/element_dispatch.hpp"
 
 namespace weft::detail {
-
-/// Calls `function` with a zero of the type that `type` stands for.
-template <class Function>
-void with_element_type(ElementType type, const Function& function) {
-    using Types = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
-                             std::uint16_t, std::uint32_t, std::uint64_t, float16, bfloat16, float, double,
-                             std::complex<float>, std::complex<double>>;
-    std::apply(
-        [&]<class... T>(T... zero) { ((element_type_of<T>() == type ? function(zero) : void()), ...); },
-        Types{});
-}
 
 struct ElementTraits {
     char kind;  // NumPy's letter: one of "buifc"

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdio>
 #include <random>
 #include <weft/core/errors.hpp>
 
@@ -57,7 +59,8 @@ File::~File() { ::close(descriptor_); }
 std::size_t File::read(std::span<char> bytes) const {
     std::size_t filled = 0;
     while (filled < bytes.size()) {
-        const ssize_t count = ::read(descriptor_, &bytes[filled], bytes.size() - filled);
+        const ssize_t count =
+            ::read(descriptor_, &bytes[filled], std::min(bytes.size() - filled, max_piece_bytes));
         if (count == 0) break;
         if (count < 0 && errno != EINTR) fail_system(context_);
         if (count > 0) filled += static_cast<std::size_t>(count);
@@ -67,7 +70,7 @@ std::size_t File::read(std::span<char> bytes) const {
 
 void File::write(std::span<const char> bytes) const {
     while (!bytes.empty()) {
-        const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), max_piece_bytes));
         if (count < 0 && errno != EINTR) fail_system(context_);
         if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
     }
@@ -77,6 +80,15 @@ void File::sync() const {
     if (::fsync(descriptor_) != 0) fail_system(context_);
 }
 
+void File::take_rights_of(const struct stat& other) const {
+    // Only a privileged user can give a file away, but any member of a group can choose that group.
+    constexpr auto same_owner = static_cast<uid_t>(-1);
+    for (const uid_t owner : {other.st_uid, same_owner}) {
+        if (::fchown(descriptor_, owner, other.st_gid) == 0) break;
+    }
+    if (::fchmod(descriptor_, other.st_mode & ~mode_t{S_IFMT}) != 0) fail_system(context_);
+}
+
 std::shared_ptr<void> File::map() const {
     void* const start = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, descriptor_, 0);
     if (start == MAP_FAILED) fail_system(context_);
@@ -84,17 +96,19 @@ std::shared_ptr<void> File::map() const {
 }
 
 Replacement::Replacement(std::string context, const fs::path& target) : context_(std::move(context)) {
-    std::error_code error;
-    old_ = fs::status(target, error);
-    if (!fs::status_known(old_)) fail_system(context_, error.value());
-    if (fs::exists(old_) && !fs::is_regular_file(old_)) fail_not_regular(context_);
-    // A rename asks only for the right to change the folder.
-    if (fs::exists(old_) && ::access(target.c_str(), W_OK) != 0) fail_system(context_);
+    if (struct stat status{}; ::stat(target.c_str(), &status) == 0) {
+        if (!S_ISREG(status.st_mode)) fail_not_regular(context_);
+        // A rename asks only for the right to change the folder.
+        if (::access(target.c_str(), W_OK) != 0) fail_system(context_);
+        old_ = status;
+    } else if (errno != ENOENT) {
+        fail_system(context_);
+    }
 
     target_ = behind_links(target);
     std::random_device random;
     temporary_ = target_.parent_path() / text_of(".weft-", random(), "-", random(), ".tmp");
-    const mode_t mode = fs::exists(old_) ? 0600 : 0666;
+    const mode_t mode = old_ ? 0600 : 0666;
     const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0) fail_system(context_);
     ::close(descriptor);
@@ -105,11 +119,10 @@ Replacement::~Replacement() {
 }
 
 void Replacement::commit() {
-    File(context_, temporary_, O_WRONLY).sync();
-    std::error_code error;
-    if (fs::exists(old_)) fs::permissions(temporary_, old_.permissions(), error);
-    if (!error) fs::rename(temporary_, target_, error);
-    if (error) fail_system(context_, error.value());
+    const File file(context_, temporary_, O_WRONLY | O_NOFOLLOW);
+    if (old_) file.take_rights_of(*old_);
+    file.sync();
+    if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(context_);
     temporary_.clear();
 }
 

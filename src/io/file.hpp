@@ -1,12 +1,18 @@
 // Files on disk: reading one, and replacing one so that a failure leaves the old one whole.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 namespace weft::detail {
+
+/// The most to ask of one read or write. macOS refuses 2 GiB, and libzip before 1.10 miscounts 4 GiB.
+inline constexpr std::size_t max_piece_bytes = std::size_t{1} << 30;
 
 /// How errors about `path` begin. Throws `ValueError` if the system would cut the path short.
 std::string context_of(std::string_view operation, const std::filesystem::path& path);
@@ -26,6 +32,8 @@ public:
     void write(std::span<const char> bytes) const;
     /// Waits until the contents are on the disk.
     void sync() const;
+    /// Takes the permissions of `other`, and its owner and group as far as the system allows.
+    void take_rights_of(const struct stat& other) const;
     /// The whole file, read-only. The mapping outlives this object.
     std::shared_ptr<void> map() const;
 
@@ -50,7 +58,7 @@ private:
     std::string context_;
     std::filesystem::path target_;
     std::filesystem::path temporary_;
-    std::filesystem::file_status old_;
+    std::optional<struct stat> old_;
 };
 
 }  // namespace weft::detail

@@ -1,6 +1,8 @@
 // Reads the elements that follow a .npy header, and makes them what the caller wants.
 #include "npy_data.hpp"
 
+#include <weft/engine/memory.hpp>
+
 #include "elements.hpp"
 
 namespace weft::detail {

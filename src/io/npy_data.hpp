@@ -1,7 +1,7 @@
 // The elements that follow a .npy header, in a file or in an archive.
 #pragma once
 
-#include <weft/io/npy.hpp>
+#include <weft/engine/files.hpp>
 
 #include "npy_header.hpp"
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include "descr.hpp"
 #include "elements.hpp"
 
 namespace weft::detail {
@@ -12,26 +13,6 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t data_alignment = 64;
-constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
-constexpr char swapped_order = native_order == '<' ? '>' : '<';
-
-/// NumPy's code for the type, without the byte order: "f4".
-std::string code_of(ElementType type) {
-    const ElementTraits traits = traits_of(type);
-    return traits.kind + std::to_string(traits.size);
-}
-
-std::string_view describe_unsupported(std::string_view code) {
-    switch (code.empty() ? ' ' : code.front()) {
-        case 'O': return "Python objects";
-        case 'S':
-        case 'U': return "strings";
-        case 'V': return "raw records";
-        case 'M':
-        case 'm': return "dates or times";
-        default: return "elements of an unsupported type";
-    }
-}
 
 /// Reads the Python literal {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }.
 class DictionaryParser {
@@ -79,6 +60,7 @@ private:
     }
 
     std::string_view string() {
+        if (next_is("u'") || next_is("u\"")) rest_.remove_prefix(1);  // Python 2 marked text so.
         if (!next_is("'") && !next_is("\"")) damaged("expected a string");
         const std::size_t end = rest_.find(rest_.front(), 1);
         if (end == std::string_view::npos) damaged("a string is not closed");
@@ -121,15 +103,14 @@ private:
 
     void parse_type() {
         if (next_is("[")) fail<FormatError>(context_, ": the array holds records; save each field by itself");
-        const std::string_view descr = string();
-        const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-        header_.swapped = descr.starts_with(swapped_order) && !code.ends_with('1');
-        for (int tag = 0; tag <= static_cast<int>(ElementType::complex128); ++tag) {
-            header_.type = static_cast<ElementType>(tag);
-            if (header_.type != ElementType::bfloat16 && code == code_of(header_.type)) return;
+        const std::string_view text = string();
+        const std::optional<Descr> descr = parse_descr(text);
+        if (!descr) {
+            fail<FormatError>(context_, ": the array holds ", describe_unsupported(text), " (dtype '", text,
+                              "'), which Weft does not read");
         }
-        fail<FormatError>(context_, ": the array holds ", describe_unsupported(code), " (dtype '", descr,
-                          "'), which Weft does not read");
+        header_.type = descr->type;
+        header_.swapped = descr->swapped;
     }
 
     std::string_view context_;
@@ -204,9 +185,8 @@ std::string header_for(const std::string& context, ElementType type, const PerAx
     if (type == ElementType::bfloat16) {
         fail<ValueError>(context, ": NumPy has no bfloat16; save cast<float>(x), which loses nothing");
     }
-    const char order = traits_of(type).size == 1 ? '|' : native_order;
     std::string dictionary =
-        text_of("{'descr': '", order + code_of(type), "', 'fortran_order': False, 'shape': ", extents, ", }");
+        text_of("{'descr': '", descr_of(type), "', 'fortran_order': False, 'shape': ", extents, ", }");
     const std::string start = std::string(magic) + '\1' + '\0';
     const std::size_t unpadded = start.size() + 2 + dictionary.size() + 1;
     dictionary += std::string(data_alignment - unpadded % data_alignment, ' ') + '\n';

@@ -2,7 +2,10 @@
 #include <fcntl.h>
 #include <zip.h>
 
-#include <weft/io/npz.hpp>
+#include <bit>
+#include <mutex>
+#include <unordered_map>
+#include <weft/engine/files.hpp>
 
 #include "file.hpp"
 #include "npy_data.hpp"
@@ -15,6 +18,8 @@ constexpr std::string_view suffix = ".npy";
 /// The zip format holds the length of a name in 16 bits.
 constexpr std::size_t max_name_bytes = 0xffff - suffix.size();
 constexpr std::size_t max_names_in_message = 100;
+/// 1 January 1980, the format's first day. NumPy too gives it to every entry, so that saves are repeatable.
+constexpr zip_uint16_t first_dos_date = 1 << 5 | 1;
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 using Entry = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
@@ -25,7 +30,7 @@ using Entry = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
     fail<FormatError>(context, ": damaged or unsupported archive: ", zip_error_strerror(error));
 }
 
-Archive open_archive(const std::string& context, const std::filesystem::path& path, int flags) {
+Archive open_zip(const std::string& context, const std::filesystem::path& path, int flags) {
     int code = ZIP_ER_OK;
     Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
     if (archive) return archive;
@@ -36,25 +41,22 @@ Archive open_archive(const std::string& context, const std::filesystem::path& pa
     fail_zip(context, &error);
 }
 
+}  // namespace
+
 class ArchiveReader {
 public:
     ArchiveReader(std::string_view operation, const std::filesystem::path& path)
         : context_(context_of(operation, path)),
           bytes_on_disk_(File(context_, path, O_RDONLY).size()),
-          archive_(open_archive(context_, path, ZIP_RDONLY)) {}
-
-    std::vector<std::string> names() const {
-        std::vector<std::string> names;
+          archive_(open_zip(context_, path, ZIP_RDONLY)) {
         const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive_.get(), 0));
-        for (zip_uint64_t index = 0; index < count; ++index) {
-            std::string_view name = stat(index).name;
-            if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-            names.emplace_back(name);
-        }
-        return names;
+        for (zip_uint64_t index = 0; index < count; ++index) list(index);
     }
 
+    const std::vector<std::string>& names() const { return names_; }
+
     FileArray read(std::string_view name, Wanted wanted) const {
+        const std::scoped_lock lock(reading_);
         const zip_uint64_t index = find(name);
         const std::string context = text_of(context_, ", array '", name, "'");
         const Entry entry(zip_fopen_index(archive_.get(), index, 0), zip_fclose);
@@ -68,10 +70,26 @@ public:
     }
 
 private:
+    struct Place {
+        zip_uint64_t index;
+        bool has_suffix;
+    };
+
+    /// As in NumPy, the last entry of a name wins, but "a" always wins over "a.npy".
+    void list(zip_uint64_t index) {
+        std::string name = stat(index).name;
+        const Place place{index, name.ends_with(suffix)};
+        if (place.has_suffix) name.resize(name.size() - suffix.size());
+        const auto [known, is_new] = places_.try_emplace(name, place);
+        if (is_new) names_.push_back(std::move(name));
+        if (known->second.has_suffix || !place.has_suffix) known->second = place;
+    }
+
     static std::size_t fill(const std::string& context, const Entry& entry, std::span<char> bytes) {
         std::size_t filled = 0;
         while (filled < bytes.size()) {
-            const zip_int64_t count = zip_fread(entry.get(), &bytes[filled], bytes.size() - filled);
+            const std::size_t piece = std::min(bytes.size() - filled, max_piece_bytes);
+            const zip_int64_t count = zip_fread(entry.get(), &bytes[filled], piece);
             if (count < 0) fail_zip(context, zip_file_get_error(entry.get()));
             if (count == 0) break;
             filled += static_cast<std::size_t>(count);
@@ -88,22 +106,44 @@ private:
     }
 
     zip_uint64_t find(std::string_view name) const {
-        const std::vector<std::string> all = names();
-        const auto found = std::ranges::find(all, name);
-        if (found != all.end()) return static_cast<zip_uint64_t>(found - all.begin());
-        std::string list = all.empty() ? "none" : "";
-        for (const std::string& other : std::span(all).first(std::min(all.size(), max_names_in_message))) {
-            list += text_of(list.empty() ? "'" : ", '", other, "'");
+        if (const auto found = places_.find(std::string(name)); found != places_.end()) {
+            return found->second.index;
         }
-        if (all.size() > max_names_in_message)
-            list += text_of(" and ", all.size() - max_names_in_message, " more");
-        fail<ValueError>(context_, ": no array is named '", name, "'; it has ", list);
+        const std::size_t shown = std::min(names_.size(), max_names_in_message);
+        std::string others = names_.empty() ? "none" : "";
+        for (const std::string& other : std::span(names_).first(shown)) {
+            others += text_of(others.empty() ? "'" : ", '", other, "'");
+        }
+        if (shown < names_.size()) others += text_of(" and ", names_.size() - shown, " more");
+        fail<ValueError>(context_, ": no array is named '", name, "'; it has ", others);
     }
 
     std::string context_;
     std::size_t bytes_on_disk_;
     Archive archive_;
+    std::vector<std::string> names_;
+    std::unordered_map<std::string, Place> places_;
+    mutable std::mutex reading_;  // an archive has one position in its file
 };
+
+namespace {
+
+/// The bytes of the UTF-8 character that begins `text`, or 0 if none does. libzip's own check lets
+/// through surrogates, overlong forms and values past U+10FFFF, all of which Python refuses.
+std::size_t utf8_length(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const auto length = static_cast<std::size_t>(std::countl_one(lead));
+    if (length == 0) return 1;
+    if (length == 1 || length > 4 || length > text.size()) return 0;
+    char32_t value = lead & (0x7fU >> length);
+    for (const char byte : text.substr(1, length - 1)) {
+        if ((byte & 0xc0) != 0x80) return 0;
+        value = value << 6 | (static_cast<unsigned char>(byte) & 0x3fU);
+    }
+    constexpr std::array<char32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
+    const bool surrogate = value >= 0xd800 && value <= 0xdfff;
+    return value >= least_of_length[length] && value <= 0x10ffff && !surrogate ? length : 0;
+}
 
 void check_name(const std::string& context, const std::string& name) {
     if (name.size() > max_name_bytes) {
@@ -111,6 +151,13 @@ void check_name(const std::string& context, const std::string& name) {
                          max_name_bytes);
     }
     if (name.find('\0') != std::string::npos) fail<ValueError>(context, ": a name contains a null character");
+    for (std::size_t at = 0; at < name.size();) {
+        const std::size_t length = utf8_length(std::string_view(name).substr(at));
+        if (length == 0) {
+            fail<ValueError>(context, ": a name is not UTF-8 text after '", name.substr(0, at), "'");
+        }
+        at += length;
+    }
 }
 
 /// `header` and the elements must stay until the archive is closed.
@@ -132,12 +179,14 @@ void add_entry(const std::string& context, zip_t* archive, const NamedArray& arr
         const int code = zip_error_code_zip(zip_get_error(archive));
         if (code == ZIP_ER_EXISTS) fail<ValueError>(context, ": the name '", array.name, "' is used twice");
         if (code == ZIP_ER_INVAL)
-            fail<ValueError>(context, ": the name '", array.name, "' is not UTF-8 text");
+            fail<ValueError>(context, ": the name '", array.name, "' contains a control character");
         fail_zip(context, zip_get_error(archive));
     }
     // zlib's default, which NumPy uses. libzip's own is the slowest level.
     const zip_uint32_t level = method == ZIP_CM_DEFLATE ? 6 : 0;
-    if (zip_set_file_compression(archive, static_cast<zip_uint64_t>(index), method, level) != 0) {
+    const auto entry = static_cast<zip_uint64_t>(index);
+    if (zip_set_file_compression(archive, entry, method, level) != 0 ||
+        zip_file_set_dostime(archive, entry, 0, first_dos_date, 0) != 0) {
         fail_zip(context, zip_get_error(archive));
     }
 }
@@ -152,7 +201,7 @@ void write_npz(const std::filesystem::path& path, std::span<const NamedArray> ar
     }
 
     Replacement replacement(context, path);
-    Archive archive = open_archive(context, replacement.path(), ZIP_TRUNCATE);
+    Archive archive = open_zip(context, replacement.path(), ZIP_TRUNCATE);
     for (std::size_t i = 0; i < arrays.size(); ++i)
         add_entry(context, archive.get(), arrays[i], headers[i], method);
     if (zip_close(archive.get()) != 0) fail<IoError>(context, ": ", zip_strerror(archive.get()));
@@ -162,8 +211,14 @@ void write_npz(const std::filesystem::path& path, std::span<const NamedArray> ar
 
 }  // namespace
 
-FileArray read_npz(const std::filesystem::path& path, std::string_view name, Wanted wanted) {
-    return ArchiveReader("load_npz", path).read(name, wanted);
+std::shared_ptr<const ArchiveReader> open_archive(const char* operation, const std::filesystem::path& path) {
+    return std::make_shared<ArchiveReader>(operation, path);
+}
+
+std::vector<std::string> names_in(const ArchiveReader& archive) { return archive.names(); }
+
+FileArray read_entry(const ArchiveReader& archive, std::string_view name, Wanted wanted) {
+    return archive.read(name, wanted);
 }
 
 }  // namespace detail

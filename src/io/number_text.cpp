@@ -32,6 +32,12 @@ Decimal split(const std::string& text) {
             e < text.size() ? std::stoi(text.substr(e + 1)) : 0};
 }
 
+/// Apple's library lacks floating `from_chars`. Text with no point reads alike in every locale.
+double value_of(const Decimal& number) {
+    const auto exponent = number.exponent - std::ssize(number.fraction);
+    return std::stod(number.whole + number.fraction + 'e' + std::to_string(exponent));
+}
+
 double rounded_to(ElementType type, double value) {
     switch (type) {
         case ElementType::float16: return float16(value);
@@ -47,10 +53,8 @@ Decimal shortest(double magnitude, ElementType type) {
     if (type == ElementType::float64) return split(chars_of(magnitude, scientific));
     if (type == ElementType::float32) return split(chars_of(static_cast<float>(magnitude), scientific));
     for (int digits = 0;; ++digits) {
-        const std::string text = chars_of(magnitude, scientific, digits);
-        double read_back = 0;
-        std::from_chars(text.data(), text.data() + text.size(), read_back);
-        if (rounded_to(type, read_back) == magnitude) return split(text);
+        Decimal number = split(chars_of(magnitude, scientific, digits));
+        if (rounded_to(type, value_of(number)) == magnitude) return number;
     }
 }
 

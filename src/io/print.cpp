@@ -1,6 +1,6 @@
 // Lays an array out as NumPy's `print` does with its default options.
 #include <ostream>
-#include <weft/arrays/eval.hpp>
+#include <weft/engine/evaluate.hpp>
 
 #include "elements.hpp"
 #include "number_text.hpp"

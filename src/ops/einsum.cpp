@@ -1,8 +1,7 @@
 // `einsum` of several operands, as products of two in the cheapest order.
-#include <weft/ops/einsum.hpp>
+#include <weft/engine/einsum.hpp>
 
-#include "stages/fold.hpp"
-#include "stages/product.hpp"
+#include "ops/builders.hpp"
 
 namespace weft::detail {
 namespace {
@@ -37,7 +36,7 @@ public:
         for (const Operand& factor : factors) sets.push_back(axes_of(factor));
         for (std::size_t k = 0; k < factors.size(); ++k) {
             const AxisSet own = sets[k] & ~needed(sets, k, k);
-            factors[k] = make_sum(factors[k], listed(own));
+            factors[k] = make_fold(FoldKind::sum, factors[k], listed(own));
             sets[k] &= ~own;
         }
         while (factors.size() > 1) {

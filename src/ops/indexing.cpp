@@ -1,67 +1,74 @@
-// `scatter_add`, `bincount` and the positions of true elements.
-#include <weft/ops/indexing.hpp>
+// `take`, `bincount` and the positions of true elements.
+#include <cstring>
+#include <weft/core/errors.hpp>
+#include <weft/engine/evaluate.hpp>
 
-#include "exec/evaluate.hpp"
-#include "plan/overlap.hpp"
-#include "stages/gather.hpp"
-#include "stages/scatter.hpp"
+#include "ops/builders.hpp"
+#include "ops/index_rules.hpp"
 
 namespace weft::detail {
-namespace {
 
-void check_indices(const Operand& indices, Index axis, Index extent) {
-    const ElementType type = indices.source.type;
-    const std::span list(pointer_to<Index>(first_address(indices.source)),
-                         static_cast<std::size_t>(indices.extents.product()));
-    for (const Index index : list) {
-        if (from_front(index, type == ElementType::uint64 ? 0 : extent) >=
-            static_cast<std::uint64_t>(extent)) {
-            fail_index("scatter_add", index, type, axis, extent);
-        }
-    }
+void fail_index(const char* operation, Index index, ElementType type, Index axis, Index extent) {
+    fail<IndexError>(
+        operation, ": index ",
+        type == ElementType::uint64 ? text_of(static_cast<std::uint64_t>(index)) : text_of(index),
+        " is out of range for axis ", axis, " of extent ", extent);
 }
 
-/// Nothing may fail, or change, once the destination is being written.
-Operand settled(const Operand& operand, const Operand& destination, bool dense) {
-    const bool usable = operand.source.kind == Source::Kind::memory &&
-                        !may_overlap(footprint_of(operand), footprint_of(destination)) &&
-                        (!dense || operand.strides == dense_strides(operand.extents));
-    return usable ? operand : evaluated(operand);
+Operand make_gather(const op::Gather& gather, const char* name, const Operand& table,
+                    const Operand& indices) {
+    auto stage = new_stage(gather, name, table.source.type, table.extents, indices.rank());
+    stage->add_input(table);
+    stage->add_input(indices);
+    stage->repeatable = true;
+    return result_of(std::move(stage));
 }
 
-}  // namespace
+Operand make_take(const Operand& table, Index axis, const Operand& indices, const void* fill) {
+    Operand spread_table{table.source, {}, {}};
+    Operand spread_indices{indices.source, {}, {}};
+    const auto add_axis = [&](Index extent, Index table_stride, Index index_stride) {
+        spread_table.extents.push_back(extent);
+        spread_table.strides.push_back(table_stride);
+        spread_indices.extents.push_back(extent);
+        spread_indices.strides.push_back(index_stride);
+    };
+    for (Index k = 0; k < axis; ++k) add_axis(table.extents[k], table.strides[k], 0);
+    for (Index k = 0; k < indices.rank(); ++k) add_axis(indices.extents[k], 0, indices.strides[k]);
+    for (Index k = axis + 1; k < table.rank(); ++k) add_axis(table.extents[k], table.strides[k], 0);
+    spread_table.extents.push_back(table.extents[axis]);
+    spread_table.strides.push_back(table.strides[axis]);
 
-void scatter_add_into(const Operand& destination, Index axis, const Operand& indices, const Operand& values) {
-    const Index rank = destination.rank();
-    const PerAxis taken = joined(joined(destination.extents.part(0, axis), indices.extents),
-                                 destination.extents.part(axis + 1, rank));
-    strides_over("scatter_add", values.extents, values.strides, taken);
-    check_writable(destination);
-    const Operand positions = settled(indices, destination, true);
-    check_indices(positions, axis, destination.extents[axis]);
+    op::Gather gather{axis, fill != nullptr, {}};
+    if (fill) std::memcpy(gather.fill.data(), fill, table.source.size);
+    return make_gather(gather, "take", spread_table, spread_indices);
+}
 
-    // From the order of `take` to that of the stage: the axes of the destination, then those of the indices.
-    const Operand spread =
-        with_new_axis(broadcast_operand("scatter_add", settled(values, destination, false), taken), axis);
-    const PerAxis axes = first_axes(spread.rank());
-    const Index after = axis + 1 + indices.rank();
-    const Operand addends = permuted(
-        spread,
-        joined(joined(axes.part(0, axis + 1), axes.part(after, axes.size())), axes.part(axis + 1, after)));
-    const ScatterOptions options{.name = "scatter_add", .axis = axis, .in_place = true};
-    const Operand sums =
-        make_stage<ScatterStage>(options, destination.source.type, destination.extents,
-                                 broadcast_operand("scatter_add", positions, addends.extents), addends);
-    evaluate(std::array{Assignment{destination, sums}});
+Operand make_take_along_axis(const Operand& table, Index axis, const Operand& indices) {
+    const char* const name = "take_along_axis";
+    const PerAxis others = with_entry(table.extents, axis, 1);
+    const PerAxis result = common_extents(name, others, indices.extents);
+    const Operand spread{table.source, joined(result, {table.extents[axis]}),
+                         joined(strides_over(name, others, table.strides, result), {table.strides[axis]})};
+    return make_gather({axis, false, {}}, name, spread, broadcast_operand(name, indices, result));
+}
+
+Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType type, const PerAxis& result,
+                     const Operand& indices, const Operand& values) {
+    auto stage = new_stage(scatter, name, type,
+                           joined(result, values.extents.part(result.size(), values.rank())), result.size());
+    stage->add_input(indices.source, with_entry(indices.strides, scatter.axis, 0));
+    stage->add_input(values.source, with_entry(values.strides, scatter.axis, 0));
+    return result_of(std::move(stage));
 }
 
 Operand make_bincount(const Operand& indices, Index count, const Operand& weights) {
     if (count < 0) fail<ShapeError>("bincount: the number of bins is ", count);
     if (count == 0 && !indices.extents.contains(0))
         fail<IndexError>("bincount: there are indices, but no bins");
-    return make_stage<ScatterStage>(
-        ScatterOptions{"bincount", 0}, weights.source.type, PerAxis{count}, with_new_axis(indices, 0),
-        with_new_axis(broadcast_operand("bincount", weights, indices.extents), 0));
+    return make_scatter({.axis = 0, .skips_bad = false, .in_place = false}, "bincount", weights.source.type,
+                        {count}, with_new_axis(indices, 0),
+                        with_new_axis(broadcast_operand("bincount", weights, indices.extents), 0));
 }
 
 Index count_true(std::span<const bool> mask) { return std::ranges::count(mask, true); }

@@ -1,7 +1,7 @@
 // `pad`, as a join of the array and of views that continue it.
-#include <weft/nodes/gather.hpp>
+#include <weft/core/shape.hpp>
 
-#include "stages/join.hpp"
+#include "ops/builders.hpp"
 
 namespace weft::detail {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 Index continued(Pad mode, Index position, Index extent) {
     if (mode == Pad::edge || extent == 1) return std::clamp<Index>(position, 0, extent - 1);
     const Index period = mode == Pad::wrap ? extent : 2 * (extent - 1);
-    const Index phase = Mod{}(position, period);
+    const Index phase = (position % period + period) % period;
     return phase < extent ? phase : period - phase;
 }
 
@@ -45,7 +45,9 @@ std::vector<Piece> with_margins(const std::vector<Piece>& pieces, Index axis, In
 Operand pad_with_value(const Operand& operand, const PerAxis& before, const PerAxis& padded,
                        const Operand& value) {
     std::vector<Piece> pieces{{operand, before}};
-    Box rest{PerAxis(operand.rank(), 0), padded};
+    struct {
+        PerAxis begin, extents;
+    } rest{PerAxis(operand.rank(), 0), padded};
     for (Index axis = 0; axis < operand.rank(); ++axis) {
         const Index end = before[axis] + operand.extents[axis];
         for (const auto& [first, last] : {std::pair<Index, Index>{0, before[axis]}, {end, padded[axis]}}) {

@@ -1,12 +1,16 @@
 // Builds, checks and converts sparse matrices.
-#include "stages/sparse.hpp"
-
+#include <atomic>
 #include <numeric>
 
+#include "core/compensated.hpp"
 #include "core/element_dispatch.hpp"
+#include "ops/builders.hpp"
+#include "ops/sparse_matrix.hpp"
 
 namespace weft::detail {
 namespace {
+
+std::atomic<std::uint64_t> last_identity = 0;
 
 struct Entry {
     Index column;
@@ -33,6 +37,17 @@ void check_count(const char* what, std::span<const Index> list, const Operand& v
     }
 }
 
+template <class T>
+void add_repeat(T& total, T& excess, T value) {
+    if constexpr (std::same_as<T, bool>) {
+        total = total || value;
+    } else if constexpr (std::integral<T>) {
+        total = static_cast<T>(static_cast<std::uint64_t>(total) + static_cast<std::uint64_t>(value));
+    } else {
+        add_compensated(total, excess, value);
+    }
+}
+
 /// Sorts each row of `entries`, and adds up the repeats.
 SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vector<Entry> entries,
                         const Operand& values) {
@@ -45,13 +60,14 @@ SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vec
     with_element(values.source.type, [&]<class Stored>(Stored) {
         using T = Computed<Stored>;
         T* const sums = elements_of<T>(matrix->values);
+        T excess{};
         Entry* next = entries.data();
         for (Index& end : std::span(offsets).subspan(1)) {
             std::sort(next, entries.data() + end);
             for (Index previous = -1; next != entries.data() + end; previous = next++->column) {
                 const T value = elements_of<T>(values)[next->source];
                 if (next->column == previous) {
-                    sums[count - 1] = Add{}(sums[count - 1], value);
+                    add_repeat(sums[count - 1], excess, value);
                     continue;
                 }
                 if (wide) elements_of<Index>(matrix->columns)[count] = next->column;
@@ -59,6 +75,7 @@ SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vec
                     elements_of<std::int32_t>(matrix->columns)[count] =
                         static_cast<std::int32_t>(next->column);
                 sums[count++] = value;
+                excess = {};
             }
             end = count;
         }
@@ -69,6 +86,8 @@ SharedSparse compressed(Extents<2> extents, std::vector<Index> offsets, std::vec
 }
 
 }  // namespace
+
+SparseMatrix::SparseMatrix() : identity(++last_identity) {}
 
 SharedSparse sparse_from_rows(Extents<2> extents, std::span<const Index> offsets,
                               std::span<const Index> columns, const Operand& values) {
@@ -134,6 +153,19 @@ SharedSparse with_values(const SparseMatrix& matrix, const Operand& values) {
     result->columns = matrix.columns;
     result->values = values;
     return result;
+}
+
+Operand make_sparse_product(const SharedSparse& matrix, const Operand& dense) {
+    if (dense.extents[0] != matrix->extents[1]) {
+        fail<ShapeError>("matmul: inner extents differ: ", matrix->extents, " times ", dense.extents);
+    }
+    const Operand columns = dense.rank() == 2 ? dense : with_new_axis(dense, 1);
+    const Operand inputs[] = {{dense.source, {}, {0, columns.strides[1], columns.strides[0]}},
+                              {object_source(matrix), {}, {}}};
+    const Operand product =
+        make_stage(op::SparseProduct{matrix.get(), matrix->identity}, "sparse_matmul", dense.source.type,
+                   {matrix->extents[0], columns.extents[1]}, {dense.extents[0]}, inputs);
+    return permuted(product, first_axes(dense.rank()));
 }
 
 Operand values_of(const SparseMatrix& matrix) { return matrix.values; }

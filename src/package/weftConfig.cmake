@@ -8,10 +8,16 @@ if(NOT TARGET weft::weft)
   # pkg-config may take the prefix from this path's text, so it must hold no "..".
   get_filename_component(weft_pc_folder "${CMAKE_CURRENT_LIST_DIR}/../../pkgconfig" ABSOLUTE)
   set(ENV{PKG_CONFIG_PATH} "${weft_pc_folder}:${weft_saved_path}")
-  pkg_check_modules(weft_pc REQUIRED QUIET IMPORTED_TARGET weft)
+  pkg_check_modules(weft_pc QUIET IMPORTED_TARGET weft)
   set(ENV{PKG_CONFIG_PATH} "${weft_saved_path}")
   unset(weft_saved_path)
   unset(weft_pc_folder)
+  # find_package itself stops, warns or stays quiet, as its caller asked.
+  if(NOT weft_pc_FOUND)
+    set(weft_FOUND FALSE)
+    set(weft_NOT_FOUND_MESSAGE "pkg-config cannot resolve weft.pc, which needs tbb.pc, sleef.pc and libzip.pc.")
+    return()
+  endif()
 
   add_library(weft::weft INTERFACE IMPORTED)
   set_target_properties(weft::weft PROPERTIES

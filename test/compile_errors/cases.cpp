@@ -48,6 +48,12 @@ void misuse([[maybe_unused]] Tensor<float, 2, 3>& a, [[maybe_unused]] Tensor<flo
     auto e = view(std::vector<float>(3));     // refused: no matching function | view
     auto e = slice(x, 0) * 2; e = slice(x, 1) * 2;     // refused: deleted
     auto v = view(x), w = view(x); std::swap(v, w);    // refused: deleted
+
+    // Writing to a temporary tensor is a warning, which check.py makes an error.
+    compress(x < 0, x) = 0;                   // refused: deprecated | temporary tensor
+    eval(x) += 1;                             // refused: deprecated | temporary tensor
+    scatter_add(eval(x), arange(1), 1);       // refused: deprecated | temporary tensor
+    gemm(1, x, x, 0, eval(x));                // refused: deprecated | temporary tensor
     // clang-format on
 #endif
 }

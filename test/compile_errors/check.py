@@ -31,7 +31,7 @@ def main():
     opening, cases = text.split("#if 0\n")
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
-        compiler = Compiler(sys.argv[1:], folder, "#include <weft/weft.hpp>\n")
+        compiler = Compiler([*sys.argv[1:], "-Werror=deprecated-declarations"], folder, "#include <weft/weft.hpp>\n")
         compiled, output = compiler.check(opening + "}\n")
         if not compiled:
             sys.exit("the program is refused without any case:\n" + output)

@@ -1,4 +1,4 @@
-# Tests of what the compiler refuses, and of what it must accept.
+# Tests of what the compiler refuses, and of what it must accept. `./run packages` runs them.
 
 compile_command = [meson.get_compiler('cpp').cmd_array(), '-I' + meson.project_source_root() / 'include']
 python = import('python').find_installation()

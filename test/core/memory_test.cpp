@@ -34,6 +34,7 @@ private:
 };
 
 std::size_t bytes_in_use() {
+    release_memory();
     const auto heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
 }

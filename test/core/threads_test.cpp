@@ -2,6 +2,8 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <atomic>
+#include <chrono>
+#include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -41,7 +43,97 @@ std::size_t threads_at_work() {
     return seen.size();
 }
 
+/// Holds each thread that arrives until so many have. Serial work would wait there in vain.
+class Meeting {
+public:
+    explicit Meeting(std::size_t wanted) : wanted_(wanted) {}
+
+    void arrive() {
+        if (is_over_) return;
+        std::unique_lock lock(guard_);
+        arrived_.insert(std::this_thread::get_id());
+        changed_.notify_all();
+        changed_.wait_for(lock, std::chrono::seconds(20), [&] { return arrived_.size() >= wanted_; });
+        if (!is_over_.exchange(true)) took_place_ = arrived_.size() >= wanted_;
+    }
+    bool took_place() const { return took_place_; }
+
+private:
+    std::size_t wanted_;
+    std::mutex guard_;
+    std::condition_variable changed_;
+    std::set<std::thread::id> arrived_;
+    std::atomic<bool> is_over_ = false;
+    bool took_place_ = false;
+};
+
+auto meeting_in(Meeting& meeting, const auto& x) {
+    return elementwise([&meeting](float value) { return meeting.arrive(), value; }, x);
+}
+
 }  // namespace
+
+TEST_CASE("maps, reductions and products really run on several threads at once") {
+    const int threads = GENERATE(2, 4);
+    const Array<float, 2> x(shape(600, 600));
+    Meeting in_map(static_cast<std::size_t>(threads)), in_sum(2), in_product(2);
+    on_threads(threads, [&] {
+        static_cast<void>(eval(meeting_in(in_map, x)));
+        static_cast<void>(eval(sum(meeting_in(in_sum, x))));
+        static_cast<void>(eval(meeting_in(in_product, matmul(x, x))));
+    });
+    CHECK(in_map.took_place());
+    CHECK(in_sum.took_place());
+    CHECK(in_product.took_place());
+}
+
+TEST_CASE("a schedule's statements really run side by side") {
+    // A single line of a scan stays on one thread.
+    const Array<float, 1> x(shape(100'000));
+    std::vector<Array<float, 1>> results(3, x);
+    Meeting meeting(results.size());
+    Schedule schedule;
+    for (auto& result : results) {
+        schedule.add(result, scan<0>([&](float last, float) { return meeting.arrive(), last + 1; }, 0.0F, x));
+    }
+    on_threads(4, [&] { schedule.run(); });
+    CHECK(meeting.took_place());
+    CHECK(results[2](99'999) == 100'000);
+}
+
+TEST_CASE("a thread that waits for Weft starts none of the caller's tasks, which may need its lock") {
+    const auto x = eval(ones<float>(shape(30'000)));
+    std::vector<Array<float, 1>> results(4, x);
+    Schedule schedule;
+    for (auto& result : results) schedule.add(result, cumsum(x));
+    std::recursive_mutex guard;  // so that a second entry shows, and does not hang
+    int depth = 0;
+    int deepest = 0;
+    on_threads(4, [&] {
+        in_parallel_for(200, [&](unsigned) {
+            const std::unique_lock lock(guard, std::try_to_lock);
+            if (!lock) return std::this_thread::sleep_for(std::chrono::microseconds(50));
+            deepest = std::max(deepest, ++depth);
+            if (depth == 1) schedule.run();
+            if (depth == 1) results[0] = sum(outer(x, narrow<0>(x, 0, 8)));
+            --depth;
+        });
+    });
+    CHECK(deepest == 1);
+    CHECK(results[3](29'999) == 30'000);
+}
+
+TEST_CASE("release_memory may be called while other threads evaluate") {
+    const Job job(1);
+    std::atomic<int> right = 0;
+    on_threads(4, [&] {
+        in_parallel_for(24, [&](unsigned k) {
+            if (k % 2 == 0) return release_memory();
+            right += job.comes_out_right() ? 1 : 0;
+        });
+    });
+    CHECK(right == 12);
+}
 
 TEST_CASE("evaluation works inside the caller's parallel_for") {
     const std::array jobs{Job(1), Job(2), Job(3)};

@@ -1,4 +1,4 @@
-"""Fails unless each C++ block of the manual is part of a program that the tests build.
+"""Fails unless each C++ block of the manual is part of the library, or of a program that the tests build.
 
 usage: check_snippets.py SOURCE_DIR
 """
@@ -24,6 +24,8 @@ root = Path(sys.argv[1])
 sources = [stripped(source.read_text(encoding="utf-8"))
            for folder in ("docs/examples", "test") for source in (root / folder).rglob("*.cpp")
            if "compile_errors" not in source.parts and is_built(source)]
+sources += [stripped(source.read_text(encoding="utf-8"))
+            for folder in ("include", "src") for source in (root / folder).rglob("*.[chi][pn][pl]")]
 blocks = 0
 strays = []
 for page in [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]:

@@ -140,22 +140,6 @@ auto rms_norm(const X& x, double epsilon = 1e-6) {
     return input * weft::cache(weft::rsqrt(weft::mean<-1>(weft::square(input), keepdims) + epsilon));
 }
 
-namespace detail {
-
-struct Softsign : Function<10> {
-    auto operator()(auto x) const { return x / (1 + std::abs(x)); }
-};
-
-auto slope(Softsign, auto y, auto) { return square(1 - abs(y)); }
-
-}  // namespace detail
-
-/// `x / (1 + abs(x))`.
-template <RealExpression X>
-auto softsign(X&& x) {
-    return detail::floating_map<detail::Softsign>("softsign", std::forward<X>(x));
-}
-
 /// The elements from the top right corner of a matrix, down and to the left.
 template <Expression X>
     requires(detail::rank_of<X> == 2)
@@ -170,6 +154,6 @@ auto antidiagonal(X&& x) {
 TEST_CASE("the manual's extensions work, and have gradients") {
     const Array<double, 2> m{{1, -1}, {3, 3}};
     CHECK(support::near(rms_norm(m), table({{1, -1}, {1, 1}}), {.relative = 1e-6}));
-    CHECK(same(antidiagonal(softsign(m)), list({-0.5, 0.75})));
-    CHECK(same(std::get<0>(grad(sum(antidiagonal(softsign(m))), m)), table({{0, 0.25}, {0.0625, 0}})));
+    CHECK(same(antidiagonal(square(m)), list({1, 9})));
+    CHECK(same(std::get<0>(grad(sum(antidiagonal(square(m))), m)), table({{0, -2}, {6, 0}})));
 }

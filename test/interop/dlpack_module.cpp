@@ -40,4 +40,21 @@ DLManagedTensor* export_type(const char* dtype) {
                         std::uint32_t, std::uint64_t, float16, float, double, std::complex<float>,
                         std::complex<double>>(dtype);
 }
+
+/// Reads 1 2 3, or no element, with any stride.
+DLManagedTensor* export_strided(int count, int stride) {
+    static std::array<float, 3> values{1, 2, 3};
+    return to_dlpack(view(&values[stride < 0 ? 2 : 0], shape(count), {stride}));
+}
+
+#ifdef DLPACK_MAJOR_VERSION
+DLManagedTensorVersioned* export_versioned(int writable) {
+    Array<float, 1> a{1, 2};
+    return writable != 0 ? to_dlpack_versioned(a) : to_dlpack_versioned(std::as_const(a));
+}
+int last_of_versioned(DLManagedTensorVersioned* managed) {
+    const auto values = from_dlpack<const int, 1>(managed);
+    return values(values.size() - 1);
+}
+#endif
 }

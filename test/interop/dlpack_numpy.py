@@ -1,4 +1,4 @@
-"""Exchanges arrays with real NumPy in one process: dlpack_numpy.py MODULE."""
+"""Exchanges arrays with real NumPy in one process: dlpack_numpy.py MODULE [unittest's arguments]."""
 
 import ctypes
 import sys
@@ -8,23 +8,24 @@ import weakref
 import numpy as np
 
 weft = ctypes.PyDLL(sys.argv.pop(1))
-weft.export_transposed.restype = weft.export_type.restype = ctypes.c_void_p
+weft.export_transposed.restype = weft.export_type.restype = weft.export_strided.restype = ctypes.c_void_p
 python = ctypes.pythonapi
 python.PyCapsule_New.restype = ctypes.py_object
 python.PyCapsule_GetPointer.restype = ctypes.c_void_p
 
 # A capsule keeps the address of its name.
 FRESH, USED = b"dltensor", b"used_dltensor"
+FRESH_VERSIONED, USED_VERSIONED = b"dltensor_versioned", b"used_dltensor_versioned"
 
 
 class Exported:
-    """Offers a DLManagedTensor to np.from_dlpack."""
+    """Offers a DLManagedTensor, or a versioned one, to np.from_dlpack."""
 
-    def __init__(self, address):
-        self.address = ctypes.c_void_p(address)
+    def __init__(self, address, name=FRESH):
+        self.address, self.name = ctypes.c_void_p(address), name
 
     def __dlpack__(self, **_):
-        return python.PyCapsule_New(self.address, FRESH, None)
+        return python.PyCapsule_New(self.address, self.name, None)
 
     def __dlpack_device__(self):
         return 1, 0
@@ -66,5 +67,33 @@ class Dlpack(unittest.TestCase):
             array = np.from_dlpack(Exported(weft.export_type(np.dtype(code).name.encode())))
             self.assertEqual((array.dtype, array.tolist()), (np.dtype(code), [1, 2]))
 
+    def test_numpy_takes_negative_and_zero_strides_and_empty_tensors(self):
+        for stride, values in (-1, [3, 2, 1]), (0, [1, 1]), (2, [1, 3]), (1, []):
+            self.assertEqual(np.from_dlpack(Exported(weft.export_strided(len(values), stride))).tolist(), values)
 
-unittest.main()
+
+class Versioned(unittest.TestCase):
+    def setUp(self):
+        if not hasattr(weft, "export_versioned") or np.lib.NumpyVersion(np.__version__) < "2.3.0":
+            self.skipTest("needs DLPack 1.0 and NumPy 2.3")
+        weft.export_versioned.restype = ctypes.c_void_p
+
+    def test_numpy_writes_only_to_what_is_not_const(self):
+        for writable in False, True:
+            array = np.from_dlpack(Exported(weft.export_versioned(writable), FRESH_VERSIONED))
+            self.assertEqual((array.tolist(), array.flags.writeable), ([1, 2], writable))
+
+    def test_weft_reads_and_releases_a_read_only_array(self):
+        array = np.array([4, 5, 6], np.int32)
+        array.flags.writeable = False
+        alive = weakref.ref(array)
+        capsule = ctypes.py_object(array.__dlpack__(max_version=(1, 0)))
+        del array
+        last = weft.last_of_versioned(ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, FRESH_VERSIONED)))
+        python.PyCapsule_SetName(capsule, USED_VERSIONED)
+        self.assertEqual((last, alive()), (6, None))
+
+
+# Meson takes the status 77 for a skip.
+result = unittest.main(exit=False).result
+sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)

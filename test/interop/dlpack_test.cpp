@@ -70,3 +70,42 @@ TEST_CASE("the manual's example passes ownership out and back") {
     const auto same = from_dlpack<float, 2>(managed);  // here, Weft is the receiver
     CHECK(same.data() == a.data());
 }
+
+#ifdef DLPACK_MAJOR_VERSION
+
+TEST_CASE("a versioned export is read-only exactly if its elements are const") {
+    Array<float, 1> a{1, 2};
+    const auto flags_of = [&](DLManagedTensorVersioned* managed) {
+        const std::uint64_t flags = managed->flags;
+        CHECK(from_dlpack<const float, 1>(managed)(1) == 2);
+        return flags;
+    };
+    const auto writable = view(a);
+    CHECK(flags_of(to_dlpack_versioned(a)) == 0);
+    CHECK(flags_of(to_dlpack_versioned(writable)) == 0);
+    CHECK(flags_of(to_dlpack_versioned(Array<float, 1>{1, 2})) == 0);
+    CHECK(flags_of(to_dlpack_versioned(std::as_const(a))) == DLPACK_FLAG_BITMASK_READ_ONLY);
+    CHECK(flags_of(to_dlpack_versioned(view(std::as_const(a)))) == DLPACK_FLAG_BITMASK_READ_ONLY);
+}
+
+TEST_CASE("a versioned tensor is taken only as its version and flags allow") {
+    Producer producer;
+    DLManagedTensorVersioned managed{
+        {DLPACK_MAJOR_VERSION + 1, 0},
+        &producer.releases,
+        [](DLManagedTensorVersioned* self) { ++*static_cast<int*>(self->manager_ctx); },
+        DLPACK_FLAG_BITMASK_READ_ONLY,
+        producer.managed.dl_tensor};
+    CHECK_THROWS_WITH((from_dlpack<const float, 2>(&managed)), ContainsSubstring("of DLPack"));
+    managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION + 1};
+    CHECK_THROWS_WITH((from_dlpack<float, 2>(&managed)), ContainsSubstring("read-only"));
+    CHECK_THROWS_AS((from_dlpack<float, 2>(static_cast<DLManagedTensorVersioned*>(nullptr))), ValueError);
+    CHECK(producer.releases == 0);
+    CHECK(from_dlpack<const float, 2>(&managed)(1, 0) == 3);
+    CHECK(producer.releases == 1);
+    managed.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
+    from_dlpack<float, 2> (&managed)(1, 0) = 9;
+    CHECK(producer.values[3] == 9);
+}
+
+#endif

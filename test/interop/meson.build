@@ -31,7 +31,10 @@ if compiler.has_header('dlpack/dlpack.h')
   if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
     dlpack_module = shared_module('dlpack_module', 'dlpack_module.cpp', dependencies: weft_dep,
                                   override_options: ['optimization=0'])
-    test('dlpack with NumPy', numpy_python, args: [files('dlpack_numpy.py'), dlpack_module], suite: 'interop')
+    test('dlpack with NumPy', numpy_python, args: [files('dlpack_numpy.py'), dlpack_module, 'Dlpack'],
+         suite: 'interop')
+    test('versioned dlpack with NumPy', numpy_python, args: [files('dlpack_numpy.py'), dlpack_module, 'Versioned'],
+         suite: 'interop')
   endif
 endif
 

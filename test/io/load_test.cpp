@@ -1,7 +1,10 @@
 // load_npy, map_npy and npy_info read what NumPy writes, and refuse the rest by name.
 #include <sys/stat.h>
 
+#include <sstream>
+
 #include "expect.hpp"
+#include "io/descr.hpp"
 
 using namespace weft;
 
@@ -59,6 +62,51 @@ for code in 'b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16'.split():
     check_every_layout<double>("float64");
     check_every_layout<std::complex<float>>("complex64");
     check_every_layout<std::complex<double>>("complex128");
+}
+
+TEST_CASE("a type has every spelling that NumPy gives it, and no other") {
+    const Scratch scratch;
+    // What this NumPy refuses may be another release's word, so only codes are expected to be refused.
+    REQUIRE(numpy(R"py(
+import string, warnings
+warnings.simplefilter('ignore')
+supported = [np.dtype(code).name for code in 'b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16'.split()]
+words = [word for word in np.sctypeDict if isinstance(word, str)] + ['bfloat16', 'float8', '']
+sizes = '', '0', '1', '2', '3', '4', '8', '16', '08', '+8', ' 8', '-8', '8 '
+codes = [letter + size for letter in string.ascii_letters + '?' for size in sizes]
+plain = [order + code for order in ('', '<', '>', '=', '|', '!') for code in words + codes]
+with open('cases', 'w') as cases:
+    for descr in plain + ['()f8', '>()f8', '()>i2', '>()>H', '<()>f8', '() float32', '()<single', '()']:
+        try:
+            dtype = np.dtype(descr)
+        except (TypeError, ValueError, SyntaxError):
+            if descr.lstrip('<>=|') not in ('n', 'N'):
+                print(descr, 'refused', sep='\n', file=cases)
+            continue
+        meaning = dtype.name + ('' if dtype.isnative else ' swapped') if dtype.name in supported else 'refused'
+        print(descr, meaning, sep='\n', file=cases)
+)py"));
+    std::istringstream cases(contents_of("cases"));
+    int accepted = 0;
+    for (std::string text, meaning; std::getline(cases, text) && std::getline(cases, meaning);) {
+        CAPTURE(text);
+        const auto descr = detail::parse_descr(text);
+        accepted += descr ? 1 : 0;
+        CHECK((descr ? detail::text_of(name_of(descr->type), descr->swapped ? " swapped" : "") : "refused") ==
+              meaning);
+    }
+    CHECK(accepted > 200);
+}
+
+TEST_CASE("a header may spell its type in any of NumPy's ways") {
+    const Scratch scratch;
+    const std::string descr = GENERATE("'float64'", "'<d'", "'>d'", "'?'", "'>h'", "'intc'", "u'<f4'");
+    write_file("descr", descr);
+    REQUIRE(numpy("np.array([1, 0], eval(open('descr').read())).tofile('data')"));
+    write_file("a.npy", npy_bytes("{'descr': " + descr + ", 'fortran_order': False, 'shape': (2,)}",
+                                  contents_of("data")));
+    REQUIRE(numpy("assert np.load('a.npy').tolist() == [1, 0]"));
+    CHECK(values_of(load_npy<double, 1>("a.npy")) == std::vector{1.0, 0.0});
 }
 
 TEST_CASE("every format version loads, as do rank 0, rank 16 and empty arrays") {

@@ -1,4 +1,5 @@
 // The code in docs/files.md.
+#include <map>
 #include <weft/weft.hpp>
 
 #include "scratch.hpp"
@@ -22,4 +23,16 @@ TEST_CASE("the manual's .npy file and archive hold what it says") {
     CHECK(whole(1, 0) == 1);
     CHECK(mapped(1, 0) == 1.5);
     CHECK(b(1) == 6);
+}
+
+TEST_CASE("the manual's loop loads every array of an archive") {
+    const Scratch scratch;
+    save_npz("weights.npz", named("w1", Array<float, 2>{{1, 2}}), named("w2", Array<float, 2>{{3, 4}}));
+
+    const NpzFile file("weights.npz");
+    std::map<std::string, Array<float, 2>> weights;
+    for (const std::string& name : file.names()) weights[name] = file.load<float, 2>(name);
+
+    CHECK(weights.size() == 2);
+    CHECK(weights.at("w2")(0, 1) == 4);
 }

@@ -40,6 +40,11 @@ TEST_CASE("expressions and views print in NumPy's layout") {
     CHECK(printed(view(a.data(), shape(Index{1} << 40), {0})) == "[1. 1. 1. ... 1. 1. 1.]");
 }
 
+TEST_CASE("16-bit floats print with the fewest digits, at both ends of their range") {
+    CHECK(printed(Array<float16, 1>{6e-8, 0.1}) == "[6.e-08 1.e-01]");
+    CHECK(printed(Array<bfloat16, 1>{1e-40, 3e38}) == "[9.e-41 3.e+38]");
+}
+
 TEST_CASE("arrays of every element type print exactly as in NumPy") {
     const Scratch scratch;
     // NumPy's releases differ on when large float16 and float32 values take an exponent.

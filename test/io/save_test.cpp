@@ -1,6 +1,7 @@
 // save_npy writes what NumPy reads, and no failed save harms the old file.
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <locale>
@@ -42,6 +43,18 @@ private:
     void (*handler_)(int);
     rlimit before_{};
 };
+
+std::pair<uid_t, gid_t> owners_of(const char* path) {
+    struct stat status {};
+    REQUIRE(stat(path, &status) == 0);
+    return {status.st_uid, status.st_gid};
+}
+
+std::vector<gid_t> own_groups() {
+    std::vector<gid_t> groups(static_cast<std::size_t>(getgroups(0, nullptr)));
+    REQUIRE(getgroups(static_cast<int>(groups.size()), groups.data()) >= 0);
+    return groups;
+}
 
 auto files_here() { return std::distance(fs::directory_iterator("."), {}); }
 
@@ -117,6 +130,22 @@ TEST_CASE("a save keeps the old file's permissions, and writes through a symboli
     CHECK(load_npz<int, 1>("folder/real", "a")(0) == 6);
     CHECK(fs::is_symlink("folder/link"));
     CHECK(fs::status("folder/real").permissions() == permissions);
+}
+
+TEST_CASE("a save keeps the old file's owner and group") {
+    const Scratch scratch;
+    write_file("old", "old");
+    // Root can give the file to anyone, and another user only to a group of their own.
+    for (const gid_t group : own_groups()) {
+        if (group != getegid() && chown("old", geteuid(), group) == 0) break;
+    }
+    const bool given_away = chown("old", 1234, 5678) == 0;
+    CAPTURE(given_away);
+    const auto before = owners_of("old");
+    save_npy("old", Tensor<int>(1));
+    CHECK(owners_of("old") == before);
+    save_npz("old", named("a", Tensor<int>(1)));
+    CHECK(owners_of("old") == before);
 }
 
 TEST_CASE("a save replaces only a regular file") {

@@ -1,4 +1,5 @@
 // Dense products: matmul, gemm, batch_matmul, einsum and outer.
+#include "run/fusion_off.hpp"
 #include "support/check.hpp"
 #include "support/draw.hpp"
 

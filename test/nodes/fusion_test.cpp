@@ -3,6 +3,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "run/fusion_off.hpp"
 #include "support/check.hpp"
 #include "support/draw.hpp"
 
@@ -195,6 +196,8 @@ TEST_CASE("the manual's plan, and the reason for each temporary that it lists") 
     CHECK_THAT(explain(p - sum(p)).text, ContainsSubstring("several loops"));
     CHECK_THAT(explain(m, p).text, ContainsSubstring("overwrites"));
     const auto wide = blank(4096, 4096);
+    const Explanation of_factor = explain(matmul(wide, tanh(wide)));
+    CHECK((of_factor.loops == 1 || of_factor.temporary_bytes == std::size_t{64} << 20));
     CHECK_THAT(explain(matmul(relu(matmul(blank(256, 4096), wide)), wide)).text,
                ContainsSubstring("written out"));
 }

@@ -66,6 +66,20 @@ TEST_CASE("a singular matrix is an error that names its place in the batch") {
     CHECK_THROWS_AS(inverse(InlineTensor<float, 2, 2>{{1, 2}, {2, 4}}), ValueError);
 }
 
+TEST_CASE("a matrix that rounding cannot tell from a singular one is refused as such") {
+    const auto hilbert =
+        generate(shape(14, 14), [](Index i, Index j) { return 1.0 / static_cast<double>(i + j + 1); });
+    const auto says_so = ContainsSubstring("singular to working precision");
+    CHECK_THROWS_WITH(eval(solve(hilbert, ones(shape(14)))), says_so);
+    CHECK_THROWS_WITH(eval(inverse(tensor<double, 2>(counting({3, 3}, 1)) / 10)), says_so);
+}
+
+TEST_CASE("small matrices survive terms that cancel or overflow") {
+    CHECK(same(det(eye(4) + 1e8), single(400000001)));
+    const Array<double, 2> a{{2, 1, 0}, {1, 3, 1}, {0, 1, 2}};
+    CHECK(near(solve(a * 1e100, Array<double, 1>{4, 10, 8} * 1e120), list({1e20, 2e20, 3e20}), {1e-15}));
+}
+
 TEST_CASE("an inverse is found even where the determinant leaves the range of float") {
     const Index n = GENERATE(2, 3, 4, 5);
     const float scale = GENERATE(0x1p-80F, 0x1p80F);
@@ -152,7 +166,7 @@ TEST_CASE("a scalar scale must be positive and finite") {
     CHECK_THROWS_AS(dequantize(Array<std::int8_t, 1>{1}, scale, 0), ValueError);
 }
 
-TEST_CASE("a quantised product is one loop, with no float copy of its result") {
+TEST_CASE("a quantised product makes no float copy of its result") {
     Draw draw(1);
     const Plain a = draw.integers({300, 129}, -128, 127);
     const Plain b = draw.integers({129, 257}, 0, 255);
@@ -163,5 +177,5 @@ TEST_CASE("a quantised product is one loop, with no float copy of its result") {
         return std::clamp(std::nearbyint(sum / 1024) + 5, -128.0, 127.0);
     };
     CHECK(always(product, oracle::map(oracle::matmul(a - single(1), b - single(128)), requantise)));
-    CHECK(is_one_loop(product));
+    CHECK(explain(product).temporary_bytes < 300 * 257 * sizeof(float) / 2);
 }

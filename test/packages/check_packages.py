@@ -1,4 +1,4 @@
-"""Builds the README's example outside the checkout, by each way to get Weft.
+"""Builds the README's example outside the checkout, by each way to get Weft, and configures without dependencies.
 
 usage: check_packages.py SOURCE_DIR BUILD_DIR [unittest's arguments]
 """
@@ -69,6 +69,54 @@ class Installed(PackageTest):
         header = next(self.folder.rglob("weft/version.hpp")).read_text()
         for part, number in ("MAJOR", major), ("MINOR", minor), ("PATCH", patch):
             self.assertIn(f"#define WEFT_VERSION_{part} {number}\n", header)
+
+    def test_cmake_stops_for_a_missing_dependency_only_if_weft_is_required(self):
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", self.folder / "staged")
+        prefix = next(self.folder.rglob("include/weft")).parents[1]
+
+        def configure(mode):
+            (self.folder / "CMakeLists.txt").write_text(
+                f"cmake_minimum_required(VERSION 3.20)\nproject(app CXX)\nfind_package(weft {mode})\n"
+                'if(weft_DIR AND NOT weft_FOUND AND NOT TARGET weft::weft)\nmessage(STATUS "no weft")\nendif()\n')
+            return run("cmake", "-G", "Ninja", "-S", self.folder, "-B", self.folder / mode,
+                       f"-DCMAKE_PREFIX_PATH={prefix}", PKG_CONFIG_LIBDIR=str(self.folder), PKG_CONFIG_PATH="")
+
+        self.assertIn("-- no weft", configure("QUIET"))
+        self.assertRaisesRegex(AssertionError, "libzip.pc", configure, "REQUIRED")
+
+
+class Configured(PackageTest):
+    def configure(self, *options, **variables):
+        """Returns the names of the tests."""
+        build = Path(tempfile.mkdtemp(dir=self.folder))
+        run("meson", "setup", build, SOURCE, *options, **variables)
+        return [test["name"] for test in json.loads((build / "meson-info/intro-tests.json").read_text())]
+
+    def check_tests_are_optional(self, missing, **variables):
+        self.assertNotIn("io", self.configure(**variables))
+        self.assertRaisesRegex(AssertionError, f"ERROR.*{missing}", self.configure, "-Drequire_tests=true", **variables)
+
+    def test_without_catch2(self):
+        path = run("pkg-config", "--variable=pc_path", "pkg-config").strip()
+        for folder in reversed(f"{os.environ.get('PKG_CONFIG_PATH', '')}:{path}".split(":")):
+            for file in Path(folder).glob("*.pc"):
+                if file.exists() and not file.name.startswith("catch2"):
+                    text = file.read_text(errors="replace").replace("${pcfiledir}", folder)
+                    (self.folder / file.name).write_text(text)
+        # Meson asks CMake for what pkg-config lacks.
+        self.check_tests_are_optional("catch2", PKG_CONFIG_LIBDIR=str(self.folder), PKG_CONFIG_PATH="", CMAKE="false")
+
+    def test_without_numpy(self):
+        (self.folder / "numpy.py").write_text("raise ImportError\n")
+        search = os.pathsep.join(filter(None, [str(self.folder), os.environ.get("PYTHONPATH")]))
+        self.check_tests_are_optional("numpy", PYTHONPATH=search)
+
+    def test_an_old_boost_is_refused(self):
+        (self.folder / "boost").mkdir()
+        (self.folder / "boost/version.hpp").write_text("#define BOOST_VERSION 107100\n")
+        (self.folder / "boost/hana.hpp").touch()
+        self.assertRaisesRegex(AssertionError, "needs Boost 1.74 or later, and found 1.71", self.configure,
+                               CXXFLAGS=f"-I{self.folder}")
 
 
 class FromSource(PackageTest):

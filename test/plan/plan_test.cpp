@@ -1,14 +1,13 @@
 // The planner on plain data: overlap against a count of bytes, and the shape of the plans it makes.
-#include "plan/plan.hpp"
+#include "cpu/plan/plan.hpp"
 
 #include <numeric>
 #include <set>
-#include <weft/nodes/contract.hpp>
+#include <weft/engine/sparse.hpp>
 
-#include "plan/overlap.hpp"
-#include "stages/fold.hpp"
-#include "stages/map.hpp"
-#include "stages/sparse.hpp"
+#include "ops/builders.hpp"
+#include "program/rewrites.hpp"
+#include "run/evaluate.hpp"
 #include "support/catch.hpp"
 #include "support/draw.hpp"
 
@@ -27,8 +26,24 @@ Operand imagined(const PerAxis& extents, ElementType type = ElementType::float32
             dense_strides(extents)};
 }
 
+/// The plans are made for these caches, whatever the host has.
 Plan plan_of(const Operand& value) {
-    return make_plan(std::array{Assignment{imagined(value.extents), value}});
+    Machine desktop = machine();
+    desktop.l1_bytes = 32 << 10;
+    desktop.l2_bytes = 1 << 20;
+    desktop.l3_bytes = 32 << 20;
+    const Assignment assignment = assignment_to(imagined(value.extents), value);
+    const Write write{assignment.value.source.stage(),
+                      {&assignment.destination.source, assignment.destination.strides.begin()}};
+    Numbering numbering;
+    numbering.take({&write, 1});
+    Program program = numbering.program();
+    place_outputs(program);
+    return make_plan(std::move(program), desktop);
+}
+
+Operand make_sum(const Operand& values, const PerAxis& axes) {
+    return make_fold(FoldKind::sum, values, axes);
 }
 
 Operand drawn_view(Draw& draw) {
@@ -112,20 +127,23 @@ TEST_CASE("small work is one tile on one thread, and large work has tiles for 64
 }
 
 TEST_CASE("a deep, narrow product is split along its depth") {
-    CHECK(plan_of(make_matmul(imagined({64, 100'000}), imagined({100'000, 64}))).loops.at(0).parts > 1);
+    CHECK(plan_of(make_matmul(imagined({64, 100'000}), imagined({100'000, 64})))
+              .loops.at(0)
+              .steps.back()
+              .parts > 1);
 }
 
 TEST_CASE("a product writes straight to its destination, and equal products are one node") {
     const Operand a = imagined({300, 300});
-    CHECK(plan_of(make_matmul(a, a)).graph.size() == 1);
-    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, a))).graph.size() == 2);
-    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, permuted(a, {1, 0})))).graph.size() == 3);
+    CHECK(plan_of(make_matmul(a, a)).program.size() == 1);
+    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, a))).program.size() == 2);
+    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, permuted(a, {1, 0})))).program.size() == 3);
 }
 
 TEST_CASE("a slice of a product computes only what it keeps") {
     const Operand a = imagined({300, 300});
     const Plan plan = plan_of(narrowed(narrowed(make_matmul(a, a), 0, 10, 2), 1, 20, 3));
-    CHECK(plan.loops.at(0).steps.at(0).box == PerAxis{2, 3, 300});
+    CHECK(PerAxis(plan.loops.at(0).steps.at(0).box) == PerAxis{2, 3, 300});
 }
 
 TEST_CASE("temporaries share their memory along a chain") {

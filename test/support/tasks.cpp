@@ -3,7 +3,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 
-#include "exec/handover.hpp"
+#include "cpu/handover.hpp"
 
 namespace support {
 

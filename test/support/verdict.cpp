@@ -3,12 +3,16 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
+#include <climits>
 #include <cmath>
 #include <cstring>
 #include <map>
 #include <sstream>
-#include <weft/eval/explain.hpp>
+#include <system_error>
+
+#include "run/fusion_off.hpp"
 
 namespace support {
 namespace {
@@ -53,6 +57,22 @@ void on_threads(int count, const std::function<void()>& work) {
     static const tbb::global_control allow_many(tbb::global_control::max_allowed_parallelism, 8);
     static std::map<int, tbb::task_arena> arenas;
     arenas.try_emplace(count, count).first->second.execute(work);
+}
+
+void on_stack_of(std::size_t bytes, const std::function<void()>& work) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, std::max(bytes, static_cast<std::size_t>(PTHREAD_STACK_MIN)));
+    const auto call = [](void* function) -> void* {
+        (*static_cast<std::function<void()>*>(function))();
+        return nullptr;
+    };
+    std::function<void()> own = work;
+    pthread_t thread{};
+    const int failure = pthread_create(&thread, &attributes, call, &own);
+    pthread_attr_destroy(&attributes);
+    if (failure != 0) throw std::system_error(failure, std::generic_category(), "pthread_create");
+    pthread_join(thread, nullptr);
 }
 
 Verdict compare_every_way(const std::function<oracle::Plain()>& compute, const oracle::Plain& expected,

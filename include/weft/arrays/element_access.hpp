@@ -2,10 +2,9 @@
 #pragma once
 
 #include <weft/core/expression.hpp>
+#include <weft/engine/memory.hpp>
 
 namespace weft::detail {
-
-[[noreturn]] void fail_element_index(const PerAxis& indices, const PerAxis& extents);
 
 template <std::size_t Rank>
 constexpr Index offset_of(const Extents<Rank>& indices, const Extents<Rank>& strides) {
@@ -20,26 +19,26 @@ template <class Derived, class T, class S>
 class ArrayBase : public ExpressionBase<Derived, T, S> {
 public:
     /// A reference to one element. Throws `IndexError` unless each index is in [0, extent).
-    template <std::integral... I>
-        requires(sizeof...(I) == S::rank)
-    constexpr auto& operator()(I... indices) {
+    template <std::integral... Int>
+        requires(sizeof...(Int) == S::rank)
+    constexpr auto& operator()(Int... indices) {
         return self().data()[checked_offset({to_index(indices)...})];
     }
-    template <std::integral... I>
-        requires(sizeof...(I) == S::rank)
-    constexpr auto& operator()(I... indices) const {
+    template <std::integral... Int>
+        requires(sizeof...(Int) == S::rank)
+    constexpr auto& operator()(Int... indices) const {
         return self().data()[checked_offset({to_index(indices)...})];
     }
 
     /// A reference to one element. The indices must be in range.
-    template <std::integral... I>
-        requires(sizeof...(I) == S::rank)
-    constexpr auto& unchecked(I... indices) {
+    template <std::integral... Int>
+        requires(sizeof...(Int) == S::rank)
+    constexpr auto& unchecked(Int... indices) {
         return self().data()[offset_of<S::rank>({static_cast<Index>(indices)...}, self().strides())];
     }
-    template <std::integral... I>
-        requires(sizeof...(I) == S::rank)
-    constexpr auto& unchecked(I... indices) const {
+    template <std::integral... Int>
+        requires(sizeof...(Int) == S::rank)
+    constexpr auto& unchecked(Int... indices) const {
         return self().data()[offset_of<S::rank>({static_cast<Index>(indices)...}, self().strides())];
     }
 

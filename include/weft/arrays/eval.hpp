@@ -5,14 +5,7 @@
 #include <weft/eval/explain.hpp>
 
 namespace weft {
-namespace detail {
-
-/// Prints an array that is in memory, as NumPy's `print` does.
-std::ostream& print_array(std::ostream& out, const Operand& array);
-
-}  // namespace detail
-
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// A new `Tensor` with the values of `e`; an `InlineTensor` if `e` is made of those alone.
 template <Expression E>
@@ -39,9 +32,9 @@ template <Expression E>
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 
-namespace detail::inline WEFT_MATH {
+namespace detail::inline WEFT_BUILD {
 
 /// The elements of `e` in memory: its own if it is stored, and otherwise evaluated.
 template <Expression E>
@@ -53,9 +46,9 @@ Operand in_memory(const E& e) {
     }
 }
 
-}  // namespace detail::inline WEFT_MATH
+}  // namespace detail::inline WEFT_BUILD
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// Evaluates `e` and prints it in NumPy's layout.
 template <Expression E>
@@ -63,5 +56,5 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
     return detail::print_array(out, detail::in_memory(e));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

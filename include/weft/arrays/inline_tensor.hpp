@@ -3,7 +3,7 @@
 
 #include <weft/arrays/element_access.hpp>
 #include <weft/eval/assign.hpp>
-#include <weft/eval/inline_value.hpp>
+#include <weft/inline/value.hpp>
 
 namespace weft {
 
@@ -21,7 +21,7 @@ public:
     constexpr InlineTensor() : values_{} {}
 
     /// From one value, at rank 0. Throws `ValueError` for an integer that does not fit.
-    template <Scalar X>
+    template <Scalar X, class Build = detail::ThisBuild>
         requires(S::rank == 0 && detail::ConvertsWithoutCast<X, T>)
     constexpr InlineTensor(X value) : values_{detail::adapt<T>("tensor", value)} {}
 
@@ -34,14 +34,14 @@ public:
     }
 
     /// Evaluates `e`. Throws `ShapeError` if its shape differs.
-    template <Expression E>
+    template <Expression E, class Build = detail::ThisBuild>
         requires(E::rank == S::rank && detail::ConvertsWithoutCast<E, T>)
     constexpr InlineTensor(const E& e) {
         *this = e;
     }
 
     /// An expression of equal rank must have this shape; a lower rank or a scalar broadcasts.
-    template <detail::Assignable<T, S::rank> X>
+    template <detail::Assignable<T, S::rank> X, class Build = detail::ThisBuild>
     constexpr InlineTensor& operator=(const X& x) & {
         using From = detail::ShapeOf<X>;
         if constexpr (From::rank == S::rank) {

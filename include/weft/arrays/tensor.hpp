@@ -4,16 +4,17 @@
 #include <weft/arrays/element_access.hpp>
 #include <weft/eval/assign.hpp>
 
+/// On an overload whose destination is a temporary tensor. An error would break `return eval(a) += b`.
+#define WEFT_WRITES_TO_TEMPORARY                                                               \
+    [[deprecated(                                                                              \
+        "this writes to a temporary tensor, which is a copy and no view of another; give the " \
+        "tensor a name, or write through a view")]]
+
 namespace weft {
 namespace detail {
 
 /// Selects the constructor that leaves the elements for its caller to write.
 struct Uninitialised {};
-
-/// As `allocate`, with every byte zero.
-std::shared_ptr<void> allocate_zeros(Index count, std::size_t element_size);
-
-[[noreturn]] void fail_moved_from();
 
 }  // namespace detail
 
@@ -43,7 +44,7 @@ public:
         : shape_(shape), storage_(std::move(storage)) {}
 
     /// From one value, at rank 0. Throws `ValueError` for an integer that does not fit.
-    template <Scalar X>
+    template <Scalar X, class Build = detail::ThisBuild>
         requires(Rank == 0 && detail::ConvertsWithoutCast<X, T>)
     BasicTensor(X value) : BasicTensor(detail::Uninitialised{}, S()) {
         *data() = detail::adapt<T>("tensor", value);
@@ -57,7 +58,7 @@ public:
     }
 
     /// Evaluates `e`. Throws `ShapeError` if its shape clashes with a static extent.
-    template <Expression E>
+    template <Expression E, class Build = detail::ThisBuild>
         requires(E::rank == Rank && detail::ConvertsWithoutCast<E, T>)
     BasicTensor(const E& e) : BasicTensor(detail::Uninitialised{}, checked(e.shape())) {
         detail::assign_row_major(data(), shape_, e);
@@ -74,17 +75,21 @@ public:
     ~BasicTensor() = default;
 
     /// Takes the shape of an expression of equal rank; broadcasts a lower rank or a scalar.
-    template <detail::Assignable<T, Rank> X>
-    BasicTensor& operator=(const X& x) {
-        assign(x);
+    template <detail::Assignable<T, Rank> X, class Build = detail::ThisBuild>
+    BasicTensor& operator=(const X& x) & {
+        assign<Build>(x);
         return *this;
     }
-    BasicTensor& operator=(const BasicTensor& other) {
-        if (this != &other) assign(other);
+    template <detail::Assignable<T, Rank> X = BasicTensor, class Build = detail::ThisBuild>
+    WEFT_WRITES_TO_TEMPORARY BasicTensor& operator=(const X& x) && {
+        return *this = x;
+    }
+    BasicTensor& operator=(const BasicTensor& other) & {
+        if (this != &other) assign<void>(other);
         return *this;
     }
     /// Copies the elements if the shape stays and something shares this tensor's storage.
-    BasicTensor& operator=(BasicTensor&& other) noexcept {
+    BasicTensor& operator=(BasicTensor&& other) & noexcept {
         if (this == &other) return *this;
         if (shape_ == other.shape_ && storage_.use_count() > 1 && other.storage_) {
             std::copy(other.begin(), other.end(), begin());
@@ -131,7 +136,7 @@ private:
         return static_cast<T*>(storage_.get());
     }
 
-    template <class X>
+    template <class Build, class X>
     void assign(const X& x) {
         if constexpr (detail::rank_of<X> == Rank) {
             detail::check_same_shape<detail::ShapeOf<X>, S>();
@@ -172,6 +177,10 @@ inline constexpr bool is_tensor<BasicTensor<T, Rank, S>> = true;
 
 template <class X>
 concept AnyTensor = is_tensor<std::remove_cvref_t<X>>;
+
+/// What a forwarding reference deduces for a tensor that is about to be destroyed.
+template <class X>
+concept TemporaryTensor = is_tensor<X>;
 
 }  // namespace detail
 }  // namespace weft

@@ -30,10 +30,6 @@ Access<X::rank> access_of(const X& x) {
     return {memory_source(x.data(), {}), x.strides()};
 }
 
-/// Throws `ValueError` for a null pointer to elements, or strides that reach beyond any memory.
-void check_borrowed(const void* data, std::size_t element_size, const PerAxis& extents,
-                    const PerAxis& strides);
-
 }  // namespace detail
 
 /// Spell it `View<T, Extents...>` or `ArrayView<T, Rank>`. Writable unless `T` is const.
@@ -60,11 +56,11 @@ public:
 
     /// Broadcasts `x` into the viewed elements. Throws `ShapeError` if it does not fit, and
     /// `ValueError` if the view reaches one element by two indices.
-    template <detail::Assignable<std::remove_const_t<T>, Rank> X>
+    template <detail::Assignable<std::remove_const_t<T>, Rank> X, class Build = detail::ThisBuild>
         requires writable
     const BasicView& operator=(const X& x) const {
         detail::check_broadcasts_to<detail::ShapeOf<X>, S>();
-        detail::assign<T>(access_, shape_.extents(), x);
+        detail::assign_through<T>(access_, shape_.extents(), x);
         return *this;
     }
     /// Copies the elements; see `rebind`.
@@ -129,8 +125,8 @@ ViewOf<T, S> owning_view(T* data, const S& shape, const Extents<S::rank>& stride
 }  // namespace detail
 
 /// Borrows memory, with strides in elements. Throws `ValueError` if `data` is null and needed.
-template <ViewElement T, AnyShape S, std::integral I>
-auto view(T* data, const S& shape, const std::array<I, S::rank>& strides) {
+template <ViewElement T, AnyShape S, std::integral Int>
+auto view(T* data, const S& shape, const std::array<Int, S::rank>& strides) {
     return detail::owning_view(data, shape, detail::to_per_axis(strides).template to_array<S::rank>(), {});
 }
 template <ViewElement T, AnyShape S, std::size_t Count>

@@ -41,6 +41,11 @@ namespace detail {
 template <class T>
 using Computed = std::conditional_t<HalfElement<T>, float, T>;
 
+template <std::size_t Bytes>
+using SignedOfSize = std::conditional_t<
+    Bytes == 1, std::int8_t,
+    std::conditional_t<Bytes == 2, std::int16_t, std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+
 enum class ElementType : std::uint8_t {
     boolean,
     int8,
@@ -59,6 +64,14 @@ enum class ElementType : std::uint8_t {
     complex128,
 };
 
+inline constexpr std::size_t element_type_count = 15;
+
+inline constexpr std::uint8_t element_sizes[element_type_count] = {1, 1, 2, 4, 8, 1, 2, 4,
+                                                                   8, 2, 2, 4, 8, 8, 16};
+
+/// The bytes of one element.
+constexpr std::ptrdiff_t size_of(ElementType type) { return element_sizes[static_cast<std::size_t>(type)]; }
+
 template <Element T>
 constexpr ElementType element_type_of() {
     using enum ElementType;
@@ -76,8 +89,21 @@ constexpr ElementType element_type_of() {
     }
 }
 
+/// The one C++ type that loops use for `T`: `long long` and `char` have twins of fixed width.
+template <class T>
+struct FixedWidth {
+    using type = T;
+};
+template <IntegerElement T>
+struct FixedWidth<T> {
+    using Signed = SignedOfSize<sizeof(T)>;
+    using type = std::conditional_t<std::is_signed_v<T>, Signed, std::make_unsigned_t<Signed>>;
+};
+template <class T>
+using Fixed = typename FixedWidth<T>::type;
+
 /// NumPy's name for the type, such as "float32".
-std::string_view name_of(ElementType type);
+WEFT_EXPORT std::string_view name_of(ElementType type);
 
 }  // namespace detail
 }  // namespace weft

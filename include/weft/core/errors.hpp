@@ -10,35 +10,35 @@
 namespace weft {
 
 /// The base of every error that Weft throws.
-struct Error : std::runtime_error {
+struct WEFT_EXPORT Error : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 /// Shapes or axes that do not fit.
-struct ShapeError : Error {
+struct WEFT_EXPORT ShapeError : Error {
     using Error::Error;
 };
 /// An index outside its axis.
-struct IndexError : Error {
+struct WEFT_EXPORT IndexError : Error {
     using Error::Error;
 };
 /// An argument or an element whose value is not allowed.
-struct ValueError : Error {
+struct WEFT_EXPORT ValueError : Error {
     using Error::Error;
 };
 /// A damaged or unsupported file.
-struct FormatError : Error {
+struct WEFT_EXPORT FormatError : Error {
     using Error::Error;
 };
 /// A file that cannot be read or written.
-struct IoError : Error {
+struct WEFT_EXPORT IoError : Error {
     using Error::Error;
 };
 
 namespace detail {
 
-void append(std::string& text, std::string_view words);
-void append(std::string& text, const PerAxis& values);  // as a tuple: (2, 5)
-void append(std::string& text, double value);
+WEFT_EXPORT void append(std::string& text, std::string_view words);
+WEFT_EXPORT void append(std::string& text, const PerAxis& values);  // as a tuple: (2, 5)
+WEFT_EXPORT void append(std::string& text, double value);
 template <std::integral T>
 void append(std::string& text, T value) {
     text += std::to_string(value);

@@ -3,14 +3,6 @@
 
 #include <weft/core/shape_rules.hpp>
 
-// Everything that holds or instantiates arithmetic lives in an inline namespace of this name.
-// Otherwise the linker could swap a loop from a -ffast-math file for that of a strict one.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
-#define WEFT_MATH fast_math
-#else
-#define WEFT_MATH strict_math
-#endif
-
 namespace weft {
 
 /// A tensor, a view, or anything lazily computed from them.
@@ -79,6 +71,10 @@ concept AllInline = ((Inline<X> || Scalar<X>)&&...) && (Inline<X> || ...);
 template <class E>
 concept Stored = Expression<E> && requires { typename std::remove_cvref_t<E>::is_stored; };
 
+/// An `Expr`: one operand, behind which any expression may stand.
+template <class E>
+concept Erased = Expression<E> && requires { typename std::remove_cvref_t<E>::is_erased; };
+
 template <class A, class B>
 constexpr auto common_value() {
     if constexpr (Expression<A> == Expression<B>) {
@@ -120,9 +116,10 @@ public:
     constexpr Index size() const { return static_cast<const Derived&>(*this).shape().size(); }
 
     /// Evaluates one element. Negative indices count from the end. Throws `IndexError`.
-    template <std::integral... I>
-        requires(sizeof...(I) == rank)
-    T at(I... indices) const {
+    template <std::integral... Int, class Build = ThisBuild>
+        requires(sizeof...(Int) == rank)
+    T at(Int... indices) const {
+        // Both come from higher layers, and are found by their arguments once this is instantiated.
         return item(slice(static_cast<const Derived&>(*this), indices...));
     }
 };

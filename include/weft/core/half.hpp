@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <weft/core/build.hpp>
 
 namespace weft {
 namespace detail {
@@ -61,6 +62,8 @@ struct Brain16 {
     }
 };
 
+inline namespace WEFT_BUILD {
+
 /// Narrows to the neighbour whose last bit is set, so that rounding again is rounding once.
 constexpr float round_to_odd(double value) {
     const auto nearest = static_cast<float>(value);
@@ -70,12 +73,14 @@ constexpr float round_to_odd(double value) {
     return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - (went_outwards ? 1 : 0)) | 1);
 }
 
+}  // namespace WEFT_BUILD
+
 template <class Format>
 class Half {
 public:
     constexpr Half() = default;
     /// Rounds to the nearest value, ties to even.
-    template <class T>
+    template <class T, class Build = ThisBuild>
         requires std::is_arithmetic_v<T>
     constexpr Half(T value) {
         if constexpr (std::is_same_v<T, float>) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
+#include <weft/core/build.hpp>
 
 namespace weft {
 
@@ -20,7 +22,7 @@ inline constexpr std::size_t max_rank = 16;
 /// A stage iterates over the axes of its result and over those it reduces.
 inline constexpr Index max_axes = 32;
 
-[[noreturn]] void fail_too_many_axes();
+[[noreturn]] WEFT_EXPORT void fail_too_many_axes();
 
 /// Extents, strides or axes of a rank known at run time. Never allocates.
 class PerAxis {
@@ -36,12 +38,14 @@ public:
     PerAxis(const std::array<Index, Rank>& values) {
         for (const Index value : values) push_back(value);
     }
+    explicit PerAxis(std::span<const Index> values) {
+        for (const Index value : values) push_back(value);
+    }
     PerAxis(const PerAxis& other) noexcept { *this = other; }
     PerAxis& operator=(const PerAxis& other) noexcept {
-        // Four at a time: for the usual ranks a call to memcpy costs more than the copy.
-        for (Index axis = 0; this != &other && axis < other.size_; axis += 4) {
-            __builtin_memcpy(values_ + axis, other.values_ + axis, 4 * sizeof(Index));
-            asm("");
+        for (Index axis = 0; axis < other.size_; ++axis) {
+            values_[axis] = other.values_[axis];
+            asm("");  // for the usual ranks a call to memcpy costs more than the copy
         }
         size_ = other.size_;
         return *this;

@@ -14,11 +14,6 @@ inline constexpr int kind_of = ComplexElement<T>    ? 3
                                : IntegerElement<T>  ? 1
                                                     : 0;
 
-template <std::size_t Bytes>
-using SignedOfSize = std::conditional_t<
-    Bytes == 1, std::int8_t,
-    std::conditional_t<Bytes == 2, std::int16_t, std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
-
 template <class A, class B>
 constexpr auto promoted_value() {
     if constexpr (std::same_as<A, B> || (kind_of<A> > kind_of<B>)) {
@@ -64,6 +59,8 @@ using RealOf = std::conditional_t<ComplexElement<T>, std::conditional_t<sizeof(T
 template <class From, class To>
 concept PromotesTo = std::same_as<Promoted<To, From>, To>;
 
+inline namespace WEFT_BUILD {
+
 /// The value of `cast<To>`: integers wrap, and floating values saturate with NaN as 0.
 template <class To, class From>
 constexpr To convert(From value) {
@@ -85,6 +82,12 @@ constexpr To convert(From value) {
     }
 }
 
+template <class T>
+constexpr bool is_negative(T value) {
+    if constexpr (std::is_signed_v<T>) return value < 0;
+    return false;
+}
+
 /// Whether the integer `value` is one of `T`'s.
 template <class T, std::integral S>
 constexpr bool fits(S value) {
@@ -103,9 +106,11 @@ constexpr T adapt(const char* operation, S value) {
     return convert<T>(value);
 }
 
+}  // namespace WEFT_BUILD
+
 /// An index or an extent of any integer type. A huge unsigned one stays huge, and so out of range.
-template <std::integral I>
-constexpr Index to_index(I value) {
+template <std::integral Int>
+constexpr Index to_index(Int value) {
     return fits<Index>(value) ? static_cast<Index>(value) : std::numeric_limits<Index>::max();
 }
 

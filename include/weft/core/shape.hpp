@@ -20,10 +20,10 @@ using Extents = std::array<Index, Rank>;
 /// Selects the constructor that trusts its extents.
 struct Unchecked {};
 
-[[noreturn]] void fail_bad_extents(const PerAxis& extents);
-[[noreturn]] void fail_static_extents(const PerAxis& extents, const PerAxis& pattern);
-[[noreturn]] void fail_bad_axis(const char* operation, Index axis, Index rank);
-std::ostream& print_tuple(std::ostream& out, const PerAxis& values);
+[[noreturn]] WEFT_EXPORT void fail_bad_extents(const PerAxis& extents);
+[[noreturn]] WEFT_EXPORT void fail_static_extents(const PerAxis& extents, const PerAxis& pattern);
+[[noreturn]] WEFT_EXPORT void fail_bad_axis(const char* operation, Index axis, Index rank);
+WEFT_EXPORT std::ostream& print_tuple(std::ostream& out, const PerAxis& values);
 
 /// Throws `ShapeError` for a negative extent, or extents whose product overflows.
 constexpr void check_extents(const auto& extents) {

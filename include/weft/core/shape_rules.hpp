@@ -55,6 +55,17 @@ constexpr Extents<Rank + 1> with_new_axis(const Extents<Rank>& extents, std::siz
     return result;
 }
 
+/// The extents before the last two.
+template <std::size_t Rank>
+constexpr auto batch_extents(const Extents<Rank>& extents) {
+    Extents<(Rank > 2 ? Rank - 2 : 0)> batch{};
+    std::copy_n(extents.begin(), batch.size(), batch.begin());
+    return batch;
+}
+
+template <class S>
+using BatchShape = ShapeFrom<batch_extents(S::static_extents)>;
+
 // The checks below are functions so that the compiler prints their arguments: the sizes at fault.
 
 template <class... Shapes>
@@ -95,10 +106,11 @@ template <Index Axis, std::size_t Rank>
 inline constexpr std::size_t axis_of = are_distinct_axes<Rank, Axis>() ? checked_axis("", Axis, Rank) : 0;
 
 /// `axes` counted from the front. Throws `ShapeError` if one is out of range or repeated.
-PerAxis checked_axes(const char* operation, const PerAxis& axes, std::size_t rank);
+WEFT_EXPORT PerAxis checked_axes(const char* operation, const PerAxis& axes, std::size_t rank);
 
-[[noreturn]] void fail_broadcast(const char* operation, std::initializer_list<PerAxis> shapes);
-[[noreturn]] void fail_broadcast_to(const char* operation, const PerAxis& from, const PerAxis& to);
+[[noreturn]] WEFT_EXPORT void fail_broadcast(const char* operation, std::initializer_list<PerAxis> shapes);
+[[noreturn]] WEFT_EXPORT void fail_broadcast_to(const char* operation, const PerAxis& from,
+                                                const PerAxis& to);
 
 /// The shape to which `shapes` broadcast. Throws `ShapeError` if there is none.
 template <class... Shapes>
@@ -111,10 +123,10 @@ constexpr BroadcastShape<Shapes...> broadcast_shapes(const char* operation, cons
     return {Unchecked{}, extents};
 }
 
-template <std::integral I, std::size_t Count>
-PerAxis to_per_axis(const std::array<I, Count>& values) {
+template <std::integral Int, std::size_t Count>
+PerAxis to_per_axis(const std::array<Int, Count>& values) {
     PerAxis result;
-    for (const I value : values) result.push_back(to_index(value));
+    for (const Int value : values) result.push_back(to_index(value));
     return result;
 }
 

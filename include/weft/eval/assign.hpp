@@ -1,14 +1,22 @@
 // Hands an expression and a destination to the engine.
 #pragma once
 
+#include <weft/engine/evaluate.hpp>
 #include <weft/eval/lazy.hpp>
 
 namespace weft::detail {
 
-/// Broadcasts `value` into the stored `destination`, as if `value` were copied first.
-void evaluate_into(OperandRef destination, std::span<const Index> extents, const Erased& value);
+template <Stored X>
+Operand stored_operand(const X& x) {
+    auto access = access_of(x);
+    return {std::move(access.source), x.shape().extents(), access.strides};
+}
 
-inline namespace WEFT_MATH {
+/// What can be written into an array of `T` of rank `Rank`.
+template <class X, class T, std::size_t Rank>
+concept Assignable = ConvertsWithoutCast<X, T> && (rank_of<X> <= Rank);
+
+inline namespace WEFT_BUILD {
 
 /// `x` as a `Lazy`; a scalar becomes a constant of type `T`.
 template <class T, class X>
@@ -22,32 +30,34 @@ decltype(auto) lazy_as(const char* operation, X&& x) {
 
 /// `x`, or a scalar, as an operand with elements of type `T`.
 template <class T, class X>
-auto value_operand(const char* operation, const X& x) {
+Operand value_operand(const char* operation, const X& x) {
     if constexpr (Scalar<X>) {
         const T value = adapt<T>(operation, x);
-        return Traced<Formulas<>>{{copy_of(&value, 1), {}, {}}};
+        return {copy_of(&value, 1), {}, {}};
     } else {
         return operand_as<T>(x);
     }
 }
 
 template <class T, std::size_t Rank, class X>
-void assign(const Access<Rank>& destination, const Extents<Rank>& extents, const X& x) {
-    const auto& value = lazy_as<T>("assignment", x);
-    const auto formula = converted<Computed<T>>(value.formula);
+void assign_through(const Access<Rank>& destination, const Extents<Rank>& extents, const X& x) {
     evaluate_into({&destination.source, destination.strides.data()}, extents,
-                  Lender(value).with(kernel_of<T, std::remove_const_t<decltype(formula)>>(), &formula));
+                  lent_as<T>(lazy_as<T>("assignment", x)));
 }
 
 template <class T, class S, class X>
 void assign_row_major(T* destination, const S& shape, const X& x) {
-    assign<T>(Access<S::rank>{memory_source(destination, {}), row_major_strides(shape.extents())},
-              shape.extents(), x);
+    assign_through<T>(Access<S::rank>{memory_source(destination, {}), row_major_strides(shape.extents())},
+                      shape.extents(), x);
 }
 
-/// What can be written into an array of `T` of rank `Rank`.
-template <class X, class T, std::size_t Rank>
-concept Assignable = ConvertsWithoutCast<X, T> && (rank_of<X> <= Rank);
+/// `destination = x`, to be run later or with others.
+template <Stored D, class X>
+Assignment assignment_of(const D& destination, const X& x) {
+    check_broadcasts_to<ShapeOf<X>, ShapeOf<D>>();
+    return make_assignment(stored_operand(destination),
+                           lent_as<ValueOf<D>>(lazy_as<ValueOf<D>>("assignment", x)));
+}
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft::detail

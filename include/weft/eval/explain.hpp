@@ -2,50 +2,21 @@
 #pragma once
 
 #include <weft/eval/assign.hpp>
-#include <weft/eval/inline_value.hpp>
+#include <weft/inline/value.hpp>
 
-namespace weft {
-
-/// What an evaluation would do. Print it to see the loops, their stages and the reasons.
-struct Explanation {
-    std::size_t loops = 0;            ///< Fused loops. Packing a product's operand is not one.
-    std::size_t temporary_bytes = 0;  ///< Intermediates that are written out in full.
-    std::size_t scratch_bytes = 0;    ///< Packed operands, and the tiles and panels of all threads.
-    std::string text;
-};
-
-std::ostream& operator<<(std::ostream& out, const Explanation& plan);
-
-namespace detail {
-
-/// The plan that writes `value` to `destination`, or to a new tensor if that is null.
-Explanation explain_assignment(const Operand* destination, const Operand& value);
-
-template <Stored X>
-Operand stored_operand(const X& x) {
-    auto access = access_of(x);
-    return {std::move(access.source), x.shape().extents(), access.strides};
-}
-
-/// While one lives, this thread's evaluations write every stage out in full. For tests.
-struct FusionOff {
-    FusionOff();
-    ~FusionOff();
-    FusionOff(const FusionOff&) = delete;
-    FusionOff& operator=(const FusionOff&) = delete;
-};
-
-}  // namespace detail
-
-inline namespace WEFT_MATH {
+namespace weft::inline WEFT_BUILD {
 
 /// The plan of `eval(e)`.
 template <Expression E>
 Explanation explain(const E& e) {
+    using T = detail::ValueOf<E>;
     if constexpr (detail::Inline<E>) {
         return {1, 0, 0, "evaluated inline, with no plan and no allocation\n"};
     } else {
-        return detail::explain_assignment(nullptr, detail::operand_as<detail::ValueOf<E>>(e));
+        const detail::Assignment assignment =
+            detail::make_assignment(detail::imagined_array(detail::element_type_of<T>(), e.shape().extents()),
+                                    detail::lent_as<T>(detail::lazy(e)));
+        return detail::explain_assignments({&assignment, 1});
     }
 }
 
@@ -53,9 +24,8 @@ Explanation explain(const E& e) {
 template <detail::Stored D, Expression E>
     requires detail::Assignable<E, detail::ValueOf<D>, D::rank>
 Explanation explain(const D& destination, const E& e) {
-    const detail::Operand target = detail::stored_operand(destination);
-    return detail::explain_assignment(&target, detail::operand_as<detail::ValueOf<D>>(e));
+    const detail::Assignment assignment = detail::assignment_of(destination, e);
+    return detail::explain_assignments({&assignment, 1});
 }
 
-}  // namespace WEFT_MATH
-}  // namespace weft
+}  // namespace weft::inline WEFT_BUILD

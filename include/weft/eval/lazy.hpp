@@ -1,54 +1,41 @@
-// The one type of lazy expression: a formula, a shape, and how each operand is read over it.
+// The type of a lazy expression: a tree of scalar functions, a shape, and how each operand is read over it.
 //
 // Anything that is not element-wise is a stage behind a pointer, and enters as an operand. So the
 // type of an expression does not grow with the number of products and reductions beneath it.
 #pragma once
 
-#include <weft/eval/kernel_of.hpp>
+#include <weft/core/expression.hpp>
+#include <weft/engine/memory.hpp>
+#include <weft/engine/stages.hpp>
+#include <weft/eval/typed_loops.hpp>
 
-namespace weft::detail::inline WEFT_MATH {
+namespace weft::detail {
 
-/// The formulas of the stages beneath an expression. Only `grad` looks at them.
-template <class... Members>
-struct Formulas {};
-
-template <class... Members, class New>
-auto operator|(Formulas<Members...>, std::type_identity<New>)
-    -> std::conditional_t<(std::same_as<Members, New> || ...), Formulas<Members...>,
-                          Formulas<Members..., New>>;
-template <class... Members, class... Others>
-auto operator|(Formulas<Members...> set, Formulas<Others...>)
-    -> std::remove_cvref_t<decltype((set | ... | std::type_identity<Others>{}))>;
-
-template <class... Sets>
-using Union = decltype((Formulas<>{} | ... | Sets{}));
-
-template <class T, class S, class F, class Beneath = Formulas<>>
-class [[nodiscard]] Lazy : public ExpressionBase<Lazy<T, S, F, Beneath>, T, S> {
+template <class T, class S, class Formula>
+class [[nodiscard]] WEFT_BUILD_TAG Lazy : public ExpressionBase<Lazy<T, S, Formula>, T, S> {
 public:
-    using Formula = F;
-    using FormulasBeneath = Beneath;
+    using Tree = Formula;
 
-    Lazy(const S& shape, F arithmetic) : formula(std::move(arithmetic)), shape_(shape) {}
+    explicit Lazy(const S& shape) : shape_(shape) {}
     Lazy(const Lazy&) = default;
-    Lazy(Lazy&&) noexcept(std::is_nothrow_move_constructible_v<F>) = default;
-    /// Only a tensor or a writable view can be assigned to.
+    Lazy(Lazy&&) noexcept = default;
+    /// Only a tensor, a writable view or an `Expr` can be assigned to.
     Lazy& operator=(const Lazy&) = delete;
     ~Lazy() = default;
 
     const S& shape() const { return shape_; }
 
-    F formula;
-    std::array<Access<S::rank>, F::operands> operands;
+    std::array<Access<S::rank>, Tree::facts.operands> operands;
+    std::array<Word, Tree::facts.words> constants{};
 
 private:
     S shape_;
 };
 
 /// An expression that reads elements stored as `Stored`, and whose element type is `T`.
-template <class T, class Stored = T, class Beneath = Formulas<>, class S>
-Lazy<T, S, Load<Stored>, Beneath> leaf(const S& shape, Access<S::rank> access) {
-    Lazy<T, S, Load<Stored>, Beneath> result(shape, {});
+template <class T, class Stored = T, class S>
+Lazy<T, S, Load<Fixed<Stored>>> leaf(const S& shape, Access<S::rank> access) {
+    Lazy<T, S, Load<Fixed<Stored>>> result(shape);
     result.operands[0] = std::move(access);
     return result;
 }
@@ -63,7 +50,9 @@ auto positions(const S& shape, const Extents<S::rank>& strides, Index offset = 0
 
 template <class T, class S = Shape<>>
 auto constant(Computed<T> value, const S& shape = {}) {
-    return Lazy<T, S, Constant<Computed<T>>>(shape, {value});
+    Lazy<T, S, Constant<Fixed<Computed<T>>>> result(shape);
+    std::memcpy(result.constants.data(), &value, sizeof value);
+    return result;
 }
 
 template <class T>
@@ -74,15 +63,17 @@ Source copy_of(const T* values, Index count) {
     return memory_source(copy, std::move(memory));
 }
 
-/// Any expression as a `Lazy`.
+/// Any expression as a `Lazy`. Each class that holds an operand gives it by a friend, `access_of`.
 template <Expression X>
 decltype(auto) lazy(X&& x) {
     if constexpr (Stored<X>) {
         return leaf<ValueOf<X>>(x.shape(), access_of(x));
     } else if constexpr (Inline<X>) {
-        using Held = std::remove_cvref_t<decltype(*x.data())>;
-        return leaf<ValueOf<X>, Held>(
-            x.shape(), {copy_of<Held>(x.data(), x.size()), row_major_strides(x.shape().extents())});
+        using Kept = std::remove_cvref_t<decltype(*x.data())>;
+        return leaf<ValueOf<X>, Kept>(
+            x.shape(), {copy_of<Kept>(x.data(), x.size()), row_major_strides(x.shape().extents())});
+    } else if constexpr (Erased<X>) {
+        return leaf<ValueOf<X>, Computed<ValueOf<X>>>(x.shape(), access_of(x));
     } else {
         return std::forward<X>(x);
     }
@@ -90,68 +81,73 @@ decltype(auto) lazy(X&& x) {
 
 template <class X>
 using LazyOf = std::remove_cvref_t<decltype(lazy(std::declval<const std::remove_cvref_t<X>&>()))>;
+template <class X>
+using TreeOf = typename LazyOf<X>::Tree;
 
-/// Lends the operands of an expression to compiled code.
+/// Lends a `Lazy` to compiled code, for as long as both live.
 template <std::size_t Count>
-struct Lender {
-    std::array<OperandRef, Count> operands;
-    std::span<const Index> extents;
-
+class Loan {
+public:
     template <class L>
-    explicit Lender(const L& expression) : extents(expression.shape().extents()) {
-        OperandRef* next = operands.data();
+    Loan(const L& expression, const FormulaRef& formula)
+        : erased_{&formula, expression.constants, expression.shape().extents(), operands_} {
+        OperandRef* next = operands_.data();
         for (const auto& access : expression.operands) *next++ = {&access.source, access.strides.data()};
     }
-    Erased with(const Kernel& kernel, const void* closure) const {
-        return {&kernel, closure, extents, operands};
-    }
-};
-template <class L>
-Lender(const L&) -> Lender<L::Formula::operands>;
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() = default;
 
-/// An operand that remembers the formulas of the stages beneath it.
-template <class Beneath>
-struct Traced : Operand {
-    using FormulasBeneath = Beneath;
-};
+    operator const LazyRef&() const { return erased_; }
 
-/// `x` as an input of a stage, with elements of type `T`. Arithmetic becomes a stage of its own.
-template <class T, Expression X>
-auto operand_as(const X& x, const char* name = "map") {
-    const auto& expression = lazy(x);
-    using Beneath = typename LazyOf<X>::FormulasBeneath;
-    if constexpr (std::same_as<typename LazyOf<X>::Formula, Load<T>>) {
-        const auto& access = expression.operands[0];
-        return Traced<Beneath>{
-            detail::addressable({access.source, expression.shape().extents(), access.strides})};
-    } else {
-        const auto formula = converted<Computed<T>>(expression.formula);
-        using Formula = std::remove_const_t<decltype(formula)>;
-        return Traced<Union<Beneath, Formulas<Formula>>>{
-            make_map(Lender(expression).with(kernel_of<T, Formula>(), &formula), name)};
-    }
-}
+private:
+    std::array<OperandRef, Count> operands_;
+    LazyRef erased_;
+};
 
 template <class X>
-struct Held {
+struct MovedType {
     using type = Computed<ValueOf<X>>;
 };
 template <class X>
-    requires IsLoad<typename LazyOf<X>::Formula>
-struct Held<X> {
-    using type = typename LazyOf<X>::Formula::stored_type;
+    requires IsLoad<TreeOf<X>>
+struct MovedType<X> {
+    using type = typename TreeOf<X>::stored_type;
 };
 
 /// The type in which the elements of `X` can be moved about with no conversion.
 template <class X>
-using HeldAs = typename Held<std::remove_cvref_t<X>>::type;
+using MovedAs = typename MovedType<std::remove_cvref_t<X>>::type;
 
-/// The expression that reads `result`, a stage over `inputs` whose elements are `Stored`.
-template <class T, class S, class Stored = Computed<T>, class... Inputs>
-auto staged(Operand result, const Inputs&...) {
-    return leaf<T, Stored, Union<typename Inputs::FormulasBeneath...>>(
-        S(result.extents.to_array<S::rank>()),
-        {std::move(result.source), result.strides.to_array<S::rank>()});
+/// The expression that reads `result`, whose elements are `Stored`.
+template <class T, class S, class Stored = Computed<T>>
+auto staged(Operand result) {
+    return leaf<T, Stored>(S(Unchecked{}, result.extents.to_array<S::rank>()),
+                           {std::move(result.source), result.strides.to_array<S::rank>()});
 }
 
-}  // namespace weft::detail::inline WEFT_MATH
+inline namespace WEFT_BUILD {
+
+/// Lends `expression`, a `Lazy`, with the formula that stores its values as `T`.
+template <class T, class L>
+Loan<L::Tree::facts.operands> lent_as(const L& expression) {
+    return {expression, formula_storing<T, typename L::Tree>()};
+}
+
+/// `x` as an input of a stage, with elements of type `T`. Arithmetic becomes a stage of its own.
+template <class T, Expression X>
+Operand operand_as(const X& x, Role role = Role::stage) {
+    if constexpr (Stored<X> && std::same_as<Fixed<ValueOf<X>>, Fixed<T>>) {
+        auto access = access_of(x);
+        return {std::move(access.source), x.shape().extents(), access.strides};
+    } else if constexpr (std::same_as<TreeOf<X>, Load<Fixed<T>>>) {
+        const auto& expression = lazy(x);
+        const auto& access = expression.operands[0];
+        return addressable({access.source, x.shape().extents(), access.strides});
+    } else {
+        return make_map(lent_as<T>(lazy(x)), role);
+    }
+}
+
+}  // namespace WEFT_BUILD
+}  // namespace weft::detail

@@ -1,79 +1,164 @@
 // Gradients of an expression with respect to tensors that it reads.
 #pragma once
 
-#include <weft/arrays/eval.hpp>
-#include <weft/grad/describe.hpp>
+#include <weft/engine/gradients.hpp>
+#include <weft/values/expr.hpp>
+#include <weft/values/several.hpp>
 
 namespace weft {
 namespace detail {
 
-/// An `InlineTensor` is none, since an expression copies it.
+/// A tensor or a view. An `InlineTensor` is none, since an expression copies it.
 template <class X>
-concept GradientTarget = AnyTensor<X> && FloatingExpression<X>;
+concept GradientTarget = Stored<X> && FloatingExpression<X>;
 
-inline namespace WEFT_MATH {
-
-template <class E, class... Targets>
-std::tuple<Targets...> gradients(const char* operation, const E& e, const Operand* upstream,
-                                 Computed<ValueOf<E>>* value, const Targets&... targets) {
-    const auto expression = operand_as<Computed<ValueOf<E>>>(e);
-    const auto formulas = backward::known_formulas(typename decltype(expression)::FormulasBeneath{});
-    std::tuple<Targets...> results(Targets(Uninitialised{}, targets.shape())...);
-    std::apply(
-        [&](const Targets&... result) {
-            const backward::Target pairs[] = {{stored_operand(targets), stored_operand(result)}...};
-            backward::differentiate({operation, expression, formulas, upstream, value}, pairs);
-        },
-        results);
-    return results;
+template <class T, std::size_t Rank>
+Expr<T, Rank> expr_of(Operand value) {
+    return staged<T, DynamicShape<Rank>>(std::move(value));
 }
 
-}  // namespace WEFT_MATH
+/// What `grad` does with each way of giving its targets: as several arguments, here.
+template <class... X>
+struct Targets {
+    static constexpr bool valid = sizeof...(X) > 0 && (GradientTarget<X> && ...);
+    static constexpr bool allows_unread = false;
+
+    static std::vector<Operand> operands(const auto&... targets) { return {stored_operand(targets)...}; }
+    static std::vector<Operand> operands_of_result(const auto& result) {
+        return std::apply([](const auto&... each) { return operands(each...); }, result);
+    }
+    static auto blank(const X&... targets) {
+        return std::tuple<TensorOf<ValueOf<X>, ShapeOf<X>>...>(
+            TensorOf<ValueOf<X>, ShapeOf<X>>(Uninitialised{}, targets.shape())...);
+    }
+    static auto expressions(std::vector<Operand> gradients) {
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            return std::tuple(expr_of<ValueOf<X>, X::rank>(std::move(gradients[K]))...);
+        }(std::index_sequence_for<X...>{});
+    }
+};
+
+template <GradientTarget X>
+struct Targets<std::vector<X>> {
+    using T = ValueOf<X>;
+    static constexpr bool valid = true;
+    static constexpr bool allows_unread = false;
+
+    static std::vector<Operand> operands(const auto& targets) {
+        std::vector<Operand> all;
+        for (const auto& target : targets) all.push_back(stored_operand(target));
+        return all;
+    }
+    static std::vector<Operand> operands_of_result(const auto& result) { return operands(result); }
+    static auto blank(const std::vector<X>& targets) {
+        std::vector<TensorOf<T, ShapeOf<X>>> tensors;
+        for (const X& target : targets) tensors.emplace_back(Uninitialised{}, target.shape());
+        return tensors;
+    }
+    static auto expressions(std::vector<Operand> gradients) {
+        std::vector<Expr<T, X::rank>> all;
+        for (Operand& gradient : gradients) all.push_back(expr_of<T, X::rank>(std::move(gradient)));
+        return all;
+    }
+};
+
+template <FloatingElement T>
+struct Targets<Parameters<T>> {
+    static constexpr bool valid = true;
+    static constexpr bool allows_unread = true;
+
+    /// Flat, as `parameters[k]` is.
+    static std::vector<Operand> operands(const Parameters<T>& parameters) {
+        return Targets<std::vector<ArrayView<T, 1>>>::operands(destination_of(parameters));
+    }
+    static std::vector<Operand> operands_of_result(const Parameters<T>& result) { return operands(result); }
+    static Parameters<T> blank(const Parameters<T>& parameters) {
+        Parameters<T> result;
+        list_of(result) = list_of(parameters).with_new_tensors(false);
+        return result;
+    }
+    static auto expressions(std::vector<Operand> gradients) {
+        return Targets<std::vector<ArrayView<T, 1>>>::expressions(std::move(gradients));
+    }
+};
+
+template <class... X>
+concept GradientTargets = Targets<X...>::valid;
+
+template <class E>
+constexpr void check_one_element() {
+    check_same_shape<ShapeOf<E>, ShapeFrom<filled<E::rank>(1)>>();
+}
+
+inline namespace WEFT_BUILD {
+
+template <class E, class... X>
+auto evaluated_gradients(const char* operation, const E& e, const Operand* upstream,
+                         Computed<ValueOf<E>>* value, const X&... targets) {
+    using Kind = Targets<X...>;
+    const Operand expression = operand_as<Computed<ValueOf<E>>>(e);
+    auto result = Kind::blank(targets...);
+    write_gradients({operation, expression, upstream, Kind::operands(targets...), Kind::allows_unread},
+                    Kind::operands_of_result(result), value);
+    return result;
+}
+
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
-// Each of the next three throws `ValueError` if `e` does not read a target, reads it only through
-// comparisons or indices, or reads it through something that has no derivative.
+// The targets of these are tensors and views, which give a `std::tuple`; or one `std::vector` of them, which
+// gives a `std::vector`; or one `Parameters`. Each throws `ValueError` if `e` reads a target through
+// something that has no derivative. So too, but for `Parameters`, if it does not read a target, or only
+// through comparisons or indices.
 
-/// A tuple with the gradient of `e` by each of `targets`, in a new tensor like it.
+/// The gradient of `e` by each of `targets`, in a new tensor of its shape.
 /// Throws `ShapeError` unless `e` has one element.
-template <FloatingExpression E, detail::GradientTarget... Targets>
-    requires(sizeof...(Targets) > 0)
-[[nodiscard]] std::tuple<Targets...> grad(const E& e, const Targets&... targets) {
-    detail::check_same_shape<detail::ShapeOf<E>, detail::ShapeFrom<detail::filled<E::rank>(1)>>();
-    return detail::gradients("grad", e, nullptr, nullptr, targets...);
+template <FloatingExpression E, class... X>
+    requires detail::GradientTargets<X...>
+[[nodiscard]] auto grad(const E& e, const X&... targets) {
+    detail::check_one_element<E>();
+    return detail::evaluated_gradients("grad", e, nullptr, nullptr, targets...);
 }
 
-/// The same, after the value of `e`, which shares the work.
-template <FloatingExpression E, detail::GradientTarget... Targets>
-    requires(sizeof...(Targets) > 0)
-[[nodiscard]] std::tuple<detail::ValueOf<E>, Targets...> value_and_grad(const E& e,
-                                                                        const Targets&... targets) {
-    detail::check_same_shape<detail::ShapeOf<E>, detail::ShapeFrom<detail::filled<E::rank>(1)>>();
-    detail::Computed<detail::ValueOf<E>> value{};
-    auto results = detail::gradients("value_and_grad", e, nullptr, &value, targets...);
-    return std::tuple_cat(std::tuple(static_cast<detail::ValueOf<E>>(value)), std::move(results));
+/// A `std::tuple` of the value of `e`, which shares the work, and then the same.
+template <FloatingExpression E, class... X>
+    requires detail::GradientTargets<X...>
+[[nodiscard]] auto value_and_grad(const E& e, const X&... targets) {
+    detail::check_one_element<E>();
+    detail::Computed<detail::ValueOf<E>> computed{};
+    auto gradients = detail::evaluated_gradients("value_and_grad", e, nullptr, &computed, targets...);
+    const auto value = static_cast<detail::ValueOf<E>>(computed);
+    if constexpr ((Expression<X> && ...)) {
+        return std::tuple_cat(std::tuple(value), std::move(gradients));
+    } else {
+        return std::tuple(value, std::move(gradients));
+    }
 }
 
 /// The gradients of `sum(e * upstream)`, with `upstream` held constant.
 /// Throws `ShapeError` unless `upstream` broadcasts to the shape of `e`.
 template <FloatingExpression E, detail::Assignable<detail::Computed<detail::ValueOf<E>>, E::rank> Upstream,
-          detail::GradientTarget... Targets>
-    requires(sizeof...(Targets) > 0)
-[[nodiscard]] std::tuple<Targets...> vjp(const E& e, const Upstream& upstream, const Targets&... targets) {
+          class... X>
+    requires detail::GradientTargets<X...>
+[[nodiscard]] auto vjp(const E& e, const Upstream& upstream, const X&... targets) {
     detail::check_broadcasts_to<detail::ShapeOf<Upstream>, detail::ShapeOf<E>>();
     const auto weights = detail::value_operand<detail::Computed<detail::ValueOf<E>>>("vjp", upstream);
-    return detail::gradients("vjp", e, &weights, nullptr, targets...);
+    return detail::evaluated_gradients("vjp", e, &weights, nullptr, targets...);
 }
 
-/// `function`, for `elementwise`, with its derivative by the first argument, by the second, and so on.
-/// Each takes the same arguments as `function`.
-template <std::copy_constructible F, std::copy_constructible... Derivatives>
-    requires(sizeof...(Derivatives) > 0)
-constexpr auto with_derivative(F function, Derivatives... derivatives) {
-    return detail::Differentiable<F, Derivatives...>{std::move(function), {std::move(derivatives)...}};
+/// As `grad`, but each gradient is an `Expr`, which can be fused, scheduled and differentiated again. Those
+/// of a `Parameters` are a `std::vector` of flat ones.
+template <FloatingExpression E, class... X>
+    requires detail::GradientTargets<X...>
+[[nodiscard]] auto lazy_grad(const E& e, const X&... targets) {
+    using Kind = detail::Targets<X...>;
+    detail::check_one_element<E>();
+    const detail::Operand expression = detail::operand_as<detail::Computed<detail::ValueOf<E>>>(e);
+    return Kind::expressions(detail::lazy_gradients(
+        {"lazy_grad", expression, nullptr, Kind::operands(targets...), Kind::allows_unread}));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

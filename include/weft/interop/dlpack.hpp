@@ -29,35 +29,33 @@ inline std::string dlpack_name(DLDataType type) {
 }
 
 /// Keeps the storage, extents and strides alive until the consumer calls the deleter.
+template <class Managed>
 struct DlpackExport {
     std::shared_ptr<const void> owner;
     std::vector<std::int64_t> extents;
     std::vector<std::int64_t> strides;
-    DLManagedTensor managed;
+    Managed managed;
 };
 
-inline DLManagedTensor* export_dlpack(const void* first, DLDataType type, const Operand& array) {
-    auto* const held = new DlpackExport{array.source.owner,
-                                        {array.extents.begin(), array.extents.end()},
-                                        {array.strides.begin(), array.strides.end()},
-                                        {}};
-    held->managed = {{const_cast<void*>(first),
-                      {kDLCPU, 0},
-                      static_cast<int>(array.rank()),
-                      type,
-                      held->extents.data(),
-                      held->strides.data(),
-                      0},
-                     held,
-                     [](DLManagedTensor* self) { delete static_cast<DlpackExport*>(self->manager_ctx); }};
+template <class Managed>
+Managed* export_dlpack(const void* first, DLDataType type, const Operand& array) {
+    using Export = DlpackExport<Managed>;
+    auto* const held = new Export{array.source.owner,
+                                  {array.extents.begin(), array.extents.end()},
+                                  {array.strides.begin(), array.strides.end()},
+                                  {}};
+    // DLPack asks that an empty tensor have no address.
+    void* const data = array.extents.contains(0) ? nullptr : const_cast<void*>(first);
+    held->managed.dl_tensor = {data, {kDLCPU, 0},          static_cast<int>(array.rank()),
+                               type, held->extents.data(), held->strides.data(),
+                               0};
+    held->managed.manager_ctx = held;
+    held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
     return &held->managed;
 }
 
-/// The first element of `managed`, once it is known to be what the caller asks for.
-inline void* checked_dlpack_data(const DLManagedTensor* managed, DLDataType type, int rank,
-                                 std::size_t alignment) {
-    if (managed == nullptr) fail<ValueError>("from_dlpack: the tensor is null");
-    const DLTensor& tensor = managed->dl_tensor;
+/// The first element of `tensor`, once it is known to be what the caller asks for.
+inline void* checked_dlpack_data(const DLTensor& tensor, DLDataType type, int rank, std::size_t alignment) {
     if (tensor.device.device_type != kDLCPU) {
         fail<ValueError>("from_dlpack: the tensor is not in the CPU's memory");
     }
@@ -77,19 +75,36 @@ inline void* checked_dlpack_data(const DLManagedTensor* managed, DLDataType type
 }
 
 struct DlpackDeleter {
-    void operator()(DLManagedTensor* managed) const {
+    void operator()(auto* managed) const {
         if (managed->deleter != nullptr) managed->deleter(managed);
     }
 };
 
+template <class T, std::size_t Rank, class Managed>
+ArrayView<T, Rank> import_dlpack(Managed* managed) {
+    if (managed == nullptr) fail<ValueError>("from_dlpack: the tensor is null");
+    const DLTensor& tensor = managed->dl_tensor;
+    void* const first = checked_dlpack_data(tensor, dlpack_type<std::remove_const_t<T>>(), Rank, alignof(T));
+    Extents<Rank> extents{};
+    std::copy_n(tensor.shape, Rank, extents.begin());
+    const DynamicShape<Rank> checked(extents);
+    auto strides = row_major_strides(extents);
+    if (tensor.strides != nullptr) std::copy_n(tensor.strides, Rank, strides.begin());
+
+    const auto owner = std::make_shared<std::unique_ptr<Managed, DlpackDeleter>>();
+    auto result = owning_view(static_cast<T*>(first), checked, strides, owner);
+    owner->reset(managed);  // only now that nothing can throw
+    return result;
+}
+
 }  // namespace detail
 
 /// A DLPack tensor that shares the storage of `x` until its deleter is called. A view of borrowed
-/// memory stays borrowed. DLPack cannot mark data as const, so the consumer must be told.
+/// memory stays borrowed. This struct cannot mark data as const; see `to_dlpack_versioned`.
 template <detail::Stored X>
 [[nodiscard]] DLManagedTensor* to_dlpack(const X& x) {
-    return detail::export_dlpack(x.data(), detail::dlpack_type<detail::ValueOf<X>>(),
-                                 detail::stored_operand(x));
+    return detail::export_dlpack<DLManagedTensor>(x.data(), detail::dlpack_type<detail::ValueOf<X>>(),
+                                                  detail::stored_operand(x));
 }
 
 /// A view that owns `managed`, and calls its deleter when nothing reads it any more.
@@ -97,19 +112,38 @@ template <detail::Stored X>
 /// misaligned data. After a throw the caller still owns `managed`.
 template <ViewElement T, std::size_t Rank>
 [[nodiscard]] ArrayView<T, Rank> from_dlpack(DLManagedTensor* managed) {
-    void* const first =
-        detail::checked_dlpack_data(managed, detail::dlpack_type<std::remove_const_t<T>>(), Rank, alignof(T));
-    const DLTensor& tensor = managed->dl_tensor;
-    detail::Extents<Rank> extents{};
-    std::copy_n(tensor.shape, Rank, extents.begin());
-    const detail::DynamicShape<Rank> checked(extents);
-    auto strides = detail::row_major_strides(extents);
-    if (tensor.strides != nullptr) std::copy_n(tensor.strides, Rank, strides.begin());
-
-    const auto owner = std::make_shared<std::unique_ptr<DLManagedTensor, detail::DlpackDeleter>>();
-    auto result = detail::owning_view(static_cast<T*>(first), checked, strides, owner);
-    owner->reset(managed);  // only now that nothing can throw
-    return result;
+    return detail::import_dlpack<T, Rank>(managed);
 }
+
+#ifdef DLPACK_MAJOR_VERSION
+
+/// As `to_dlpack`, in the struct of DLPack 1, which is marked read-only if the elements of `x` are const.
+template <detail::Stored X>
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(X&& x) {
+    auto* const managed = detail::export_dlpack<DLManagedTensorVersioned>(
+        x.data(), detail::dlpack_type<detail::ValueOf<X>>(), detail::stored_operand(x));
+    managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+    managed->flags = detail::Writable<X> ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
+    return managed;
+}
+
+/// As the other `from_dlpack`. Also throws `ValueError` for another major version of DLPack, and for
+/// a read-only tensor unless `T` is const.
+template <ViewElement T, std::size_t Rank, std::same_as<DLManagedTensorVersioned> Managed>
+[[nodiscard]] ArrayView<T, Rank> from_dlpack(Managed* managed) {
+    if (managed != nullptr) {
+        const auto [layout, revision] = managed->version;
+        if (layout != DLPACK_MAJOR_VERSION) {
+            detail::fail<ValueError>("from_dlpack: the tensor is of DLPack ", layout, ".", revision, ", not ",
+                                     DLPACK_MAJOR_VERSION, ".x");
+        }
+        if (!std::is_const_v<T> && (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+            detail::fail<ValueError>("from_dlpack: the tensor is read-only; ask for const elements");
+        }
+    }
+    return detail::import_dlpack<T, Rank>(managed);
+}
+
+#endif
 
 }  // namespace weft

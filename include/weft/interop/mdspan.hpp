@@ -34,9 +34,9 @@ Extents<Rank> nested_strides(const Extents<Rank>& extents, Extents<Rank> strides
 }  // namespace detail
 
 /// Borrows the elements of a strided `std::mdspan`, and keeps its static extents.
-template <ViewElement T, class I, std::size_t... Extents, class Layout>
-    requires(std::mdspan<T, std::extents<I, Extents...>, Layout>::is_always_strided())
-auto view(const std::mdspan<T, std::extents<I, Extents...>, Layout>& span) {
+template <ViewElement T, class Integer, std::size_t... Extents, class Layout>
+    requires(std::mdspan<T, std::extents<Integer, Extents...>, Layout>::is_always_strided())
+auto view(const std::mdspan<T, std::extents<Integer, Extents...>, Layout>& span) {
     detail::Extents<sizeof...(Extents)> extents{};
     detail::Extents<sizeof...(Extents)> strides{};
     Index first = 0;
@@ -46,7 +46,7 @@ auto view(const std::mdspan<T, std::extents<I, Extents...>, Layout>& span) {
             strides[axis] = detail::to_index(span.stride(axis));
         }
     }
-    if (!span.empty()) first = detail::to_index(span.mapping()(static_cast<I>(Extents * 0)...));
+    if (!span.empty()) first = detail::to_index(span.mapping()(static_cast<Integer>(Extents * 0)...));
     using S = Shape<(Extents == std::dynamic_extent ? dyn : static_cast<Index>(Extents))...>;
     return view(span.data_handle() + first, S(extents), strides);
 }

@@ -1,9 +1,8 @@
 // Reads, maps and writes NumPy's .npy files.
 #pragma once
 
-#include <filesystem>
-#include <vector>
 #include <weft/arrays/eval.hpp>
+#include <weft/engine/files.hpp>
 
 namespace weft {
 
@@ -14,35 +13,7 @@ struct AllowCast {
 /// Lets a load convert as `cast` does, although values may change.
 inline constexpr AllowCast allow_cast{};
 
-/// What the header of a .npy file says.
-struct NpyInfo {
-    std::string dtype;  ///< NumPy's name for the element type, such as "float32".
-    std::vector<Index> shape;
-    bool fortran_order = false;
-};
-
-/// The header of a file, whose data is not read. Throws `IoError` or `FormatError`.
-NpyInfo npy_info(const std::filesystem::path& path);
-
 namespace detail {
-
-/// What the caller wants a file's array as.
-struct Wanted {
-    ElementType type;
-    Index rank;
-    bool may_cast;
-};
-
-/// The elements of a file, of the wanted type and in the file's order.
-struct FileArray {
-    std::shared_ptr<void> elements;
-    PerAxis extents;
-    PerAxis strides;
-};
-
-FileArray read_npy(const std::filesystem::path& path, Wanted wanted);
-FileArray read_mapped_npy(const std::filesystem::path& path, Wanted wanted);
-void write_npy(const std::filesystem::path& path, const Operand& row_major);
 
 template <class T, std::size_t Rank>
 ArrayView<const T, Rank> view_of_file(const FileArray& array) {
@@ -51,7 +22,7 @@ ArrayView<const T, Rank> view_of_file(const FileArray& array) {
                        array.elements);
 }
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 template <class T, std::size_t Rank>
 Array<T, Rank> tensor_of_file(const FileArray& array) {
@@ -69,10 +40,10 @@ Operand in_row_major(const E& e) {
     return stored_operand(TensorOf<ValueOf<E>, ShapeOf<E>>(e));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The array in a file. Throws `IoError`, `FormatError`, `ShapeError` if its rank differs, and
 /// `ValueError` unless `T` holds every value of the file's element type.
@@ -104,5 +75,5 @@ void save_npy(const std::filesystem::path& path, const E& e) {
     detail::write_npy(path, detail::in_row_major(e));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -1,9 +1,9 @@
-// The Cache node: makes an expression a stage of its own, which all its uses share.
+// What makes an expression a stage of its own, or tells a gradient how to treat it.
 #pragma once
 
-#include <weft/eval/lazy.hpp>
+#include <weft/nodes/map.hpp>
 
-namespace weft::inline WEFT_MATH {
+namespace weft::inline WEFT_BUILD {
 
 /// `x`, computed once per evaluation however often the result is used. Still lazy.
 template <Expression X>
@@ -11,9 +11,29 @@ auto cache(X&& x) {
     if constexpr (detail::Inline<X>) {
         return x;
     } else {
-        const auto input = detail::operand_as<detail::HeldAs<X>>(x, "cache");
-        return detail::staged<detail::ValueOf<X>, detail::ShapeOf<X>, detail::HeldAs<X>>(input, input);
+        using Moved = detail::MovedAs<X>;
+        return detail::staged<detail::ValueOf<X>, detail::ShapeOf<X>, Moved>(detail::operand_as<Moved>(x));
     }
 }
 
-}  // namespace weft::inline WEFT_MATH
+/// `x`, whose intermediates a gradient computes again and does not keep: all that is beneath it, down to
+/// tensors and to other results of `recompute`.
+template <Expression X>
+auto recompute(const X& x) {
+    if constexpr (detail::Inline<X>) {
+        return x;
+    } else {
+        using T = detail::ValueOf<X>;
+        return detail::staged<T, detail::ShapeOf<X>>(detail::make_map(
+            detail::lent_as<detail::Computed<T>>(detail::lazy(x)), detail::Role::checkpoint));
+    }
+}
+
+/// The values of `x`, which `grad` treats as constants.
+template <Expression X>
+constexpr auto stop_gradient(X&& x) {
+    using T = detail::ValueOf<X>;
+    return detail::map<T, T>("stop_gradient", detail::fn::StopGradient{}, std::forward<X>(x));
+}
+
+}  // namespace weft::inline WEFT_BUILD

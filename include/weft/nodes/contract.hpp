@@ -1,14 +1,11 @@
 // The Contract node: sums of products over shared axes. `matmul` and `einsum` lower to it.
 #pragma once
 
-#include <weft/eval/inline_value.hpp>
 #include <weft/eval/lazy.hpp>
+#include <weft/inline/operations.hpp>
 
 namespace weft {
 namespace detail {
-
-/// `a` times `b` by the rules of NumPy's `matmul`. Operands of `int16` hold 8-bit values and give `int32`.
-Operand make_matmul(const Operand& a, const Operand& b, const char* operation = "matmul");
 
 template <class T>
 inline constexpr bool is_byte = std::integral<T> && sizeof(T) == 1;
@@ -39,17 +36,6 @@ constexpr void check_inner_extents() {
     static_assert(Left == Right || Left == dyn || Right == dyn, "matmul: inner extents differ");
 }
 
-/// The extents before the last two.
-template <std::size_t Rank>
-constexpr auto batch_extents(const Extents<Rank>& extents) {
-    Extents<(Rank > 2 ? Rank - 2 : 0)> batch{};
-    std::copy_n(extents.begin(), batch.size(), batch.begin());
-    return batch;
-}
-
-template <class S>
-using BatchShape = ShapeFrom<batch_extents(S::static_extents)>;
-
 template <std::size_t A, std::size_t B>
 constexpr auto matmul_extents(const Extents<A>& a, const Extents<B>& b) {
     const auto batch = broadcast_extents(batch_extents(a), batch_extents(b));
@@ -60,43 +46,9 @@ constexpr auto matmul_extents(const Extents<A>& a, const Extents<B>& b) {
     return result;
 }
 
-inline namespace WEFT_MATH {
-
-template <class T, class S, class A, class B>
-[[gnu::always_inline]] constexpr auto matmul_inline(const A& a, const B& b) {
-    using C = Computed<T>;
-    using Batch = BroadcastShape<BatchShape<ShapeOf<A>>, BatchShape<ShapeOf<B>>>;
-    constexpr Index depth = ShapeOf<A>::static_extents.back();
-    constexpr Index rows = aligned_extent(ShapeOf<A>::static_extents, 0, 2);
-    constexpr Index columns = B::rank > 1 ? ShapeOf<B>::static_extents.back() : 1;
-    constexpr auto a_strides = broadcast_strides<Batch::rank>(BatchShape<ShapeOf<A>>::static_extents);
-    constexpr auto b_strides = broadcast_strides<Batch::rank>(BatchShape<ShapeOf<B>>::static_extents);
-
-    InlineValue<T, S> result([](Index) { return C{}; });
-    for (Index matrix = 0; matrix < Batch().size(); ++matrix) {
-        const auto* left = a.data() + offset_at<Batch>(matrix, a_strides) * rows * depth;
-        const auto* right = b.data() + offset_at<Batch>(matrix, b_strides) * depth * columns;
-        C* out = result.data() + matrix * rows * columns;
-#pragma GCC unroll 4
-        for (Index i = 0; i < rows; ++i) {
-#pragma GCC unroll 4
-            for (Index k = 0; k < depth; ++k) {
-#pragma GCC unroll 4
-                for (Index j = 0; j < columns; ++j) {
-                    const C term =
-                        Multiply{}(convert<C>(left[i * depth + k]), convert<C>(right[k * columns + j]));
-                    out[i * columns + j] = k == 0 ? term : Add{}(out[i * columns + j], term);
-                }
-            }
-        }
-    }
-    return result;
-}
-
-}  // namespace WEFT_MATH
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The product of vectors, matrices or broadcast batches of matrices, as in NumPy.
 /// Throws `ShapeError` if the inner extents differ or the batches do not broadcast.
@@ -114,11 +66,10 @@ constexpr auto matmul(const A& a, const B& b) {
         return detail::matmul_inline<T, S>(a, b);
     } else {
         using Factor = detail::FactorOf<detail::ValueOf<A>, detail::ValueOf<B>>;
-        const auto x = detail::operand_as<Factor>(a);
-        const auto y = detail::operand_as<Factor>(b);
-        return detail::staged<T, S>(detail::make_matmul(x, y), x, y);
+        return detail::staged<T, S>(
+            detail::make_matmul(detail::operand_as<Factor>(a), detail::operand_as<Factor>(b)));
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

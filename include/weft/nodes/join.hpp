@@ -2,25 +2,11 @@
 #pragma once
 
 #include <vector>
+#include <weft/inline/operations.hpp>
 #include <weft/nodes/reindex.hpp>
 
 namespace weft {
-
-/// How `pad` continues an array past its ends.
-enum class Pad {
-    constant,  ///< zeros
-    edge,      ///< the nearest element
-    reflect,   ///< mirrored about the end elements, which are not repeated
-    wrap,      ///< periodically
-};
-
 namespace detail {
-
-/// With `new_axis` the pieces are stacked along a new `axis`.
-Operand make_concatenation(std::span<const Operand> pieces, Index axis, bool new_axis);
-
-/// `value` has rank 0. A single entry in `before` and `after` serves every axis.
-Operand make_pad(const Operand& operand, PerAxis before, PerAxis after, Pad mode, const Operand& value);
 
 /// What is known of the extents that all of `shapes` share, apart from that of `axis`.
 template <std::size_t Rank, class... Others>
@@ -54,28 +40,16 @@ constexpr auto promoted_of_all() {
 template <class... X>
 using PromotedOfAll = decltype(promoted_of_all<ValueOf<X>...>());
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 template <class S, std::size_t Axis, class... X>
 auto join(bool new_axis, const X&... xs) {
     using T = PromotedOfAll<X...>;
     if constexpr (StaysInline<S, X...>) {
-        constexpr Index slabs = S().size() == 0 ? 0
-                                                : S().size() / row_major_strides(S::static_extents)[Axis] /
-                                                      S::static_extents[Axis];
-        InlineValue<T, S> result([](Index) { return Computed<T>{}; });
-        auto* next = result.data();
-        const auto append_slab = [&](const auto& x, Index slab) {
-            const Index length = x.size() / slabs;
-            for (Index i = 0; i < length; ++i) *next++ = convert<Computed<T>>(x.data()[slab * length + i]);
-        };
-        for (Index slab = 0; slab < slabs; ++slab) (append_slab(xs, slab), ...);
-        return result;
+        return join_inline<T, S, Axis>(xs...);
     } else {
-        return [&](const auto&... inputs) {
-            const Operand pieces[] = {inputs...};
-            return staged<T, S>(make_concatenation(pieces, Axis, new_axis), inputs...);
-        }(operand_as<Computed<T>>(xs)...);
+        const Operand pieces[] = {operand_as<Computed<T>>(xs)...};
+        return staged<T, S>(make_concatenation(pieces, Axis, new_axis));
     }
 }
 
@@ -85,9 +59,7 @@ auto join_all(const std::vector<X>& xs, std::size_t axis) {
     std::vector<Operand> pieces;
     pieces.reserve(xs.size());
     for (const X& x : xs) pieces.push_back(operand_as<Computed<T>>(x));
-    const decltype(operand_as<Computed<T>>(xs[0])) result{
-        make_concatenation(pieces, static_cast<Index>(axis), S::rank > X::rank)};
-    return staged<T, S>(result, result);
+    return staged<T, S>(make_concatenation(pieces, static_cast<Index>(axis), S::rank > X::rank));
 }
 
 template <class X, std::size_t Count, class T>
@@ -98,15 +70,14 @@ auto padded(const X& x, const Index (&widths)[Count][2], Pad mode, T value) {
         before.push_back(width[0]);
         after.push_back(width[1]);
     }
-    const auto input = operand_as<HeldAs<X>>(x);
-    return staged<ValueOf<X>, DynamicShape<X::rank>, HeldAs<X>>(
-        make_pad(input, before, after, mode, value_operand<HeldAs<X>>("pad", value)), input);
+    return staged<ValueOf<X>, DynamicShape<X::rank>, MovedAs<X>>(
+        make_pad(operand_as<MovedAs<X>>(x), before, after, mode, value_operand<MovedAs<X>>("pad", value)));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The arrays end to end along `Axis`. Throws `ShapeError` if their other extents differ.
 template <Index Axis = 0, Expression X, Expression... Rest>
@@ -165,5 +136,5 @@ auto pad(const X& x, const Index (&widths)[Count][2], Pad mode) {
     return detail::padded(x, widths, mode, false);
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <weft/eval/assign.hpp>
-#include <weft/eval/inline_value.hpp>
+#include <weft/inline/map.hpp>
 
-namespace weft::detail::inline WEFT_MATH {
+namespace weft::detail {
 
-/// Appends the operands of `part` at `next`, with no stride along the axes that are broadcast.
+/// Appends the operands and the constants of `part`, with no stride along the axes that are broadcast.
 template <std::size_t Rank, class L>
-void append_broadcast(Access<Rank>*& next, L&& part) {
+void append_part(Access<Rank>*& next, Word*& next_word, L&& part) {
     constexpr std::size_t own_rank = rank_of<L>;
     for (auto& access : part.operands) {
         if constexpr (std::is_lvalue_reference_v<L>) {
@@ -22,54 +22,86 @@ void append_broadcast(Access<Rank>*& next, L&& part) {
         }
         ++next;
     }
+    for (const Word word : part.constants) *next_word++ = word;
 }
 
-template <class T, class... Inputs, class F, class... L>
-auto fuse(const char* operation, F function, L&&... parts) {
-    auto formula = make_apply(std::move(function), converted<Inputs>(parts.formula)...);
-    using Beneath = Union<typename std::remove_cvref_t<L>::FormulasBeneath...>;
-    Lazy<T, BroadcastShape<ShapeOf<L>...>, decltype(formula), Beneath> result(
-        broadcast_shapes(operation, parts.shape()...), std::move(formula));
+/// The expression of `Tree`, whose leaves are those of `parts` in order.
+template <class T, class Tree, class... L>
+auto lazy_of_parts(const char* operation, L&&... parts) {
+    Lazy<T, BroadcastShape<ShapeOf<L>...>, Tree> result(broadcast_shapes(operation, parts.shape()...));
     auto* next = result.operands.data();
-    (append_broadcast(next, std::forward<L>(parts)), ...);
+    Word* next_word = result.constants.data();
+    (append_part(next, next_word, std::forward<L>(parts)), ...);
     return result;
 }
 
-template <class T, class S, class X>
-[[gnu::always_inline]] constexpr T inline_input(const char* operation, const X& x, Index position) {
-    if constexpr (Scalar<X>) {
-        return adapt<T>(operation, x);
+/// A value that is used twice is in a tree twice, so a tree can double at each step. Arguments of more
+/// instructions than this become stages, which the planner finds equal.
+inline constexpr std::size_t longest_argument = 96;
+
+inline namespace WEFT_BUILD {
+
+/// `x` as a `Lazy` that may be an argument; a scalar becomes a constant of type `T`.
+template <class T, class X>
+decltype(auto) argument_as(const char* operation, X&& x) {
+    if constexpr (Expression<X>) {
+        if constexpr (TreeOf<X>::facts.length > longest_argument) {
+            return staged<ValueOf<X>, ShapeOf<X>>(operand_as<Computed<ValueOf<X>>>(x, Role::inlined));
+        } else {
+            return lazy(std::forward<X>(x));
+        }
     } else {
-        return convert<T>(broadcast_element<S>(x, position));
+        return lazy_as<T>(operation, x);
     }
 }
 
-/// An expression of element type `T`: `function` of `xs`, each converted to its type in `Inputs`.
+template <class T, class X>
+using ArgumentTree =
+    Converted<Computed<T>,
+              typename std::remove_cvref_t<decltype(argument_as<T>("", std::declval<X>()))>::Tree>;
+
+/// An expression of element type `T`: the library's function `F` of `xs`, each converted to its type in
+/// `Inputs`.
 template <class T, class... Inputs, class F, class... X>
-constexpr auto map(const char* operation, F function, X&&... xs) {
+constexpr auto map(const char* operation, F, X&&... xs) {
     using S = BroadcastShape<ShapeOf<X>...>;
     check_shapes_broadcast<ShapeOf<X>...>();
     if constexpr (StaysInline<S, X...>) {
-        return InlineValue<T, S>([&](Index i) __attribute__((always_inline)) {
-            return function(inline_input<Computed<Inputs>, S>(operation, xs, i)...);
-        });
+        return map_inline<T, S, F, Computed<Inputs>...>(inline_input<Computed<Inputs>>(operation, xs)...);
     } else {
-        return fuse<T, Computed<Inputs>...>(operation, std::move(function),
-                                            lazy_as<Inputs>(operation, std::forward<X>(xs))...);
+        return lazy_of_parts<T, Applied<F, ArgumentTree<Inputs, X>...>>(
+            operation, argument_as<Inputs>(operation, std::forward<X>(xs))...);
+    }
+}
+
+/// The same for a `Callable`, which `make_callable()` makes. Inline operands go to `function` instead.
+template <class T, class... Inputs, class F, class Make, class... X>
+constexpr auto map_callable(const char* operation, const F& function, const Make& make_callable, X&&... xs) {
+    using S = BroadcastShape<ShapeOf<X>...>;
+    check_shapes_broadcast<ShapeOf<X>...>();
+    if constexpr (StaysInline<S, X...>) {
+        return call_inline<T, S, Computed<Inputs>...>(function,
+                                                      inline_input<Computed<Inputs>>(operation, xs)...);
+    } else {
+        broadcast_shapes(operation, shape_of(xs)...);  // so that an error does not list the object's shape
+        return lazy_of_parts<T, Called<Computed<T>, ArgumentTree<Inputs, X>...>>(
+            operation, leaf<std::uint8_t>(Shape<>(), {object_source(make_callable())}),
+            argument_as<Inputs>(operation, std::forward<X>(xs))...);
     }
 }
 
 /// `x` with its values converted to `Computed<T>`, and not rounded to a 16-bit `T`.
 template <class T, Expression X>
 constexpr auto promote(X&& x) {
-    using From = Computed<ValueOf<X>>;
-    if constexpr (std::same_as<T, ValueOf<X>> && !Stored<X>) {
+    using C = Computed<T>;
+    if constexpr (std::same_as<T, ValueOf<X>> && Inline<X>) {
         return std::forward<X>(x);
-    } else if constexpr (std::same_as<T, ValueOf<X>>) {
-        return lazy(x);
+    } else if constexpr (Inline<X>) {
+        return call_inline<T, ShapeOf<X>, C>([](C value) { return value; }, x);
     } else {
-        return map<T, From>("cast", Convert<Computed<T>, From>{}, std::forward<X>(x));
+        return lazy_of_parts<T, Converted<C, TreeOf<X>>>("cast", lazy(std::forward<X>(x)));
     }
 }
 
-}  // namespace weft::detail::inline WEFT_MATH
+}  // namespace WEFT_BUILD
+}  // namespace weft::detail

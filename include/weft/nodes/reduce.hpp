@@ -1,8 +1,9 @@
 // The Reduce node: folds a formula's values over some axes, without writing them out first.
 #pragma once
 
-#include <weft/eval/inline_value.hpp>
 #include <weft/eval/lazy.hpp>
+#include <weft/inline/operations.hpp>
+#include <weft/simd/plain_loops.hpp>
 
 namespace weft {
 
@@ -14,21 +15,6 @@ struct KeepDims {
 inline constexpr KeepDims keepdims{};
 
 namespace detail {
-
-struct FoldOptions {
-    const char* name;
-    PerAxis axes;
-    bool keep_axes;
-    double divisor = 1;  // of the result
-};
-
-Operand make_fold(const Erased& values, const FoldOptions& options);
-
-/// The position of the first least or greatest value, or of the first NaN, among the reduced axes.
-Operand make_arg_extreme(const Operand& values, bool greatest, const FoldOptions& options);
-
-/// The sum of the squared deviations from the mean, as `double`.
-Operand make_deviations(const Operand& values, const FoldOptions& options);
 
 /// Which axes of a shape are reduced, the `Result` shape, and the `Kept` one that `keepdims` gives.
 template <class Result, class Kept>
@@ -42,10 +28,10 @@ struct Reduction {
 
     constexpr Reduction<Kept, Kept> keeping() const { return {name, reduced, count}; }
 
-    FoldOptions options(double divisor = 1) const {
-        FoldOptions result{name, {}, Result::rank == Kept::rank, divisor};
+    constexpr FoldAxes axes() const {
+        FoldAxes result{name, 0, Result::rank == Kept::rank};
         for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
-            if (reduced[axis]) result.axes.push_back(static_cast<Index>(axis));
+            result.reduced |= std::uint64_t{reduced[axis]} << axis;
         }
         return result;
     }
@@ -95,8 +81,8 @@ constexpr auto static_reduction(const char* name, const S& shape, Options...) {
     return Reduction<Result, Kept>{name, reduced, reduced_count(shape.extents(), reduced)};
 }
 
-template <class S, class I, std::size_t Count, class... Options>
-auto dynamic_reduction(const char* name, const S& shape, const std::array<I, Count>& axes, Options...) {
+template <class S, class Int, std::size_t Count, class... Options>
+auto dynamic_reduction(const char* name, const S& shape, const std::array<Int, Count>& axes, Options...) {
     static_assert(Count <= S::rank, "there are more axes to reduce than the rank");
     const auto reduced = reduced_mask<S::rank>(checked_axes(name, to_per_axis(axes), S::rank));
     using Result = DynamicShape<reduced_rank<S::rank, std::min(Count, S::rank), Options...>>;
@@ -106,41 +92,49 @@ auto dynamic_reduction(const char* name, const S& shape, const std::array<I, Cou
 template <class R, class X>
 concept ReducesInline = StaysInline<typename R::kept_type, X> && R::shape_type::is_static;
 
-/// Calls `visit(result position, element)` for each element of the inline `x`, in order.
-template <class R, class X, class Visit>
-constexpr void visit_reduced(const X& x, const Visit& visit) {
-    constexpr auto strides = broadcast_strides<X::rank>(R::kept_type::static_extents);
-    constexpr Index count = ShapeOf<X>().size();
-#pragma GCC unroll 16
-    for (Index i = 0; i < count; ++i) visit(offset_at<ShapeOf<X>>(i, strides), x.data()[i]);
-}
+inline namespace WEFT_BUILD {
 
-inline namespace WEFT_MATH {
-
-/// Folds `x`, converted to `T`, by `function`, and divides the result by `divisor`.
-template <class T, class X, class R, class F>
-constexpr auto fold(const X& x, const R& over, F function, Computed<T> identity, Index divisor = 1) {
+/// Folds `x`, converted to `T`, and divides the result by `divisor`.
+template <class T, FoldKind Kind, class X, class R>
+constexpr auto fold(const X& x, const R& over, Index divisor = 1) {
     using C = Computed<T>;
+    constexpr Opcode op = folding_function<C>(Kind);
     if constexpr (ReducesInline<R, X>) {
-        InlineValue<T, typename R::shape_type> result([&](Index) { return identity; });
-        visit_reduced<R>(x, [&](Index i, auto value) {
-            result.data()[i] = function(result.data()[i], convert<C>(value));
-        });
-        if constexpr (kind_of<T> >= 2) {
-            for (Index i = 0; i < result.size(); ++i) result.data()[i] /= static_cast<RealOf<C>>(divisor);
-        }
-        return result;
+        constexpr auto function = [](C a, C b) -> C { return fn::FunctionOf<op>::scalar(a, b); };
+        return fold_inline<T, typename R::shape_type, typename R::kept_type>(x, function, identity_of<op, C>,
+                                                                             divisor);
     } else {
-        const auto& values = lazy(x);
-        using Formula = decltype(converted<C>(values.formula));
-        const Fold<F, Formula> closure{converted<C>(values.formula), std::move(function), identity};
-        const Traced<Union<typename LazyOf<X>::FormulasBeneath, Formulas<Formula>>> result{
-            make_fold(Lender(values).with(fold_kernel<F, Formula>, &closure),
-                      over.options(static_cast<double>(divisor)))};
-        return staged<T, typename R::shape_type>(result, result);
+        using Tree = Converted<C, TreeOf<X>>;
+        return staged<T, typename R::shape_type>(make_fold(
+            Loan<Tree::facts.operands>(lazy(x), fold_formula<op, Tree>), {Kind, divisor}, over.axes()));
     }
 }
 
-}  // namespace WEFT_MATH
+/// The closure of the loops that fold by a user's function.
+template <class F, class T>
+struct UserFold {
+    F function;
+    T identity;
+
+    constexpr T operator()(T a, T b) const { return convert<T>(function(a, b)); }
+};
+
+template <class T, class X, class R, class F>
+constexpr auto fold_by(const X& x, const R& over, F function, Computed<T> identity) {
+    using Closure = UserFold<F, Computed<T>>;
+    if constexpr (ReducesInline<R, X>) {
+        return fold_inline<T, typename R::shape_type, typename R::kept_type>(
+            x, Closure{std::move(function), identity}, identity, 1);
+    } else {
+        using Tree = Converted<Computed<T>, TreeOf<X>>;
+        const Source object =
+            object_source(std::make_shared<Closure>(Closure{std::move(function), identity}));
+        return staged<T, typename R::shape_type>(
+            make_fold(Loan<Tree::facts.operands>(lazy(x), interpreted_formula<Tree>),
+                      {FoldKind::user, 1, &PlainFold<Closure>::loops}, over.axes(), &object));
+    }
+}
+
+}  // namespace WEFT_BUILD
 }  // namespace detail
 }  // namespace weft

@@ -4,7 +4,7 @@
 
 #include <weft/arrays/view.hpp>
 
-namespace weft::detail::inline WEFT_MATH {
+namespace weft::detail::inline WEFT_BUILD {
 
 /// Result index `i` reads the source at `start + i[0] * steps[0] + i[1] * steps[1] + ...`.
 template <std::size_t From, std::size_t To>
@@ -54,8 +54,8 @@ constexpr auto reindex(X&& x, const AxisMap<From, S::rank>& map) {
             [&](Index i) { return x.data()[start + offset_at<S>(i, strides)]; });
     } else {
         LazyOf<X> source = lazy(std::forward<X>(x));
-        Lazy<ValueOf<X>, S, typename LazyOf<X>::Formula, typename LazyOf<X>::FormulasBeneath> result(
-            S(map.extents), std::move(source.formula));
+        Lazy<ValueOf<X>, S, TreeOf<X>> result{S(map.extents)};
+        result.constants = source.constants;
         auto* next = result.operands.data();
         for (auto& access : source.operands) *next++ = map(std::move(access));
         return result;
@@ -72,4 +72,4 @@ constexpr decltype(auto) read_only(X&& x) {
     }
 }
 
-}  // namespace weft::detail::inline WEFT_MATH
+}  // namespace weft::detail::inline WEFT_BUILD

@@ -6,12 +6,6 @@
 namespace weft {
 namespace detail {
 
-/// `wanted` with its -1 worked out. Throws `ShapeError` unless it holds as many elements as `from`.
-PerAxis resolve_reshape(const PerAxis& from, PerAxis wanted);
-
-/// Only new strides where those can say it, and otherwise a stage.
-Operand make_reshape(const Operand& operand, const PerAxis& extents);
-
 template <Index From, Index To>
 constexpr void check_same_size() {
     static_assert(From == To, "reshape: the numbers of elements differ");
@@ -29,7 +23,7 @@ constexpr auto reshaped_extents() {
     return extents;
 }
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 template <class S, class X>
 auto reshape_to(X&& x, const Extents<S::rank>& wanted) {
@@ -40,15 +34,14 @@ auto reshape_to(X&& x, const Extents<S::rank>& wanted) {
     } else if constexpr (StaysInline<S, X>) {
         return InlineValue<ValueOf<X>, S>([&](Index i) { return x.data()[i]; });
     } else {
-        const auto input = operand_as<HeldAs<X>>(x);
-        return staged<ValueOf<X>, S, HeldAs<X>>(make_reshape(input, shape.extents()), input);
+        return staged<ValueOf<X>, S, MovedAs<X>>(make_reshape(lent_as<MovedAs<X>>(lazy(x)), shape.extents()));
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The elements of `x`, in row-major order, under `shape`. Writable if `x` is a tensor.
 /// Throws `ShapeError` if the numbers of elements differ.
@@ -70,5 +63,5 @@ auto flatten(X&& x) {
     return weft::reshape(std::forward<X>(x), -1);
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <weft/arrays/view.hpp>
-#include <weft/nodes/map.hpp>
+#include <weft/nodes/call.hpp>
 
 namespace weft {
-namespace detail::inline WEFT_MATH {
+namespace detail::inline WEFT_BUILD {
 
 /// `function` of `xs`, with all of them and the result of type `T`.
 template <class T, class F, class... X>
@@ -22,23 +22,9 @@ constexpr auto map_in(const char* operation, F function, X&&... xs) {
 template <class A, class B>
 concept NumericOperands = Operands<A, B> && !std::same_as<Common<A, B>, bool>;
 
-/// A user's function. It has no `==`, so two stages that hold one are never taken for equal.
-template <class F>
-struct UserFunction {
-    static constexpr int cost = 64;
-    F function;
+}  // namespace detail::inline WEFT_BUILD
 
-    constexpr auto operator()(auto... values) const {
-        return Computed<std::remove_cvref_t<decltype(function(values...))>>(function(values...));
-    }
-};
-
-template <class F, class... X>
-using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Computed<ValueOf<X>>...>>;
-
-}  // namespace detail::inline WEFT_MATH
-
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// `x` with elements of type `T`. Integers wrap; floating values saturate, with NaN as 0.
 template <Element T, Expression X>
@@ -47,18 +33,10 @@ constexpr auto cast(X&& x) {
     if constexpr (detail::HalfElement<T>) {
         using From = detail::ValueOf<X>;
         using Exact = std::conditional_t<sizeof(From) <= 2 || std::same_as<From, float>, float, double>;
-        return detail::map<T, Exact>("cast", detail::RoundTo<T>{}, std::forward<X>(x));
+        return detail::map<T, Exact>("cast", detail::fn::RoundTo<T>{}, std::forward<X>(x));
     } else {
         return detail::promote<T>(std::forward<X>(x));
     }
-}
-
-/// `function` of the elements of `xs`, which broadcast. It is called from several threads at once.
-template <class F, class... X>
-    requires detail::Operands<X...> && Element<detail::ResultOf<F, X...>>
-constexpr auto elementwise(F function, X&&... xs) {
-    return detail::map<detail::ResultOf<F, X...>, detail::ValueOf<X>...>(
-        "elementwise", detail::UserFunction<F>{std::move(function)}, std::forward<X>(xs)...);
 }
 
 // Every function of two operands takes expressions or scalars, and broadcasts them. It throws
@@ -67,20 +45,21 @@ constexpr auto elementwise(F function, X&&... xs) {
 template <class A, class B>
     requires detail::Operands<A, B>
 constexpr auto operator+(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("add", detail::Add{}, std::forward<A>(a), std::forward<B>(b));
+    return detail::map_in<detail::Common<A, B>>("add", detail::fn::Add{}, std::forward<A>(a),
+                                                std::forward<B>(b));
 }
 
 template <class A, class B>
     requires detail::NumericOperands<A, B>
 constexpr auto operator-(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("subtract", detail::Subtract{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("subtract", detail::fn::Subtract{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
 template <class A, class B>
     requires detail::Operands<A, B>
 constexpr auto operator*(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("multiply", detail::Multiply{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("multiply", detail::fn::Multiply{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -88,7 +67,7 @@ constexpr auto operator*(A&& a, B&& b) {
 template <class A, class B>
     requires detail::NumericOperands<A, B>
 constexpr auto operator/(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("divide", detail::Divide{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("divide", detail::fn::Divide{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -96,7 +75,7 @@ constexpr auto operator/(A&& a, B&& b) {
 template <class A, class B>
     requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
 constexpr auto operator%(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("remainder", detail::Remainder{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("remainder", detail::fn::Remainder{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -104,7 +83,7 @@ constexpr auto operator%(A&& a, B&& b) {
 template <class A, class B>
     requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
 constexpr auto fmod(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("fmod", detail::Remainder{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("fmod", detail::fn::Remainder{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -112,7 +91,7 @@ constexpr auto fmod(A&& a, B&& b) {
 template <class A, class B>
     requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
 constexpr auto floor_divide(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("floor_divide", detail::FloorDivide{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("floor_divide", detail::fn::FloorDivide{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -120,14 +99,15 @@ constexpr auto floor_divide(A&& a, B&& b) {
 template <class A, class B>
     requires detail::RealOperands<A, B> && detail::NumericOperands<A, B>
 constexpr auto mod(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("mod", detail::Mod{}, std::forward<A>(a), std::forward<B>(b));
+    return detail::map_in<detail::Common<A, B>>("mod", detail::fn::Mod{}, std::forward<A>(a),
+                                                std::forward<B>(b));
 }
 
 /// The lesser of each pair, or NaN if either is.
 template <class A, class B>
     requires detail::RealOperands<A, B>
 constexpr auto minimum(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("minimum", detail::Minimum{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("minimum", detail::fn::Minimum{}, std::forward<A>(a),
                                                 std::forward<B>(b));
 }
 
@@ -135,15 +115,8 @@ constexpr auto minimum(A&& a, B&& b) {
 template <class A, class B>
     requires detail::RealOperands<A, B>
 constexpr auto maximum(A&& a, B&& b) {
-    return detail::map_in<detail::Common<A, B>>("maximum", detail::Maximum{}, std::forward<A>(a),
+    return detail::map_in<detail::Common<A, B>>("maximum", detail::fn::Maximum{}, std::forward<A>(a),
                                                 std::forward<B>(b));
-}
-
-/// `x` kept within [`lowest`, `highest`].
-template <RealExpression X, ExpressionOrScalar Low, ExpressionOrScalar High>
-constexpr auto clip(X&& x, Low&& lowest, High&& highest) {
-    return weft::minimum(weft::maximum(std::forward<X>(x), std::forward<Low>(lowest)),
-                         std::forward<High>(highest));
 }
 
 template <Expression X>
@@ -154,32 +127,36 @@ constexpr auto operator+(X&& x) {
 template <Expression X>
     requires detail::NumericOperands<X, X>
 constexpr auto operator-(X&& x) {
-    return detail::map_in<detail::ValueOf<X>>("negate", detail::Negate{}, std::forward<X>(x));
+    return detail::map_in<detail::ValueOf<X>>("negate", detail::fn::Negate{}, std::forward<X>(x));
 }
 
 /// `x * x`.
 template <Expression X>
 constexpr auto square(X&& x) {
-    return detail::map_in<detail::ValueOf<X>>("square", detail::Square{}, std::forward<X>(x));
+    return detail::map_in<detail::ValueOf<X>>("square", detail::fn::Square{}, std::forward<X>(x));
 }
 
 /// `x`, or 0 where it is negative.
 template <RealExpression X>
 constexpr auto relu(X&& x) {
-    return detail::map_in<detail::ValueOf<X>>("relu", detail::Relu{}, std::forward<X>(x));
+    return detail::map_in<detail::ValueOf<X>>("relu", detail::fn::Relu{}, std::forward<X>(x));
 }
 
 /// -1, 0 or 1; NaN stays NaN.
 template <RealExpression X>
 constexpr auto sign(X&& x) {
-    return detail::map_in<detail::ValueOf<X>>("sign", detail::Sign{}, std::forward<X>(x));
+    return detail::map_in<detail::ValueOf<X>>("sign", detail::fn::Sign{}, std::forward<X>(x));
 }
 
 /// The magnitude, which is real for a complex `x`.
 template <Expression X>
 constexpr auto abs(X&& x) {
-    return detail::map<detail::RealOf<detail::ValueOf<X>>, detail::ValueOf<X>>("abs", detail::Abs{},
-                                                                               std::forward<X>(x));
+    using T = detail::ValueOf<X>;
+    if constexpr (std::same_as<T, bool>) {
+        return +std::forward<X>(x);
+    } else {
+        return detail::map<detail::RealOf<T>, T>("abs", detail::fn::Abs{}, std::forward<X>(x));
+    }
 }
 
 /// The complex conjugate.
@@ -187,7 +164,7 @@ template <Expression X>
 constexpr auto conj(X&& x) {
     using T = detail::ValueOf<X>;
     if constexpr (detail::ComplexElement<T>) {
-        return detail::map<T, T>("conj", detail::Conjugate{}, std::forward<X>(x));
+        return detail::map<T, T>("conj", detail::fn::Conjugate{}, std::forward<X>(x));
     } else {
         return +std::forward<X>(x);
     }
@@ -198,7 +175,7 @@ template <Expression X>
 constexpr auto real(X&& x) {
     using T = detail::ValueOf<X>;
     if constexpr (detail::ComplexElement<T>) {
-        return detail::map<detail::RealOf<T>, T>("real", detail::RealPart{}, std::forward<X>(x));
+        return detail::map<detail::RealOf<T>, T>("real", detail::fn::RealPart{}, std::forward<X>(x));
     } else {
         return +std::forward<X>(x);
     }
@@ -208,8 +185,8 @@ constexpr auto real(X&& x) {
 template <Expression X>
 constexpr auto imag(X&& x) {
     using T = detail::ValueOf<X>;
-    return detail::map<detail::RealOf<T>, T>("imag", detail::ImaginaryPart{}, std::forward<X>(x));
+    return detail::map<detail::RealOf<T>, T>("imag", detail::fn::ImaginaryPart{}, std::forward<X>(x));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

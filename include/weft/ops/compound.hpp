@@ -4,56 +4,55 @@
 #include <weft/ops/arithmetic.hpp>
 
 namespace weft {
-namespace detail::inline WEFT_MATH {
+namespace detail::inline WEFT_BUILD {
 
 template <class D, class X>
 concept Updatable = Writable<D> && Assignable<X, ValueOf<D>, rank_of<D>>;
 
-/// Writes `combine(destination, x)` back to `destination`.
-template <class D, class X, class Combine>
-constexpr void update(D& destination, const X& x, Combine combine) {
+template <char Symbol>
+constexpr auto combined_by(const auto& a, const auto& b) {
+    if constexpr (Symbol == '+') return a + b;
+    if constexpr (Symbol == '-') return a - b;
+    if constexpr (Symbol == '*') return a * b;
+    if constexpr (Symbol == '/') return a / b;
+}
+
+/// Writes `destination`, combined with `x` by the operator `Symbol`, back to it.
+template <char Symbol, class D, class X>
+constexpr void update(D& destination, const X& x) {
     if constexpr (!broadcasts_to(ShapeOf<X>::static_extents, ShapeOf<D>::static_extents)) {
         check_broadcasts_to<ShapeOf<X>, ShapeOf<D>>();  // alone, so that it is the only complaint
     } else if constexpr (AllInline<D, X>) {
-        destination = combine(destination, x);
+        destination = combined_by<Symbol>(destination, x);
     } else {
-        view(destination) = combine(destination, x);
+        view(destination) = combined_by<Symbol>(destination, x);
     }
 }
 
-}  // namespace detail::inline WEFT_MATH
+}  // namespace detail::inline WEFT_BUILD
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 // Each broadcasts `x` into the shape of `destination`, or throws `ShapeError`.
+#define WEFT_COMPOUND(symbol)                                                 \
+    template <class D, class X>                                               \
+        requires detail::Updatable<D, X>                                      \
+    constexpr D operator symbol(D&& destination, const X& x) {                \
+        detail::update<#symbol[0]>(destination, x);                           \
+        return std::forward<D>(destination);                                  \
+    }                                                                         \
+    template <class D, class X>                                               \
+        requires detail::Updatable<D, X> && detail::TemporaryTensor<D>        \
+    WEFT_WRITES_TO_TEMPORARY D operator symbol(D&& destination, const X& x) { \
+        return std::move(destination symbol x);                               \
+    }
 
-template <class D, class X>
-    requires detail::Updatable<D, X>
-constexpr D operator+=(D&& destination, const X& x) {
-    detail::update(destination, x, [](const auto& a, const auto& b) { return a + b; });
-    return std::forward<D>(destination);
-}
+WEFT_COMPOUND(+=)
+WEFT_COMPOUND(-=)
+WEFT_COMPOUND(*=)
+WEFT_COMPOUND(/=)
 
-template <class D, class X>
-    requires detail::Updatable<D, X>
-constexpr D operator-=(D&& destination, const X& x) {
-    detail::update(destination, x, [](const auto& a, const auto& b) { return a - b; });
-    return std::forward<D>(destination);
-}
+#undef WEFT_COMPOUND
 
-template <class D, class X>
-    requires detail::Updatable<D, X>
-constexpr D operator*=(D&& destination, const X& x) {
-    detail::update(destination, x, [](const auto& a, const auto& b) { return a * b; });
-    return std::forward<D>(destination);
-}
-
-template <class D, class X>
-    requires detail::Updatable<D, X>
-constexpr D operator/=(D&& destination, const X& x) {
-    detail::update(destination, x, [](const auto& a, const auto& b) { return a / b; });
-    return std::forward<D>(destination);
-}
-
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

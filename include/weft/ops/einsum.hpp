@@ -1,19 +1,13 @@
 // Einstein summation, which lowers to views, products and sums.
 #pragma once
 
+#include <weft/engine/einsum.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/nodes/join.hpp>
-#include <weft/ops/einsum_labels.hpp>
 #include <weft/ops/reductions.hpp>
 
 namespace weft {
 namespace detail {
-
-/// The products of two or more operands, in the cheapest order. Throws `ShapeError` if the extents of a label
-/// differ.
-Operand make_einsum(std::span<const Operand> operands, std::span<const Term> inputs, const Term& output);
-
-[[noreturn]] void fail_label_extents(std::size_t label, Index one, Index other);
 
 /// The labels of the output, followed by those that are summed over.
 template <std::size_t Count>
@@ -32,7 +26,7 @@ constexpr Extents<Rank> extents_of_labels(const Einsum<Count>& einsum, const Ter
     return extents;
 }
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 template <Subscripts Text, class... Shapes>
 inline constexpr auto parsed = parse_einsum(Text.text, Shapes::static_extents...);
@@ -72,17 +66,16 @@ auto sum_after(const X& x) {
     } else {
         return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
             using T = std::conditional_t<std::same_as<ValueOf<X>, bool>, bool, Summed<ValueOf<X>>>;
-            using F = std::conditional_t<std::same_as<T, bool>, LogicalOr, Add>;
-            return fold<T>(x, static_reduction<static_cast<Index>(Kept + Axis)...>("einsum", x.shape()), F{},
-                           {});
+            return fold<T, FoldKind::sum>(
+                x, static_reduction<static_cast<Index>(Kept + Axis)...>("einsum", x.shape()));
         }(std::make_index_sequence<X::rank - Kept>{});
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// NumPy's `einsum`, with the subscripts checked at compile time. Of several operands it has the
 /// element type of `matmul`. Throws `ShapeError` if the extents of a label differ and neither is 1.
@@ -106,14 +99,12 @@ auto einsum(const X& x, const Rest&... rest) {
             }(std::index_sequence_for<Rest...>{});
         } else {
             using Factor = detail::Computed<T>;
-            return [&](const auto&... inputs) {
-                const detail::Operand operands[] = {inputs...};
-                return detail::staged<T, S>(detail::make_einsum(operands, parsed.inputs, parsed.output),
-                                            inputs...);
-            }(detail::operand_as<Factor>(x), detail::operand_as<Factor>(rest)...);
+            const detail::Operand operands[] = {detail::operand_as<Factor>(x),
+                                                detail::operand_as<Factor>(rest)...};
+            return detail::staged<T, S>(detail::make_einsum(operands, parsed.inputs, parsed.output));
         }
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -1,25 +1,49 @@
 // Lazy arrays whose elements are constants or functions of their position.
 #pragma once
 
+#include <weft/engine/ranges.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
 
 namespace weft {
 namespace detail {
 
-/// The length of `arange`. Throws `ValueError` for a step of 0, or a length that is not a number.
-Index arange_length(double start, double stop, double step);
-__extension__ using WideInteger = __int128;
-Index arange_length(WideInteger start, WideInteger stop, WideInteger step);
-
 template <class T>
 concept Number = IntegerElement<T> || FloatingElement<T>;
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 template <class S>
 auto flat_positions(const S& shape) {
     return positions(shape, row_major_strides(shape.extents()));
+}
+
+/// `count` integers. Throws `ValueError` unless `T` holds them all.
+template <class T>
+auto integer_progression(WideInteger first, WideInteger step, Index count) {
+    const auto check = [](WideInteger value) {
+        if (value < std::numeric_limits<Index>::min() || value > std::numeric_limits<std::uint64_t>::max()) {
+            fail<ValueError>("arange: ", static_cast<double>(value), " does not fit in ",
+                             name_of(element_type_of<T>()));
+        }
+        value < 0 ? adapt<T>("arange", static_cast<Index>(value))
+                  : adapt<T>("arange", static_cast<std::uint64_t>(value));
+    };
+    if (count > 0) {
+        check(first);
+        check(first + (count - 1) * step);
+    }
+    return weft::cast<T>(positions(shape(count), {static_cast<Index>(step)}, static_cast<Index>(first)));
+}
+
+/// As in NumPy, the first two values are rounded to `T`, and the others step by the difference of those.
+template <class T>
+auto floating_progression(double first, double second, Index count) {
+    const Computed<T> start = convert<T>(first);
+    const Computed<T> next = convert<T>(second);
+    const auto position = flat_positions(shape(count));
+    const auto later = promote<Computed<T>>(position) * (next - start) + start;
+    return weft::cast<T>(weft::where(position == 0, start, weft::where(position == 1, next, later)));
 }
 
 /// The column index minus the row index, over the last two axes of `shape`.
@@ -38,23 +62,10 @@ template <class F, class S>
 using Generated =
     std::remove_cvref_t<decltype(call_with_indices(std::declval<F>(), std::make_index_sequence<S::rank>{}))>;
 
-template <class S>
-auto random_bits(const S& shape, std::uint64_t seed) {
-    return map<std::uint64_t, Index>("random", RandomBits::from_seed(seed), flat_positions(shape));
-}
-
-/// The top `Digits` of 64 bits as a fraction in [0, 1).
-template <class T, int Digits, class Bits>
-auto as_fraction(Bits bits) {
-    using Whole = std::conditional_t<(Digits < 32), std::int32_t, std::int64_t>;
-    constexpr auto unit = static_cast<Computed<T>>(1.0 / static_cast<double>(Whole{1} << Digits));
-    return promote<T>(cast<Whole>(std::move(bits) >> (64 - Digits))) * unit;
-}
-
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// An array of `shape` whose elements are all `value`.
 template <Element T, AnyShape S>
@@ -86,33 +97,30 @@ auto generate(const S& shape, F function) {
     }(std::make_index_sequence<S::rank>{});
 }
 
-/// `start`, `start + step`, ... up to but without `stop`. Throws `ValueError` for a step of 0, or
-/// values that an integer `T` cannot hold. `T` is by default `Index`, or `double` if an argument is floating.
+/// `start`, `start + step`, ... up to but without `stop`, with NumPy's rounding: the step taken is the
+/// difference of the first two values as `T`. Throws `ValueError` for a step of 0, or values that an
+/// integer `T` cannot hold. `T` is by default `Index`, or `double` if an argument is floating.
 template <class T = void, detail::Number Start, detail::Number Stop, detail::Number Step = int>
     requires(std::is_void_v<T> || detail::Number<T>)
 auto arange(Start start, Stop stop, Step step = 1) {
-    constexpr bool whole = std::integral<Start> && std::integral<Stop> && std::integral<Step>;
+    constexpr bool whole_values = std::integral<Start> && std::integral<Step>;
+    constexpr bool whole = whole_values && std::integral<Stop>;
     using Exact = std::conditional_t<whole, detail::WideInteger, double>;
     using Result = std::conditional_t<std::is_void_v<T>, std::conditional_t<whole, Index, double>, T>;
-    const auto length = shape(
-        detail::arange_length(static_cast<Exact>(start), static_cast<Exact>(stop), static_cast<Exact>(step)));
-    if constexpr (whole && std::integral<Result>) {
-        // Unsigned arithmetic wraps to the true last value, which lies between `start` and `stop`.
-        const auto last = static_cast<std::uint64_t>(start) +
-                          static_cast<std::uint64_t>(length[0] - 1) * static_cast<std::uint64_t>(step);
-        if (length[0] > 0) {
-            detail::adapt<Result>("arange", start);
-            const bool negative = Exact{start} + Exact{length[0] - 1} * step < 0;
-            negative ? detail::adapt<Result>("arange", static_cast<Index>(last))
-                     : detail::adapt<Result>("arange", last);
-        }
-    }
-    if constexpr (whole) {
-        return weft::cast<Result>(
-            detail::positions(length, {static_cast<Index>(step)}, static_cast<Index>(start)));
+    const Index count =
+        detail::arange_length(static_cast<Exact>(start), static_cast<Exact>(stop), static_cast<Exact>(step));
+    using Value = std::conditional_t<whole_values, detail::WideInteger, double>;
+    const auto first = static_cast<Value>(start);
+    const Value second = first + static_cast<Value>(step);
+    if constexpr (detail::FloatingElement<Result>) {
+        return detail::floating_progression<Result>(static_cast<double>(first), static_cast<double>(second),
+                                                    count);
+    } else if constexpr (whole_values) {
+        return detail::integer_progression<Result>(first, second - first, count);
     } else {
-        return weft::cast<Result>(detail::flat_positions(length) * static_cast<double>(step) +
-                                  static_cast<double>(start));
+        const auto whole_first = count > 0 ? detail::arange_integer(first) : 0;
+        const auto whole_step = count > 1 ? detail::arange_integer(second) - whole_first : 0;
+        return detail::integer_progression<Result>(whole_first, whole_step, count);
     }
 }
 
@@ -123,14 +131,16 @@ auto arange(Stop stop) {
     return weft::arange<T>(0, stop);
 }
 
-/// `count` evenly spaced values, of which `first` and `last` are exact. Throws `ShapeError` for a negative
-/// count.
+/// `count` evenly spaced values, of which `first` and `last` are exact. The others are NumPy's, but finite if
+/// the ends are. Throws `ShapeError` for a negative count.
 template <detail::FloatingElement T = double, detail::ExtentArgument Count>
 auto linspace(double first, double last, Count count) {
     const auto position = detail::flat_positions(shape(count));
     const Index steps = std::max<Index>(position.size() - 1, 1);
-    return weft::cast<T>(weft::where(position == steps, last,
-                                     position * ((last - first) / static_cast<double>(steps)) + first));
+    const detail::Spacing spacing = detail::linspace_spacing(first, last, steps);
+    const auto between = (position / spacing.divisor * spacing.step + spacing.start) * spacing.scale;
+    return weft::cast<T>(
+        weft::where(position == 0, spacing.first, weft::where(position == steps, last, between)));
 }
 
 /// A matrix with ones on the diagonal `offset` above the main one, and zeros elsewhere.
@@ -143,26 +153,5 @@ auto eye(Size size) {
     return weft::eye<T>(size, size);
 }
 
-/// Uniform values in [0, 1) that depend only on `seed` and on their flat position.
-template <detail::FloatingElement T = double, AnyShape S, std::integral Seed>
-auto random_uniform(const S& shape, Seed seed) {
-    return detail::as_fraction<T, std::numeric_limits<T>::digits>(
-        detail::random_bits(shape, static_cast<std::uint64_t>(seed)));
-}
-
-/// Standard normal values that depend only on `seed` and on their flat position.
-template <detail::FloatingElement T = double, AnyShape S, std::integral Seed>
-auto random_normal(const S& shape, Seed seed) {
-    using C = detail::Computed<T>;
-    constexpr int digits = std::numeric_limits<C>::digits;
-    // Box and Muller's method. Seeds of their own keep it independent of `random_uniform`.
-    const auto seeds = detail::RandomBits::from_seed(static_cast<std::uint64_t>(seed));
-    const auto radius =
-        weft::sqrt(-2 * weft::log(1 - detail::as_fraction<C, digits>(detail::random_bits(shape, seeds(-1)))));
-    const auto angle =
-        detail::as_fraction<C, digits>(detail::random_bits(shape, seeds(-2))) * (2 * std::numbers::pi);
-    return weft::cast<T>(radius * weft::cos(angle));
-}
-
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -6,30 +6,15 @@
 #include <weft/ops/arithmetic.hpp>
 
 namespace weft {
-namespace detail {
-
-/// Adds `values`, of the destination's type, at `indices` along `axis`.
-void scatter_add_into(const Operand& destination, Index axis, const Operand& indices, const Operand& values);
-
-/// `count` sums of `weights`, by `indices`.
-Operand make_bincount(const Operand& indices, Index count, const Operand& weights);
-
-Index count_true(std::span<const bool> mask);
-
-/// Writes the coordinates of the true elements of a row-major `mask`, one list for each axis.
-void find_true(const bool* mask, const PerAxis& extents, std::span<Index* const> coordinates);
-
-}  // namespace detail
-
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The inverse of `take<Axis>(destination, indices)`: adds `values`, which broadcast to that shape,
 /// where it would read. Repeated indices add up. Throws `IndexError`, before anything is written,
 /// for an index out of range, and `ShapeError` if `values` do not fit.
-template <Index Axis = 0, detail::Writable D, IntegerExpression I, class V>
-    requires(detail::rank_of<D> > 0 &&
-             detail::Assignable<V, detail::ValueOf<D>, detail::rank_of<D> + I::rank - 1>)
-void scatter_add(D&& destination, const I& indices, const V& values) {
+template <Index Axis = 0, detail::Writable D, IntegerExpression Indices, class V>
+    requires(!detail::TemporaryTensor<D> && detail::rank_of<D> > 0 &&
+             detail::Assignable<V, detail::ValueOf<D>, detail::rank_of<D> + Indices::rank - 1>)
+void scatter_add(D&& destination, const Indices& indices, const V& values) {
     detail::check_axes<detail::rank_of<D>, Axis>();
     using T = detail::ValueOf<D>;
     if constexpr (detail::HalfElement<T>) {
@@ -44,14 +29,19 @@ void scatter_add(D&& destination, const I& indices, const V& values) {
     }
 }
 
+template <Index Axis = 0, detail::TemporaryTensor D, IntegerExpression Indices, ExpressionOrScalar V>
+WEFT_WRITES_TO_TEMPORARY void scatter_add(D&& destination, const Indices& indices, const V& values) {
+    weft::scatter_add<Axis>(destination, indices, values);
+}
+
 /// For each of 0 to `count - 1`, the sum of the `weights` whose index it is. Negative indices count
 /// from the end. Evaluating it throws `IndexError` for one that is out of range.
-template <IntegerExpression I, ExpressionOrScalar Weights = Index>
-auto bincount(const I& indices, Index count, const Weights& weights = 1) {
+template <IntegerExpression Indices, ExpressionOrScalar Weights = Index>
+auto bincount(const Indices& indices, Index count, const Weights& weights = 1) {
     using T = detail::Summed<detail::ValueOf<Weights>>;
-    const auto positions = detail::index_operand(indices);
-    const auto values = detail::value_operand<detail::Computed<T>>("bincount", weights);
-    return detail::staged<T, Shape<dyn>>(detail::make_bincount(positions, count, values), positions, values);
+    return detail::staged<T, Shape<dyn>>(
+        detail::make_bincount(detail::index_operand(indices), count,
+                              detail::value_operand<detail::Computed<T>>("bincount", weights)));
 }
 
 /// A `std::array` of one tensor per axis: the indices of the elements other than 0, in row-major order.
@@ -94,5 +84,5 @@ auto compress(const Mask& mask, const X& x) {
     return weft::compress<0>(weft::flatten(mask), weft::flatten(x));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -3,18 +3,7 @@
 
 #include <weft/ops/reductions.hpp>
 
-namespace weft::inline WEFT_MATH {
-
-/// The values of `x`, which `grad` treats as constants.
-template <Expression X>
-constexpr auto stop_gradient(X&& x) {
-    using T = detail::ValueOf<X>;
-    return detail::map<T, T>("stop_gradient", detail::StopGradient{}, std::forward<X>(x));
-}
-
-}  // namespace weft::inline WEFT_MATH
-
-namespace weft::detail::inline WEFT_MATH {
+namespace weft::detail::inline WEFT_BUILD {
 
 /// `x` less its greatest element along `Axis`, which changes no softmax and keeps `exp` in range.
 template <Index Axis, class X>
@@ -24,9 +13,9 @@ auto below_peak(const X& x) {
            stop_gradient(extreme<true>(input, static_reduction<Axis>("softmax", x.shape(), keepdims)));
 }
 
-}  // namespace weft::detail::inline WEFT_MATH
+}  // namespace weft::detail::inline WEFT_BUILD
 
-namespace weft::inline WEFT_MATH {
+namespace weft::inline WEFT_BUILD {
 
 /// `exp(x)`, scaled to sum to one along `Axis`. Safe for large values.
 template <Index Axis = -1, RealExpression X>
@@ -47,9 +36,9 @@ auto log_softmax(const X& x) {
 template <RealExpression X, ExpressionOrScalar Gain, ExpressionOrScalar Bias>
 auto layer_norm(const X& x, const Gain& gain, const Bias& bias, double epsilon = 1e-5) {
     const auto input = weft::cache(x);
-    const auto centred = input - weft::mean<-1>(input, keepdims);
+    const auto centred = detail::less_mean(input, detail::static_reduction<-1>("mean", x.shape(), keepdims));
     const auto scale = weft::cache(weft::rsqrt(weft::mean<-1>(weft::square(centred), keepdims) + epsilon));
     return centred * scale * gain + bias;
 }
 
-}  // namespace weft::inline WEFT_MATH
+}  // namespace weft::inline WEFT_BUILD

@@ -1,6 +1,7 @@
 // Conversion between real values and the integers that stand for them.
 #pragma once
 
+#include <weft/engine/ranges.hpp>
 #include <weft/ops/math.hpp>
 
 namespace weft {
@@ -8,10 +9,7 @@ namespace weft {
 /// Where `quantize` takes a value that is half way between two integers.
 enum class Rounding { half_even, half_away };
 
-namespace detail {
-
-/// Throws `ValueError` unless `scale` is positive and finite.
-void check_scale(const char* operation, double scale);
+namespace detail::inline WEFT_BUILD {
 
 template <class T, class Scale>
 void check_scale_as(const char* operation, const Scale& scale) {
@@ -22,9 +20,9 @@ template <class Scale, class ZeroPoint>
 concept Quantisation = ExpressionOrScalar<Scale> && !ComplexElement<ValueOf<Scale>> &&
                        ExpressionOrScalar<ZeroPoint> && IntegerElement<ValueOf<ZeroPoint>>;
 
-}  // namespace detail
+}  // namespace detail::inline WEFT_BUILD
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// `(q - zero_point) * scale`, without wrapping, in the type of `scale` (`float` if that is an integer).
 /// Throws `ValueError` for a scalar scale that is not positive and finite.
@@ -34,8 +32,9 @@ auto dequantize(const Q& q, const Scale& scale, const ZeroPoint& zero_point = 0)
     using T = std::conditional_t<std::integral<detail::ValueOf<Scale>>, float, detail::ValueOf<Scale>>;
     using Wide = std::conditional_t<(sizeof(detail::ValueOf<Q>) < 4), std::int32_t, std::int64_t>;
     detail::check_scale_as<T>("dequantize", scale);
-    return detail::map_in<T>("dequantize", detail::Multiply{},
-                             detail::map_in<Wide>("dequantize", detail::Subtract{}, q, zero_point), scale);
+    return detail::map_in<T>("dequantize", detail::fn::Multiply{},
+                             detail::map_in<Wide>("dequantize", detail::fn::Subtract{}, q, zero_point),
+                             scale);
 }
 
 /// `round(x / scale) + zero_point`, saturated to `T`, with NaN as 0.
@@ -46,11 +45,11 @@ auto quantize(const X& x, const Scale& scale, const ZeroPoint& zero_point = 0,
               Rounding rounding = Rounding::half_even) {
     using Real = detail::Computed<detail::Floating<detail::Common<X, Scale>>>;
     detail::check_scale_as<Real>("quantize", scale);
-    const detail::RoundHalves round{rounding == Rounding::half_away};
-    return weft::cast<T>(detail::map_in<Real>("quantize", round,
-                                              detail::map_in<Real>("quantize", detail::Divide{}, x, scale)) +
-                         zero_point);
+    return weft::cast<T>(
+        detail::map<Real, bool, Real>("quantize", detail::fn::RoundHalves{}, rounding == Rounding::half_away,
+                                      detail::map_in<Real>("quantize", detail::fn::Divide{}, x, scale)) +
+        zero_point);
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -6,14 +6,14 @@
 #include <weft/ops/generators.hpp>
 #include <weft/ops/views.hpp>
 
-namespace weft::inline WEFT_MATH {
+namespace weft::inline WEFT_BUILD {
 
 /// `x` with each element moved `shift` places along `Axis`; those that leave one end enter at the other.
 template <Index Axis, Expression X>
     requires(X::rank > 0)
 auto roll(const X& x, Index shift) {
     const Index extent = x.shape()[Axis];
-    const Index moved = detail::Mod{}(shift, extent);
+    const Index moved = detail::fn::Mod::scalar(shift, extent);
     const auto joined = weft::concatenate<Axis>(weft::narrow<Axis>(x, extent - moved, moved),
                                                 weft::narrow<Axis>(x, 0, extent - moved));
     return detail::reindex<detail::ShapeOf<X>>(joined, detail::identity_map(x.shape().extents()));
@@ -83,4 +83,4 @@ auto triu(const X& x, Index offset = 0) {
     return weft::where(detail::diagonal_numbers(x.shape()) >= offset, x, false);
 }
 
-}  // namespace weft::inline WEFT_MATH
+}  // namespace weft::inline WEFT_BUILD

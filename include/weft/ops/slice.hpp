@@ -1,8 +1,8 @@
 // NumPy's basic indexing: integers, ranges, new axes and the ellipsis.
 #pragma once
 
-#include <boost/hana/for_each.hpp>
 #include <optional>
+#include <weft/core/hana.hpp>
 #include <weft/nodes/reindex.hpp>
 
 namespace weft {
@@ -11,14 +11,14 @@ namespace detail {
 struct All {};
 struct NewAxis {};
 struct Ellipsis {};
-struct None {};
+struct NoBound {};
 
 struct Bound {
     std::optional<Index> index;
 
-    constexpr Bound(None) {}
-    template <std::integral I>
-    constexpr Bound(I value) : index(to_index(value)) {}
+    constexpr Bound(NoBound) {}
+    template <std::integral Int>
+    constexpr Bound(Int value) : index(to_index(value)) {}
 };
 
 struct Range {
@@ -34,8 +34,24 @@ struct Selection {
     Index step;
 };
 
-/// Clips the bounds to `extent` as Python does. Throws `ValueError` for a step of 0.
-Selection select_range(const Range& range, Index extent);
+/// Clips the bounds to `extent` as Python does. Throws `ValueError` for a step of 0. Inline, since
+/// most of it folds away for the usual step of 1.
+inline Selection select_range(const Range& range, Index extent) {
+    if (range.step == 0) fail<ValueError>("slice: the step of a range is 0");
+    const bool forward = range.step > 0;
+    const Index lowest = forward ? 0 : -1;
+    const Index highest = forward ? extent : extent - 1;
+    const auto clipped = [&](const Bound& bound, Index otherwise) {
+        const Index index = bound.index.value_or(0);
+        return bound.index ? std::clamp(index < 0 ? index + extent : index, lowest, highest) : otherwise;
+    };
+    const Index start = clipped(range.start, forward ? lowest : highest);
+    const Index distance = clipped(range.stop, forward ? highest : lowest) - start;
+    if (forward ? distance <= 0 : distance >= 0) return {0, 0, 1};
+    const Index count = (distance + (forward ? -1 : 1)) / range.step + 1;
+    // A step that is never taken must not overflow a stride.
+    return {start, count, count > 1 ? range.step : 1};
+}
 
 template <class T>
 concept SliceArgument = IntegerElement<T> || std::same_as<T, All> || std::same_as<T, Range> ||
@@ -56,7 +72,7 @@ inline constexpr std::size_t sliced_rank = Rank - named_axes<Arguments...> + cou
 template <class A, class T>
 concept StandsFor = std::same_as<A, T> || std::same_as<A, std::type_identity<T>>;
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The axis map of a slice. Given the types of the arguments in their place, it finds the static extents.
 template <class... Arguments, std::size_t Rank>
@@ -65,7 +81,8 @@ constexpr auto slice_map(const Extents<Rank>& extents, const auto&... arguments)
     std::size_t from = 0;
     std::size_t to = 0;
     const auto keep = [&](std::size_t count) {
-        for (; count > 0; --count, ++from) map.link(to++, from, extents[from]);
+        for (; count > 0 && from < Rank && to < map.extents.size(); --count, ++from)
+            map.link(to++, from, extents[from]);
     };
     boost::hana::for_each(boost::hana::make_basic_tuple(arguments...), [&]<class A>(const A& argument) {
         if constexpr (StandsFor<A, All>) {
@@ -90,7 +107,7 @@ constexpr auto slice_map(const Extents<Rank>& extents, const auto&... arguments)
     return map;
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace detail
 
 /// In a slice: a whole axis, NumPy's `:`.
@@ -100,14 +117,14 @@ inline constexpr detail::NewAxis newaxis{};
 /// In a slice: as many whole axes as the other arguments leave.
 inline constexpr detail::Ellipsis ellipsis{};
 /// In a range: a bound that is left out.
-inline constexpr detail::None none{};
+inline constexpr detail::NoBound none{};
 
 /// In a slice: NumPy's `start:stop:step`.
 constexpr detail::Range range(detail::Bound start, detail::Bound stop, Index step = 1) {
     return {start, stop, step};
 }
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// NumPy's `x[arguments...]`, which is a view if `x` is stored. Throws `IndexError` for an integer
 /// out of range, and `ValueError` for a step of 0.
@@ -121,5 +138,5 @@ constexpr auto slice(X&& x, Arguments... arguments) {
         std::forward<X>(x), detail::slice_map<Arguments...>(x.shape().extents(), arguments...));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

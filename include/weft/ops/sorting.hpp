@@ -7,21 +7,7 @@
 #include <weft/ops/arithmetic.hpp>
 
 namespace weft {
-
-/// Where `searchsorted` puts a value among its equals.
-enum class Side { left, right };
-
-namespace detail {
-
-Operand make_sort(const Operand& values, Index axis);
-Operand make_argsort(const Operand& values, Index axis);
-/// The indices of the `count` greatest. Throws `ValueError` unless there are that many.
-Operand make_top_indices(const Operand& values, Index axis, Index count);
-Operand make_search(const Operand& sorted, const Operand& values, Side side);
-
-}  // namespace detail
-
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// `x` in rising order along `Axis`.
 template <Index Axis = -1, RealExpression X>
@@ -29,7 +15,7 @@ auto sort(const X& x) {
     detail::check_axes<X::rank, Axis>();
     const auto values = detail::operand_as<detail::Computed<detail::ValueOf<X>>>(x);
     return detail::staged<detail::ValueOf<X>, detail::ShapeOf<X>>(
-        detail::make_sort(values, detail::axis_of<Axis, X::rank>), values);
+        detail::make_sort(values, detail::axis_of<Axis, X::rank>));
 }
 
 /// The indices that sort `x` along `Axis`. Equal elements keep their order.
@@ -38,7 +24,7 @@ auto argsort(const X& x) {
     detail::check_axes<X::rank, Axis>();
     const auto values = detail::operand_as<detail::Computed<detail::ValueOf<X>>>(x);
     return detail::staged<Index, detail::ShapeOf<X>>(
-        detail::make_argsort(values, detail::axis_of<Axis, X::rank>), values);
+        detail::make_argsort(values, detail::axis_of<Axis, X::rank>));
 }
 
 /// A tuple of two tensors: the `k` greatest values along `Axis`, greatest first, and their indices.
@@ -63,9 +49,8 @@ auto searchsorted(const Sorted& sorted, const Values& values, Side side = Side::
     using T = detail::Computed<detail::Common<Sorted, Values>>;
     const auto table = detail::operand_as<T>(sorted);
     const auto keys = detail::value_operand<T>("searchsorted", values);
-    return detail::staged<Index, detail::ShapeOf<Values>>(detail::make_search(table, keys, side), table,
-                                                          keys);
+    return detail::staged<Index, detail::ShapeOf<Values>>(detail::make_search(table, keys, side));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -3,31 +3,11 @@
 
 #include <vector>
 #include <weft/arrays/eval.hpp>
+#include <weft/engine/sparse.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 namespace weft {
-namespace detail {
-
-class SparseMatrix;
-using SharedSparse = std::shared_ptr<const SparseMatrix>;
-
-/// Both take values in memory, check all they are given, and copy it.
-SharedSparse sparse_from_rows(Extents<2> extents, std::span<const Index> offsets,
-                              std::span<const Index> columns, const Operand& values);
-SharedSparse sparse_from_triplets(Extents<2> extents, std::span<const Index> rows,
-                                  std::span<const Index> columns, const Operand& values);
-
-/// Made on first use, and kept.
-SharedSparse transposed(const SharedSparse& matrix);
-SharedSparse with_values(const SparseMatrix& matrix, const Operand& values);
-Operand values_of(const SparseMatrix& matrix);
-Extents<2> extents_of(const SparseMatrix& matrix);
-
-void add_to_dense(const SparseMatrix& matrix, void* row_major);
-Operand make_sparse_product(const SharedSparse& matrix, const Operand& dense);
-
-}  // namespace detail
 
 /// An immutable sparse matrix. Copies share its data.
 template <Element T>
@@ -72,7 +52,7 @@ private:
     detail::SharedSparse matrix_;
 };
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// The transpose. The first call sorts the entries by column, and the matrix keeps that copy.
 template <Element T>
@@ -93,7 +73,7 @@ auto matmul(const Csr<T>& matrix, const X& x) {
     }
     const auto dense = detail::operand_as<C>(x);
     using S = detail::ShapeFrom<detail::with_extent(X::shape_type::static_extents, 0, dyn)>;
-    return detail::staged<Result, S>(detail::make_sparse_product(factor, dense), dense);
+    return detail::staged<Result, S>(detail::make_sparse_product(factor, dense));
 }
 
 /// A new tensor with the entries of `matrix`, and zeros elsewhere.
@@ -108,5 +88,5 @@ Array<T, 2> to_dense(const Csr<T>& matrix) {
     }
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

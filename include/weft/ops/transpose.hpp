@@ -1,11 +1,12 @@
 // Transposing arrays, and the flat positions of their elements.
 #pragma once
 
+#include <weft/engine/positions.hpp>
 #include <weft/nodes/map.hpp>
 #include <weft/nodes/reindex.hpp>
 
 namespace weft {
-namespace detail::inline WEFT_MATH {
+namespace detail::inline WEFT_BUILD {
 
 template <std::size_t Rank, std::size_t Count>
 constexpr void check_axis_count() {
@@ -54,9 +55,9 @@ constexpr Extents<Rank> last_two_swapped() {
     return axes;
 }
 
-}  // namespace detail::inline WEFT_MATH
+}  // namespace detail::inline WEFT_BUILD
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// Axis `i` of the result is axis `Axes[i]` of `x`. With no axes, reverses them. Moves no data.
 template <Index... Axes, Expression X>
@@ -66,8 +67,8 @@ constexpr auto transpose(X&& x) {
 }
 
 /// The same with run-time axes. Throws `ShapeError` if one is out of range or repeated.
-template <Expression X, std::integral I, std::size_t Count>
-auto transpose(X&& x, const std::array<I, Count>& axes) {
+template <Expression X, std::integral Int, std::size_t Count>
+auto transpose(X&& x, const std::array<Int, Count>& axes) {
     constexpr std::size_t rank = detail::rank_of<X>;
     detail::check_axis_count<rank, Count>();
     const auto order =
@@ -89,13 +90,19 @@ constexpr auto matrix_transpose(X&& x) {
 
 /// Where each flat position in an array of `shape` lies once that array is transposed by `axes`.
 /// Throws `ShapeError` for bad axes. Evaluating it throws `IndexError` for a position out of range.
-template <IntegerExpression X, AnyShape S, std::integral I, std::size_t Count>
-auto transpose_indices(X&& positions, const S& shape, const std::array<I, Count>& axes) {
+template <IntegerExpression X, AnyShape S, std::integral Int, std::size_t Count>
+auto transpose_indices(X&& positions, const S& shape, const std::array<Int, Count>& axes) {
     detail::check_axis_count<S::rank, Count>();
     const detail::PositionMap map(
-        shape.extents(), detail::checked_axes("transpose_indices", detail::to_per_axis(axes), S::rank));
-    return detail::map<Index, detail::ValueOf<X>>("transpose_indices", detail::TransposeIndex{map},
-                                                  std::forward<X>(positions));
+        shape.extents(), detail::checked_axes("transpose_indices", detail::to_per_axis(axes), S::rank),
+        std::is_signed_v<detail::ValueOf<X>>);
+    using Position = std::conditional_t<std::is_signed_v<detail::ValueOf<X>>, Index, std::uint64_t>;
+    return detail::map_callable<Index, Position>(
+        "transpose_indices", [&](Position position) { return map(static_cast<std::uint64_t>(position)); },
+        [&]() -> std::shared_ptr<const detail::Callable> {
+            return std::make_shared<detail::PositionMap>(map);
+        },
+        std::forward<X>(positions));
 }
 template <IntegerExpression X, AnyShape S, std::size_t Count>
 auto transpose_indices(X&& positions, const S& shape, const Index (&axes)[Count]) {
@@ -108,5 +115,5 @@ auto transpose_indices(X&& positions, const S& shape) {
                                    detail::static_permutation<S::rank, Axes...>());
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

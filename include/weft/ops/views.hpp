@@ -4,7 +4,7 @@
 #include <weft/nodes/reindex.hpp>
 
 namespace weft {
-namespace detail::inline WEFT_MATH {
+namespace detail::inline WEFT_BUILD {
 
 /// The map that keeps, in order, the axes that are not `dropped`, as the first of `To`.
 template <std::size_t To, std::size_t Rank>
@@ -50,9 +50,9 @@ constexpr void check_squeezed_extents() {
     static_assert(((Extents == 1 || Extents == dyn) && ...), "squeeze: an extent is not 1");
 }
 
-}  // namespace detail::inline WEFT_MATH
+}  // namespace detail::inline WEFT_BUILD
 
-inline namespace WEFT_MATH {
+inline namespace WEFT_BUILD {
 
 /// `x` repeated to `shape` by NumPy's rules; read-only. Throws `ShapeError` if it does not fit.
 template <Expression X, AnyShape S>
@@ -154,9 +154,9 @@ constexpr auto diagonal(X&& x, Offset... offset) {
 
 /// Every window of `sizes` along `Axes` (all, if there are none), with the window's axes last; read-only.
 /// Throws `ShapeError` if a size is negative or exceeds its axis.
-template <Index... Axes, Expression X, std::integral I, std::size_t Count>
+template <Index... Axes, Expression X, std::integral Int, std::size_t Count>
     requires(Count == (sizeof...(Axes) == 0 ? detail::rank_of<X> : sizeof...(Axes)))
-auto sliding_window(X&& x, const std::array<I, Count>& sizes) {
+auto sliding_window(X&& x, const std::array<Int, Count>& sizes) {
     constexpr std::size_t rank = detail::rank_of<X>;
     detail::check_axes<rank, Axes...>();
     constexpr std::array<std::size_t, Count> named{detail::axis_of<Axes, rank>...};
@@ -185,5 +185,5 @@ auto sliding_window(X&& x, const Index (&sizes)[Count]) {
     return weft::sliding_window<Axes...>(std::forward<X>(x), std::to_array(sizes));
 }
 
-}  // namespace WEFT_MATH
+}  // namespace WEFT_BUILD
 }  // namespace weft

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <vector>
-#include <weft/eval/explain.hpp>
+#include <weft/engine/schedule.hpp>
 #include <weft/ops/compound.hpp>
+#include <weft/values/several.hpp>
 
 namespace weft {
 
@@ -32,75 +33,73 @@ public:
         std::uint64_t id_ = 0;
     };
 
-    Schedule() noexcept;
-    Schedule(Schedule&& other) noexcept;
-    Schedule& operator=(Schedule&& other) noexcept;
-    ~Schedule();
-
     /// Appends `view(destination) = x`. Throws as that would for shapes and for a bad destination.
-    template <class D, class X>
+    template <class D, class X, class Build = detail::ThisBuild>
         requires detail::Updatable<D, X>
     Statement add(D&& destination, const X& x) {
-        return add_erased(target(destination), value_for<D>(x));
+        return named(list_.add(std::array{detail::assignment_of(view(destination), x)}));
     }
     /// Appends `destination += x`, or another compound assignment.
-    template <class D, char Symbol, class X>
+    template <class D, char Symbol, class X, class Build = detail::ThisBuild>
         requires detail::Updatable<D, X>
-    Statement add(D&& destination, Update::By<Symbol> update, const X& x) {
-        return add(destination, combined(view(destination), update, x));
+    Statement add(D&& destination, Update::By<Symbol>, const X& x) {
+        return add(destination, detail::combined_by<Symbol>(view(destination), x));
+    }
+    /// Appends `assign(destinations, xs...)`, as one statement.
+    template <class... D, class... X, class Build = detail::ThisBuild>
+        requires detail::TakesValues<Destinations<D...>, X...>
+    Statement add(const Destinations<D...>& destinations, const X&... xs) {
+        return named(list_.add(detail::assignments_of(destinations, xs...)));
     }
 
     /// The earlier statements that `statement` waits for, in order. Throws `ValueError` if it is not here.
-    std::vector<Statement> conflicts(Statement statement) const;
+    std::vector<Statement> conflicts(Statement statement) const {
+        return named(list_.conflicts(statement.id_));
+    }
     /// Those that a statement would wait for if it were added now.
-    template <class D, class X>
+    template <class D, class X, class Build = detail::ThisBuild>
         requires detail::Updatable<D, X>
     std::vector<Statement> conflicts(D&& destination, const X& x) const {
-        return conflicts_erased(target(destination), value_for<D>(x));
+        return named(list_.conflicts(std::array{detail::assignment_of(view(destination), x)}));
     }
-    template <class D, char Symbol, class X>
+    template <class D, char Symbol, class X, class Build = detail::ThisBuild>
         requires detail::Updatable<D, X>
-    std::vector<Statement> conflicts(D&& destination, Update::By<Symbol> update, const X& x) const {
-        return conflicts(destination, combined(view(destination), update, x));
+    std::vector<Statement> conflicts(D&& destination, Update::By<Symbol>, const X& x) const {
+        return conflicts(destination, detail::combined_by<Symbol>(view(destination), x));
+    }
+    template <class... D, class... X, class Build = detail::ThisBuild>
+        requires detail::TakesValues<Destinations<D...>, X...>
+    std::vector<Statement> conflicts(const Destinations<D...>& destinations, const X&... xs) const {
+        return named(list_.conflicts(detail::assignments_of(destinations, xs...)));
     }
 
     /// Throws `ValueError` if `statement` is not here.
-    void remove(Statement statement);
+    void remove(Statement statement) { list_.remove(statement.id_); }
 
     /// Gives what running the statements in order would give. If some throw, the caller gets the
     /// exception of the first, and none that waits for one of them has run.
-    void run();
+    void run() { list_.run(); }
 
-    std::size_t size() const;
+    std::size_t size() const { return list_.size(); }
 
     /// Prints the statements in order, with what each waits for and why.
-    friend std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
+    friend std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
+        return schedule.list_.print(out);
+    }
 
 private:
-    struct Contents;
-
-    template <class D>
-    static detail::Operand target(D& destination) {
-        return detail::stored_operand(view(destination));
+    static Statement named(std::uint64_t id) {
+        Statement statement;
+        statement.id_ = id;
+        return statement;
     }
-    template <class D, class X>
-    static detail::Operand value_for(const X& x) {
-        detail::check_broadcasts_to<detail::ShapeOf<X>, detail::ShapeOf<D>>();
-        return detail::value_operand<detail::ValueOf<D>>("assignment", x);
-    }
-    template <char Symbol>
-    static auto combined(const auto& a, Update::By<Symbol>, const auto& b) {
-        if constexpr (Symbol == '+') return a + b;
-        if constexpr (Symbol == '-') return a - b;
-        if constexpr (Symbol == '*') return a * b;
-        if constexpr (Symbol == '/') return a / b;
+    static std::vector<Statement> named(const std::vector<std::uint64_t>& ids) {
+        std::vector<Statement> statements;
+        for (const std::uint64_t id : ids) statements.push_back(named(id));
+        return statements;
     }
 
-    Statement add_erased(const detail::Operand& destination, const detail::Operand& value);
-    std::vector<Statement> conflicts_erased(const detail::Operand& destination,
-                                            const detail::Operand& value) const;
-
-    std::unique_ptr<Contents> contents_;  // null while there is no statement
+    detail::StatementList list_;
 };
 
 }  // namespace weft

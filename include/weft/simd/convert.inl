@@ -19,13 +19,18 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
 #elif WEFT_VECTOR_BYTES == 32
     if constexpr (sizeof(Result) == 32 && sizeof(To) > sizeof(From)) {
         const auto x = as<__m128i>(v);
-        switch (10 * sizeof(From) + sizeof(To)) {
-            case 12: return as<Result>(is_signed ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
-            case 14: return as<Result>(is_signed ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
-            case 18: return as<Result>(is_signed ? _mm256_cvtepi8_epi64(x) : _mm256_cvtepu8_epi64(x));
-            case 24: return as<Result>(is_signed ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
-            case 28: return as<Result>(is_signed ? _mm256_cvtepi16_epi64(x) : _mm256_cvtepu16_epi64(x));
-            default: return as<Result>(is_signed ? _mm256_cvtepi32_epi64(x) : _mm256_cvtepu32_epi64(x));
+        if constexpr (sizeof(From) == 4) {
+            return as<Result>(is_signed ? _mm256_cvtepi32_epi64(x) : _mm256_cvtepu32_epi64(x));
+        } else if constexpr (sizeof(From) == 2 && sizeof(To) == 4) {
+            return as<Result>(is_signed ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+        } else if constexpr (sizeof(From) == 2) {
+            return as<Result>(is_signed ? _mm256_cvtepi16_epi64(x) : _mm256_cvtepu16_epi64(x));
+        } else if constexpr (sizeof(To) == 2) {
+            return as<Result>(is_signed ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
+        } else if constexpr (sizeof(To) == 4) {
+            return as<Result>(is_signed ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+        } else {
+            return as<Result>(is_signed ? _mm256_cvtepi8_epi64(x) : _mm256_cvtepu8_epi64(x));
         }
     } else
 #endif

@@ -2,20 +2,20 @@
 
 /// `Count` vectors of consecutive columns. Several at once keep more of the processor busy.
 template <class T, std::size_t Lanes, std::size_t Count>
-struct Group {
+struct Vectors {
     Vector<T, Lanes> parts[Count];
 };
 
 /// The columns that one step of a loop covers. With `Partial`, only `count` lanes hold elements.
 template <std::size_t Lanes, std::size_t Count, bool Partial>
-struct Step {
+struct Columns {
     static constexpr std::size_t lanes = Lanes;
     static constexpr std::size_t vectors = Count;
     static constexpr bool partial = Partial;
     static constexpr Index width = Lanes * Count;
 
     template <class T>
-    using Values = Group<T, Lanes, Count>;
+    using Values = Vectors<T, Lanes, Count>;
 
     Index column;
     Index count = Lanes;
@@ -57,57 +57,73 @@ WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& ro
     return result;
 }
 
-template <class T, class S, class F, class... A>
-WEFT_INLINE typename S::template Values<T> apply_function(
-    const F& function, S step, const Group<A, S::lanes, S::vectors>&... arguments) {
-    // The unused lanes of a partial step hold anything, which only a harmless function may see.
-    constexpr bool harmless = !S::partial || !requires { F::checks_values; };
-    typename S::template Values<T> result;
-    WEFT_UNROLL
-    for (std::size_t k = 0; k < S::vectors; ++k) {
-        if constexpr (harmless && requires { vectorised(function, arguments.parts[0]...); }) {
-            result.parts[k] = vectorised(function, arguments.parts[k]...);
-        } else {
-            using Lane = LaneOf<Vector<T, S::lanes>>;
-            Lane lanes[S::lanes] = {};
-            for (Index lane = 0; lane < (S::partial ? step.count : Index{S::lanes}); ++lane) {
-                const T value = function(static_cast<A>(arguments.parts[k][lane])...);
-                lanes[lane] = std::same_as<T, bool> ? static_cast<Lane>(-Lane{value}) : Lane{value};
-            }
-            result.parts[k] = load<Vector<T, S::lanes>>(lanes);
-        }
+/// The vector form of `F`, whose last argument holds elements of the type `Last`.
+template <class F, class Last, class... V>
+WEFT_INLINE auto apply_lanes(V... arguments) {
+    if constexpr (requires { typename F::Target; }) {
+        return F::template vector<Last>(arguments...);
+    } else {
+        return F::vector(arguments...);
     }
+}
+
+template <class T, class F, std::size_t Lanes, std::size_t Count, class... A>
+WEFT_INLINE Vectors<Computed<T>, Lanes, Count> apply_function(const Vectors<A, Lanes, Count>&... arguments) {
+    using Last = typename decltype((std::type_identity<A>{}, ...))::type;
+    Vectors<Computed<T>, Lanes, Count> result;
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) result.parts[k] = apply_lanes<F, Last>(arguments.parts[k]...);
     return result;
 }
 
+/// Where the leaves of a tree find their values.
+struct Leaves {
+    const Rows* operands;
+    const Word* constants;
+
+    /// Those of the tree that follows the trees `Before`.
+    template <class... Before>
+    WEFT_INLINE Leaves after() const {
+        constexpr std::size_t loads = (Before::facts.operands + ...);
+        constexpr std::size_t words = (Before::facts.words + ...);
+        return {operands + loads, constants + words};
+    }
+};
+
+/// The values of a tree at some columns.
 template <class T, class S>
-WEFT_INLINE auto evaluate(Load<T>, const Rows* operands, S step) {
-    return load_operand<T>(*operands, step);
+WEFT_INLINE auto evaluate(Load<T>, Leaves leaves, S step) {
+    return load_operand<T>(*leaves.operands, step);
 }
 
 template <class T, class S>
-WEFT_INLINE auto evaluate(const Constant<T>& constant, const Rows*, S) {
-    return repeated<T, S>(constant.value);
+WEFT_INLINE auto evaluate(Constant<T>, Leaves leaves, S) {
+    return repeated<T, S>(read<T>(reinterpret_cast<const std::byte*>(leaves.constants)));
 }
 
-template <IsApply Formula, class S>
-WEFT_INLINE typename S::template Values<typename Formula::type> evaluate(const Formula& formula,
-                                                                         const Rows* operands, S step);
+template <Opcode Op, class T, class A, class... Rest, class S>
+WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, Leaves leaves,
+                                                              S step);
 
-template <class Formula, class S, std::size_t... K>
-WEFT_INLINE auto evaluate_arguments(const Formula& formula, const Rows* operands, S step,
-                                    std::index_sequence<K...>) {
-    return apply_function<typename Formula::type>(
-        formula.function, step,
-        evaluate(argument<K>(formula),
-                 operands + std::integral_constant<std::size_t, Formula::operands_before[K]>::value,
-                 step)...);
+template <class T, class F, class S, class A, class B>
+WEFT_INLINE auto evaluate_arguments(Leaves leaves, S step, A, B) {
+    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.after<A>(), step));
 }
 
-template <IsApply Formula, class S>
-WEFT_INLINE typename S::template Values<typename Formula::type> evaluate(const Formula& formula,
-                                                                         const Rows* operands, S step) {
-    return evaluate_arguments(formula, operands, step, typename Formula::Positions{});
+template <class T, class F, class S, class A, class B, class C>
+WEFT_INLINE auto evaluate_arguments(Leaves leaves, S step, A, B, C) {
+    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.after<A>(), step),
+                                evaluate(C{}, leaves.after<A, B>(), step));
+}
+
+template <Opcode Op, class T, class A, class... Rest, class S>
+WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, Leaves leaves,
+                                                              S step) {
+    if constexpr (sizeof...(Rest) == 0) {
+        return apply_function<T, FunctionOf<Op>>(evaluate(A{}, leaves, step));
+    } else {
+        return evaluate_arguments<T, FunctionOf<Op>>(leaves, step, A{}, Rest{}...);
+    }
 }
 
 /// The operands at one row. A local copy, since the compiler must assume that a store changes the block's.
@@ -135,12 +151,18 @@ WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
     if (!ahead.data) [[likely]]
         return;
     const std::byte* const first = ahead.data + row * ahead.stride + step.column * ahead.size;
-    constexpr std::size_t lines = (S::vectors * vector_bytes + 63) / 64;
+    constexpr std::size_t lines = (S::vectors * vector_bytes + line_bytes - 1) / line_bytes;
     WEFT_UNROLL
-    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + 64 * line, 0, 2);
+    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + line_bytes * line, 0, 2);
 }
 
-/// A small closure is copied so that it can stay in registers.
-template <class Closure>
-using LocalClosure = std::conditional_t<sizeof(Closure) <= 256 && std::is_trivially_destructible_v<Closure>,
-                                        const Closure, const Closure&>;
+/// A local copy of a tree's constants, which can then stay in registers.
+template <std::size_t Count>
+struct LocalConstants {
+    Word words[Count + 1];
+
+    WEFT_INLINE explicit LocalConstants(const void* closure) {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k != Count; ++k) words[k] = static_cast<const Word*>(closure)[k];
+    }
+};

@@ -1,21 +1,28 @@
 // The Eval loop that stores a formula's values. Included once per instruction set.
 
-template <class Out, class Formula>
-void map_loop(const void* closure, const Block& block) {
-    constexpr std::size_t lanes = vector_bytes / Formula::widest;
-    // More vectors at a time hide latency and loop overhead, but cost compile time.
-    using Whole = Step<lanes, (vector_bytes > 16 && Formula::cost < 64 ? 2 : 1), false>;
-    using Partial = Step<lanes, 1, true>;
-    constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), 64);
+/// A tree of this cost hides its own latency and the loop's overhead, one vector at a time.
+inline constexpr int costly_tree = 64;
 
-    LocalClosure<Formula> formula = *static_cast<const Formula*>(closure);
+/// Rows of this many vectors gain from a partial step that aligns the stores.
+inline constexpr Index vectors_worth_aligning = 32;
+
+template <class Tree>
+void map_loop(const void* closure, const Block& block) {
+    using Out = typename Tree::type;
+    constexpr std::size_t lanes = vector_bytes / Tree::facts.widest;
+    using Whole = Columns<lanes, (vector_bytes > 16 && Tree::facts.cost < costly_tree ? 2 : 1), false>;
+    using Partial = Columns<lanes, 1, true>;
+    constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), line_bytes);
+
+    const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
     const bool streaming = block.streaming;
-    const bool aligns = streaming || columns >= 32 * Partial::width;
+    const bool aligns = streaming || columns >= vectors_worth_aligning * Partial::width;
     const Lookahead ahead = block.ahead;
     const Index lead = block.out_lead;
     for (Index row = 0; row < block.rows; ++row) {
-        const RowCursor<Formula::operands> cursor(block, row);
+        const RowCursor<Tree::facts.operands> cursor(block, row);
+        const Leaves leaves{cursor.operands, constants.words};
         Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
         // A partial step leads up to a boundary. Streaming stores need that, and others are faster.
         const Index head =
@@ -23,7 +30,7 @@ void map_loop(const void* closure, const Block& block) {
         for (Index column = 0; column < columns;) {
             for (; column >= head && column + Whole::width <= columns; column += Whole::width) {
                 look_ahead(ahead, row, Whole{column});
-                const auto values = evaluate(formula, cursor.operands, Whole{column});
+                const auto values = evaluate(Tree{}, leaves, Whole{column});
                 WEFT_UNROLL
                 for (std::size_t k = 0; k < Whole::vectors; ++k) {
                     Out* const to = out + column + k * lanes;
@@ -31,7 +38,7 @@ void map_loop(const void* closure, const Block& block) {
                         stream(to, encode<Out>(values.parts[k]));
                         continue;
                     }
-                    if (lead != 0 && k * lanes * sizeof(Out) % 64 == 0) [[unlikely]]
+                    if (lead != 0 && k * lanes * sizeof(Out) % line_bytes == 0) [[unlikely]]
                         __builtin_prefetch(reinterpret_cast<const std::byte*>(to) + lead);
                     store(to, encode<Out>(values.parts[k]));
                 }
@@ -39,7 +46,7 @@ void map_loop(const void* closure, const Block& block) {
             if (column == columns) break;
             Index count = column < head && head - column < Partial::width ? head - column : Partial::width;
             count = count < columns - column ? count : columns - column;
-            const auto values = evaluate(formula, cursor.operands, Partial{column, count});
+            const auto values = evaluate(Tree{}, leaves, Partial{column, count});
             store_first(out + column, encode<Out>(values.parts[0]), count);
             column += count;
         }

@@ -1,60 +1,49 @@
 // Compiles the Eval loops for each instruction set, whatever flags the user's file has.
 #pragma once
 
-#include <weft/formula/conversion.hpp>
-#include <weft/formula/logic.hpp>
-#include <weft/formula/math.hpp>
-#include <weft/formula/positions.hpp>
-#include <weft/simd/prelude.hpp>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
-namespace weft::detail::inline WEFT_MATH {
+#include <weft/functions/folds.hpp>
+#include <weft/functions/tree.hpp>
+
+namespace weft::detail::inline WEFT_BUILD {
+
+// NOLINTBEGIN(readability-duplicate-include)
+// clang-format off
 
 namespace baseline {
 #define WEFT_VECTOR_BYTES 16
-#include <weft/simd/region.inl>
+#include <weft/simd/loops.inl>
+#undef WEFT_VECTOR_BYTES
 }  // namespace baseline
 
 #ifdef __x86_64__
 
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx2,fma,f16c")
-#endif
+WEFT_BEGIN_AVX2
 namespace avx2 {
-#ifdef __clang__
-#pragma float_control(push)
-#pragma clang fp contract(fast)
-#endif
 #define WEFT_VECTOR_BYTES 32
-#include <weft/simd/region.inl>  // NOLINT(readability-duplicate-include)
+#include <weft/simd/vocabulary.inl>
+#include <weft/functions/all.inl>
+#include <weft/simd/loops.inl>
+#undef WEFT_VECTOR_BYTES
 }  // namespace avx2
+WEFT_END_REGION
 
-#ifdef __clang__
-#pragma clang attribute pop
-#pragma clang attribute push(__attribute__((target("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl"))), \
-                                 apply_to = function)
-#else
-#pragma GCC target("avx512f,avx512bw,avx512dq,avx512vl")
-#endif
+WEFT_BEGIN_AVX512
 namespace avx512 {
 #define WEFT_VECTOR_BYTES 64
-#include <weft/simd/region.inl>  // NOLINT(readability-duplicate-include)
-#ifdef __clang__
-#pragma float_control(pop)
-#endif
+#include <weft/simd/vocabulary.inl>
+#include <weft/functions/all.inl>
+#include <weft/simd/loops.inl>
+#undef WEFT_VECTOR_BYTES
 }  // namespace avx512
+WEFT_END_REGION
 
-#ifdef __clang__
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
 #endif
 
-#else
-namespace avx2 = baseline;
-namespace avx512 = baseline;
-#endif
+// clang-format on
+// NOLINTEND(readability-duplicate-include)
 
-}  // namespace weft::detail::inline WEFT_MATH
+}  // namespace weft::detail::inline WEFT_BUILD

@@ -1,6 +1,7 @@
 // Vector types, and moving them to and from memory. Included once per instruction set.
 
 inline constexpr std::size_t vector_bytes = WEFT_VECTOR_BYTES;
+inline constexpr std::size_t line_bytes = 64;  // of the caches
 
 template <class T, std::size_t Lanes>
 struct VectorType {
@@ -54,13 +55,13 @@ WEFT_INLINE To as(V v) {
     if constexpr (sizeof(To) == sizeof(V)) {
         return __builtin_bit_cast(To, v);
     } else if constexpr (sizeof(V) < 16 && sizeof(To) > sizeof(V)) {
-        using Word = SignedOfSize<sizeof(V)>;
-        return as<To>(Vector<Word, 16 / sizeof(V)>{__builtin_bit_cast(Word, v)});
+        using Whole = SignedOfSize<sizeof(V)>;
+        return as<To>(Vector<Whole, 16 / sizeof(V)>{__builtin_bit_cast(Whole, v)});
     } else if constexpr (sizeof(To) > sizeof(V)) {
         return as<To>(doubled(v, std::make_index_sequence<2 * lanes_of<V>>{}));
     } else if constexpr (sizeof(To) < 16) {
-        using Word = SignedOfSize<sizeof(To)>;
-        const Word first = as<Vector<Word, sizeof(V) / sizeof(To)>>(v)[0];
+        using Whole = SignedOfSize<sizeof(To)>;
+        const Whole first = as<Vector<Whole, sizeof(V) / sizeof(To)>>(v)[0];
         return __builtin_bit_cast(To, first);
     } else {
         return as<To>(first_lanes(v, std::make_index_sequence<sizeof(To) / sizeof(LaneOf<V>)>{}));

@@ -30,9 +30,9 @@ TEST_CASE("unqualified calls find Weft for expressions, and the standard library
 }
 
 TEST_CASE("finite values come out right whatever flags a file has") {
-    const auto probe = GENERATE(probe_fast_math, probe_native, probe_unoptimised);
+    const Probe probe = GENERATE(probe_fast_math, probe_native, probe_optimised, probe_unoptimised);
     const Plain values = counting({131}, -65) / single(4);
-    const Probe result = probe(tensor<float, 1>(values));
+    const Probe::Values result = probe.values(tensor<float, 1>(values));
     CHECK(
         near(result.exponentials, oracle::map(values, [](double value) { return std::exp(value); }), {5e-7}));
     CHECK(near(result.shares, oracle::softmax(values, 0), {1e-6}));
@@ -41,10 +41,11 @@ TEST_CASE("finite values come out right whatever flags a file has") {
 }
 
 TEST_CASE("a file built with -ffast-math does not take NaN away from the others") {
-    const auto probe = GENERATE(probe_native, probe_unoptimised);
-    const Probe result = probe(tensor<float, 1>(list({0, not_a_number, -infinity})));
+    const Probe probe = GENERATE(probe_native, probe_optimised, probe_unoptimised);
+    const Probe::Values result = probe.values(tensor<float, 1>(list({0, not_a_number, -infinity})));
     CHECK(same(result.exponentials, list({1, not_a_number, 0})));
     CHECK(same(result.floored, list({0, not_a_number, -1})));
+    CHECK(same(result.reciprocals, list({infinity, not_a_number, 0})));
     CHECK(same(result.missing, list({0, 1, 0})));
     CHECK(same(result.greatest, single(not_a_number)));
 }

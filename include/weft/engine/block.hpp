@@ -1,0 +1,79 @@
+// What the engine hands to an Eval loop: a small 2-D block whose rows are easy to vectorise.
+#pragma once
+
+#include <weft/core/index.hpp>
+
+namespace weft::detail {
+
+enum class Isa { baseline, avx2, avx512 };
+inline constexpr std::size_t isa_count = 3;
+
+/// One operand of a block. Like all strides that come with an address, this one is in bytes.
+struct Rows {
+    const std::byte* data;
+    Index stride;   // from one row to the next
+    bool constant;  // along each row; otherwise contiguous
+};
+
+/// Memory that will be read soon, which a loop fetches as it goes: as much as it reads of one operand.
+struct Lookahead {
+    const std::byte* data = nullptr;
+    Index stride = 0;  // from one row to the next
+    Index size = 0;    // for each column
+};
+
+struct Block {
+    Index rows;
+    Index columns;
+    const Rows* operands;
+    std::byte* out;
+    Index out_stride;  // from one row to the next
+    bool streaming;    // write past the caches
+    Lookahead ahead{};
+    Index out_lead = 0;  // how many bytes ahead of its stores the loop fetches the result
+};
+
+/// The loop for one formula and instruction set. `closure` points at the formula's constants.
+using EvalLoop = void (*)(const void* closure, const Block& block);
+
+/// The loops that were compiled for one formula, by instruction set. Where there is none, the
+/// library interprets the formula.
+struct TypedLoops {
+    std::array<EvalLoop, isa_count> along{};   // stores each value or, for a fold, folds along rows
+    std::array<EvalLoop, isa_count> across{};  // folds across rows
+};
+
+/// The additions that may follow one another. Longer sums go through a tree, which bounds their error.
+inline constexpr Index longest_run = 128;
+
+/// The loops of a reduction, on values that are in memory.
+struct FoldLoops {
+    EvalLoop along;   // folds each row to one state
+    EvalLoop across;  // folds the rows to one row of states
+    EvalLoop merge;   // folds a row of later states into a row of earlier ones
+    /// Replaces states by as many adjacent results. Null if the states are the results.
+    void (*finish)(std::byte* states, Index count, double divisor);
+    Index state_size;
+};
+
+/// Several independent lanes are scanned together, so that their steps overlap in the processor.
+inline constexpr Index max_scan_lanes = 256;
+
+struct ScanLanes {
+    std::byte* data;
+    Index step_stride;
+    Index lane_stride;
+
+    std::byte* at(Index step, Index lane) const { return data + step * step_stride + lane * lane_stride; }
+};
+
+struct ScanBlock {
+    Index steps;
+    Index lanes;
+    const ScanLanes* operands;  // the initial value, then the inputs
+    ScanLanes out;
+};
+
+using ScanLoop = void (*)(const void* function, const ScanBlock& block);
+
+}  // namespace weft::detail

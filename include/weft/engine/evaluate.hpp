@@ -1,0 +1,56 @@
+// The library's functions that run assignments at once, or explain them.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <weft/engine/formula.hpp>
+
+namespace weft {
+
+/// What an evaluation would do. Print it to see the loops, their stages and the reasons.
+struct Explanation {
+    std::size_t loops = 0;            ///< Fused loops.
+    std::size_t temporary_bytes = 0;  ///< Intermediates that are written out in full.
+    std::size_t scratch_bytes = 0;    ///< Packed operands, and the tiles and panels of all threads.
+    std::string text;
+};
+
+WEFT_EXPORT std::ostream& operator<<(std::ostream& out, const Explanation& plan);
+
+namespace detail {
+
+/// `value` has the element type and the extents of `destination`, which is in memory.
+struct Assignment {
+    Operand destination;
+    Operand value;
+};
+
+/// Throws `ShapeError` unless `value` broadcasts to `destination`, and `ValueError` if that overlaps itself.
+WEFT_EXPORT Assignment make_assignment(Operand destination, const LazyRef& value);
+
+/// Runs them from one plan, as if every value were copied first. Throws `ValueError` if destinations
+/// overlap.
+WEFT_EXPORT void evaluate(std::span<const Assignment> assignments);
+
+/// The same as evaluating `make_assignment` of these, with no allocation.
+WEFT_EXPORT void evaluate_into(OperandRef destination, std::span<const Index> extents, const LazyRef& value);
+
+WEFT_EXPORT Explanation explain_assignments(std::span<const Assignment> assignments);
+
+/// Stands for a tensor that is not yet allocated, and so overlaps nothing.
+WEFT_EXPORT Operand imagined_array(ElementType type, const PerAxis& extents);
+
+/// Adds `values`, of the destination's type, at `indices` along `axis`.
+WEFT_EXPORT void scatter_add_into(const Operand& destination, Index axis, const Operand& indices,
+                                  const Operand& values);
+
+WEFT_EXPORT Index count_true(std::span<const bool> mask);
+
+/// Writes the coordinates of the true elements of a row-major `mask`, one list for each axis.
+WEFT_EXPORT void find_true(const bool* mask, const PerAxis& extents, std::span<Index* const> coordinates);
+
+/// Prints an array that is in memory, as NumPy's `print` does.
+WEFT_EXPORT std::ostream& print_array(std::ostream& out, const Operand& array);
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,121 @@
+// The primitive operations, as plain values. A stage is one of them, with its axes and inputs.
+//
+// Each is compared and hashed by its bytes, so no setting can be forgotten. It must therefore have no
+// padding and no floating member; enums have the width of an `Index`.
+#pragma once
+
+#include <variant>
+#include <weft/engine/formula.hpp>
+
+namespace weft::detail {
+
+class SparseMatrix;
+
+enum class FoldKind : Index { sum, product, minimum, maximum, user };
+enum class ScanKind : Index { sum, product, recurrence, user };
+enum class MatrixFunction : Index { det, adjugate, inverse, solve };
+
+/// A yes or no that leaves no padding.
+using Flag = Index;
+
+namespace op {
+
+/// Stores the values of the stage's formula.
+struct Map {};
+
+/// Folds the values of the stage's formula over the inner axes. Of `bool`, a sum is the logical or.
+struct Fold {
+    FoldKind kind;
+    Index divisor = 1;                // of the result
+    const FoldLoops* user = nullptr;  // their closure is the last input
+};
+
+/// The position, among the inner axes, of the first NaN or extreme. The inputs are values and positions.
+struct ArgExtreme {
+    Flag greatest;
+};
+
+/// The sum over the inner axes of the squared deviations from the mean, over `divisor`.
+struct Variance {
+    Index divisor;
+};
+
+/// Sums the products of two inputs over the inner axes. Factors of `int16` hold bytes, and give `int32`.
+struct Product {
+    static constexpr Index no_column = -1;
+
+    Index column;  // an axis that moves only the second factor, while another moves only the first
+    Flag pairs;    // the last axis has extent 2, for a kernel that multiplies pairs
+};
+
+/// A sparse matrix times the one input, along whose rows the inner axis runs. The last input owns it.
+struct SparseProduct {
+    const SparseMatrix* matrix;
+    std::uint64_t identity;  // which, unlike an address, no later matrix has
+};
+
+/// Reads a table, which the one inner axis runs along, at the indices that the second input holds.
+struct Gather {
+    Index axis;  // of the user's table, for errors
+    Flag fills;  // a bad index gives `fill`, and no error
+    std::array<Word, 2> fill;
+};
+
+/// Adds the second input into the result, along `axis` at the indices that the first holds.
+struct Scatter {
+    Index axis;
+    Flag skips_bad;  // an index outside [0, extent) adds nothing
+    Flag in_place;   // adds to what the destination holds, and not to zeros
+};
+
+/// Adds arrays into a vector of zeros through strides, which may overlap. The inputs are pairs: values,
+/// and the positions where they go.
+struct Accumulate {};
+
+/// Copies each input to its domain. They cover the result without overlap.
+struct Join {
+    static constexpr Index no_axis = -1;
+
+    Index along;  // the axis along which the pieces follow one another
+};
+
+/// Carries a value along `axis`. The inputs are the initial value and the operands: for a recurrence,
+/// what multiplies the previous value and what is added to it.
+struct Scan {
+    ScanKind kind;
+    Index axis;
+    ScanLoop user = nullptr;  // its function is the last input
+};
+
+/// The inner axes are the rows and columns of the matrices. The right sides of `solve` are the second
+/// input, and run over those rows and the columns of the result.
+struct Matrix {
+    MatrixFunction function;
+    Index batch_rank;
+};
+
+/// The indices of the first elements, in rising or falling order, along the one inner axis.
+struct Sort {
+    Index axis;  // of the result
+    Flag falling;
+};
+
+/// Where each element of the second input belongs in the first, which the inner axis runs along.
+struct Search {
+    Flag after_equals;
+};
+
+}  // namespace op
+
+using Operation =
+    std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::SparseProduct, op::Gather,
+                 op::Scatter, op::Accumulate, op::Join, op::Scan, op::Matrix, op::Sort, op::Search>;
+
+/// A stage of `operation` whose result has `type` and `extents`. Its axes are those and then `inner`; a
+/// tile may cut any of the former but `uncut`. Each input has one stride for each of the first axes, and
+/// does not move along the others.
+WEFT_EXPORT Operand make_stage(const Operation& operation, const char* name, ElementType type,
+                               const PerAxis& extents, const PerAxis& inner, std::span<const Operand> inputs,
+                               const PerAxis& uncut = {});
+
+}  // namespace weft::detail

@@ -1,0 +1,71 @@
+// The formula of a tree: its instructions, and the Eval loops that are compiled for it.
+//
+// Without optimisation none are, since the library's interpreter is then faster. Nor are they for
+// x86-64 without AVX2, which few still run.
+#pragma once
+
+#include <weft/functions/folds.hpp>
+#include <weft/functions/tree.hpp>
+
+#ifdef __OPTIMIZE__
+#include <weft/simd/regions.hpp>
+#endif
+
+namespace weft::detail::inline WEFT_BUILD {
+
+#ifdef __OPTIMIZE__
+#ifdef __x86_64__
+template <class Tree>
+inline constexpr TypedLoops map_loops{{nullptr, avx2::map_loop<Tree>, avx512::map_loop<Tree>}};
+template <Opcode Op, class Tree>
+inline constexpr TypedLoops fold_loops{
+    {nullptr, avx2::fold_along_rows<Op, Tree>, avx512::fold_along_rows<Op, Tree>},
+    {nullptr, avx2::fold_across_rows<Op, Tree>, avx512::fold_across_rows<Op, Tree>}};
+#else
+template <class Tree>
+inline constexpr TypedLoops map_loops{{baseline::map_loop<Tree>}};
+template <Opcode Op, class Tree>
+inline constexpr TypedLoops fold_loops{{baseline::fold_along_rows<Op, Tree>},
+                                       {baseline::fold_across_rows<Op, Tree>}};
+#endif
+#endif
+
+template <class Tree>
+inline constexpr FormulaRef interpreted_formula{code_of<Tree>, Tree::facts.cost, nullptr};
+
+template <class Tree>
+inline constexpr FormulaRef map_formula = [] {
+    FormulaRef formula = interpreted_formula<Tree>;
+#ifdef __OPTIMIZE__
+    if constexpr (Tree::facts.vectorisable) formula.loops = &map_loops<Tree>;
+#endif
+    return formula;
+}();
+
+template <Opcode Op, class Tree>
+inline constexpr FormulaRef fold_formula = [] {
+    FormulaRef formula = interpreted_formula<Tree>;
+#ifdef __OPTIMIZE__
+    // The library has loops for a single load.
+    if constexpr (Tree::facts.vectorisable && Tree::facts.length > 1) formula.loops = &fold_loops<Op, Tree>;
+#endif
+    return formula;
+}();
+
+template <class T>
+inline constexpr Instruction copy_code[] = {Instruction::leaf(Opcode::load, element_type_of<T>(), 0)};
+
+template <class T>
+inline constexpr FormulaRef copy_formula{copy_code<T>, 1, nullptr};
+
+/// The formula that stores the values of `Tree` as `T`.
+template <class T, class Tree>
+constexpr const FormulaRef& formula_storing() {
+    if constexpr (std::same_as<Tree, Load<Fixed<T>>>) {
+        return copy_formula<Fixed<T>>;
+    } else {
+        return map_formula<Converted<T, Converted<Computed<T>, Tree>>>;
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_BUILD

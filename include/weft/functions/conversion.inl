@@ -1,0 +1,83 @@
+// Changing an element's type, and rounding. Included once per instruction set.
+
+/// A 16-bit type is reached only from `float`, by a store. The loops decode and encode those themselves.
+template <class To>
+constexpr TypeSet converts_to() {
+    constexpr TypeSet single = type_bit(ElementType::float32);
+    if (HalfElement<To>) return single;
+    const TypeSet from = ComplexElement<To> || std::same_as<To, bool> ? types::computed
+                         : std::same_as<To, float> ? types::booleans | types::reals | types::halves
+                                                   : types::booleans | types::reals;
+    return from & ~type_bit(element_type_of<To>());
+}
+
+template <class To>
+struct ConvertTo {
+    using Target = To;
+    static constexpr About about{.name = "cast",
+                                 .arity = 1,
+                                 .takes = converts_to<To>(),
+                                 .cost = HalfElement<To> ? 0 : 2,
+                                 .scalar_only = ComplexElement<To> ? types::any : types::complexes,
+                                 .steps = !FloatingElement<To>};
+    static constexpr To scalar(auto x) { return convert<To>(x); }
+    /// A mask does not show that it holds `bool`, so this alone is told its argument's type.
+    template <class From>
+    WEFT_INLINE static auto vector(auto x) {
+        return convert_lanes<Computed<To>, Computed<From>>(x);
+    }
+    static auto gradients(auto g, auto, auto) { return g; }
+};
+
+/// Rounds to a 16-bit floating type, and goes on in `float`.
+template <class H>
+struct RoundTo {
+    static constexpr About about{std::same_as<H, float16> ? "cast<float16>" : "cast<bfloat16>", 1,
+                                 types::floats, 4, type_bit(ElementType::float64)};
+    static constexpr float scalar(auto x) { return H(x); }
+    WEFT_INLINE static auto vector(auto x) { return decode<H>(encode<H>(x)); }
+    static auto gradients(auto g, auto, auto) { return g; }
+};
+
+struct Floor {
+    static constexpr About about{.name = "floor", .arity = 1, .takes = types::floats, .steps = true};
+    static auto scalar(auto x) { return std::floor(x); }
+    WEFT_INLINE static auto vector(auto x) { return rounded<Towards::below>(x); }
+};
+
+struct Ceil {
+    static constexpr About about{.name = "ceil", .arity = 1, .takes = types::floats, .steps = true};
+    static auto scalar(auto x) { return std::ceil(x); }
+    WEFT_INLINE static auto vector(auto x) { return rounded<Towards::above>(x); }
+};
+
+/// Halves go to the even neighbour.
+struct Round {
+    static constexpr About about{.name = "round", .arity = 1, .takes = types::floats, .steps = true};
+    static auto scalar(auto x) { return std::nearbyint(x); }
+    WEFT_INLINE static auto vector(auto x) { return rounded<Towards::nearest>(x); }
+};
+
+/// Halves go away from zero if `away`, and otherwise to the even neighbour.
+struct RoundHalves {
+    static constexpr About about{
+        .name = "quantize", .arity = 2, .takes = types::floats, .cost = 6, .steps = true};
+    template <class T>
+    using Arguments = TypeList<bool, T>;
+    static auto scalar(bool away, auto x) { return away ? std::round(x) : std::nearbyint(x); }
+    template <class V>
+    WEFT_INLINE static V vector(auto away, V x) {
+        const V whole = rounded<Towards::zero>(x);
+        const V outwards = magnitude(x - whole) >= LaneOf<V>{0.5} ? whole + Sign::vector(x) : whole;
+        return select(away, outwards, Round::vector(x));
+    }
+};
+
+/// The conversions are in the order of `ElementType`.
+using ConversionFunctions =
+    TypeList<ConvertTo<bool>, ConvertTo<std::int8_t>, ConvertTo<std::int16_t>, ConvertTo<std::int32_t>,
+             ConvertTo<std::int64_t>, ConvertTo<std::uint8_t>, ConvertTo<std::uint16_t>,
+             ConvertTo<std::uint32_t>, ConvertTo<std::uint64_t>, ConvertTo<float16>, ConvertTo<bfloat16>,
+             ConvertTo<float>, ConvertTo<double>, ConvertTo<std::complex<float>>,
+             ConvertTo<std::complex<double>>, RoundTo<float16>, RoundTo<bfloat16>, Floor, Ceil, Round,
+             RoundHalves>;

@@ -1,0 +1,182 @@
+// Comparisons, selection and bit operations. Included once per instruction set.
+
+struct Less {
+    static constexpr About about{"<", 2, types::reals};
+    static constexpr bool scalar(auto a, auto b) { return a < b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a < b); }
+};
+
+struct LessEqual {
+    static constexpr About about{"<=", 2, types::reals};
+    static constexpr bool scalar(auto a, auto b) { return a <= b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a <= b); }
+};
+
+struct Equal {
+    static constexpr About about{"==", 2, types::numbers};
+    static constexpr bool scalar(auto a, auto b) { return a == b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a == b); }
+};
+
+struct NotEqual {
+    static constexpr About about{"!=", 2, types::numbers};
+    static constexpr bool scalar(auto a, auto b) { return a != b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a != b); }
+};
+
+/// -1, 0 or 1 as an `int64` is below, at or above a `uint64`. No common type holds both.
+struct CompareMixedSigns {
+    static constexpr About about{"compare", 2, type_bit(ElementType::uint64), 1, types::any};
+    template <class T>
+    using Arguments = TypeList<std::int64_t, T>;
+    static constexpr std::int8_t scalar(auto a, auto b) {
+        return std::cmp_less(a, b) ? -1 : std::cmp_greater(a, b) ? 1 : 0;
+    }
+};
+
+struct IsNan {
+    static constexpr About about{"isnan", 1, types::inexact};
+    static constexpr bool scalar(auto x) { return x != x; }
+    WEFT_INLINE static auto vector(auto x) { return to_mask(is_nan(x)); }
+};
+
+struct IsInfinite {
+    static constexpr About about{"isinf", 1, types::inexact, 2};
+    static constexpr bool scalar(auto x) {
+        constexpr auto most = std::numeric_limits<decltype(std::real(x))>::max();
+        return std::abs(std::real(x)) > most || std::abs(std::imag(x)) > most;
+    }
+    template <class V>
+    WEFT_INLINE static auto vector(V x) {
+        return to_mask(magnitude(x) > std::numeric_limits<LaneOf<V>>::max());
+    }
+};
+
+struct IsFinite {
+    static constexpr About about{"isfinite", 1, types::inexact, 2};
+    static constexpr bool scalar(auto x) { return !IsNan::scalar(x) && !IsInfinite::scalar(x); }
+    template <class V>
+    WEFT_INLINE static auto vector(V x) {
+        return to_mask(magnitude(x) <= std::numeric_limits<LaneOf<V>>::max());
+    }
+};
+
+struct LogicalAnd {
+    static constexpr About about{"&&", 2, types::booleans};
+    static constexpr bool scalar(auto a, auto b) { return a && b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a & b; }
+};
+
+struct LogicalOr {
+    static constexpr About about{"||", 2, types::booleans};
+    static constexpr bool scalar(auto a, auto b) { return a || b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a | b; }
+};
+
+struct LogicalNot {
+    static constexpr About about{"!", 1, types::booleans};
+    static constexpr bool scalar(auto x) { return !x; }
+    WEFT_INLINE static auto vector(auto x) { return ~x; }
+};
+
+struct Select {
+    static constexpr About about{"where", 3, types::computed};
+    template <class T>
+    using Arguments = TypeList<bool, T, T>;
+    static constexpr auto scalar(bool condition, auto a, auto b) { return condition ? a : b; }
+    WEFT_INLINE static auto vector(auto mask, auto a, auto b) { return select(mask, a, b); }
+    static auto gradients(auto g, auto, auto condition, auto, auto) {
+        return std::tuple(0, where(condition, g, 0), where(condition, 0, g));
+    }
+};
+
+struct BitAnd {
+    static constexpr About about{"&", 2, types::integers};
+    template <class T>
+    static constexpr T scalar(T a, T b) {
+        return a & b;
+    }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a & b; }
+};
+
+struct BitOr {
+    static constexpr About about{"|", 2, types::integers};
+    template <class T>
+    static constexpr T scalar(T a, T b) {
+        return a | b;
+    }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a | b; }
+};
+
+struct BitXor {
+    static constexpr About about{"^", 2, types::integers};
+    template <class T>
+    static constexpr T scalar(T a, T b) {
+        return a ^ b;
+    }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a ^ b; }
+};
+
+struct BitNot {
+    static constexpr About about{"~", 1, types::integers};
+    template <class T>
+    static constexpr T scalar(T x) {
+        return static_cast<T>(~x);
+    }
+    WEFT_INLINE static auto vector(auto x) { return ~x; }
+};
+
+// As in NumPy, a count that is negative or past the width shifts everything out.
+
+struct ShiftLeft {
+    static constexpr About about{"<<", 2, types::integers, 3};
+    template <class T>
+    static constexpr T scalar(T x, T count) {
+        return wrapping(count) < 8 * sizeof(T) ? static_cast<T>(wrapping(x) << count) : T{};
+    }
+    template <class V>
+    WEFT_INLINE static V vector(V x, V count) {
+        constexpr LaneOf<UnsignedOf<V>> last = 8 * sizeof(LaneOf<V>) - 1;
+        const auto bits = as<UnsignedOf<V>>(count);
+        return bits <= last ? as<V>(as<UnsignedOf<V>>(x) << (bits & last)) : V{};
+    }
+};
+
+struct ShiftRight {
+    static constexpr About about{">>", 2, types::integers, 3};
+    template <class T>
+    static constexpr T scalar(T x, T count) {
+        return static_cast<T>(wrapping(count) < 8 * sizeof(T) ? x >> count : is_negative(x) ? ~T{} : T{});
+    }
+    template <class V>
+    WEFT_INLINE static V vector(V x, V count) {
+        constexpr LaneOf<UnsignedOf<V>> last = 8 * sizeof(LaneOf<V>) - 1;
+        const auto bits = as<UnsignedOf<V>>(count);
+        return bits <= last ? x >> as<V>(bits & last) : as<V>(x < V{});
+    }
+};
+
+/// 64 random bits from a position and two words of a seed: two rounds of multiplying and folding, each
+/// keyed. The second word keeps two seeds from being one sequence, shifted.
+struct RandomBits {
+    static constexpr About about{"random_bits", 3, type_bit(ElementType::uint64), 32};
+    // The constants of SplitMix64 (Steele, Lea and Flood; finaliser by Stafford).
+    static constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+    static constexpr std::uint64_t first = 0xbf58476d1ce4e5b9;
+    static constexpr std::uint64_t second = 0x94d049bb133111eb;
+
+    template <class T>
+    WEFT_INLINE static constexpr T scalar(T position, T start, T key) {
+        T bits = position * golden + start;
+        bits = (bits ^ (bits >> 30)) * first + key;
+        bits = (bits ^ (bits >> 27)) * second;
+        return bits ^ (bits >> 31);
+    }
+    WEFT_INLINE static auto vector(auto position, auto start, auto key) {
+        return scalar(position, start, key);
+    }
+};
+
+using LogicFunctions =
+    TypeList<Less, LessEqual, Equal, NotEqual, CompareMixedSigns, IsNan, IsInfinite, IsFinite, LogicalAnd,
+             LogicalOr, LogicalNot, Select, BitAnd, BitOr, BitXor, BitNot, ShiftLeft, ShiftRight, RandomBits>;

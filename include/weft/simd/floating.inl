@@ -1,0 +1,178 @@
+// Floating arithmetic on vectors, with each rounding spelled out. Included once per instruction set.
+//
+// A compiler may contract a product and a sum into one FMA, or not, as its flags and the code around
+// them have it. So every product that could meet a sum is `pinned`, or is in a `multiply_add`.
+
+template <class V>
+concept FloatLanes = std::same_as<LaneOf<V>, float>;
+
+/// Hides floating lanes from the optimiser, which then neither contracts nor reorders across them.
+template <class V>
+WEFT_INLINE V pinned(V v) {
+    if constexpr (FloatingVector<V>) {
+#if defined(__x86_64__)
+        if constexpr (sizeof(V) >= 16) {
+            asm("" : "+v"(v));
+        } else {
+            asm("" : "+m"(v));
+        }
+#elif defined(__aarch64__)
+        asm("" : "+w"(v));
+#else
+        asm("" : "+m"(v));
+#endif
+    }
+    return v;
+}
+
+inline constexpr bool has_fma = vector_bytes >= 32;
+
+/// `a * b + c`: rounded once if `has_fma`, and otherwise twice.
+template <class V>
+WEFT_INLINE V multiply_add(V a, V b, V c) {
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (sizeof(V) == 64 && FloatLanes<V>) {
+        return as<V>(_mm512_fmadd_ps(as<__m512>(a), as<__m512>(b), as<__m512>(c)));
+    } else if constexpr (sizeof(V) == 64 && FloatingVector<V>) {
+        return as<V>(_mm512_fmadd_pd(as<__m512d>(a), as<__m512d>(b), as<__m512d>(c)));
+    }
+#endif
+#if WEFT_VECTOR_BYTES >= 32
+    if constexpr (sizeof(V) == 32 && FloatLanes<V>) {
+        return as<V>(_mm256_fmadd_ps(as<__m256>(a), as<__m256>(b), as<__m256>(c)));
+    } else if constexpr (sizeof(V) == 32 && FloatingVector<V>) {
+        return as<V>(_mm256_fmadd_pd(as<__m256d>(a), as<__m256d>(b), as<__m256d>(c)));
+    } else if constexpr (sizeof(V) == 16 && FloatLanes<V>) {
+        return as<V>(_mm_fmadd_ps(as<__m128>(a), as<__m128>(b), as<__m128>(c)));
+    } else if constexpr (sizeof(V) == 16 && FloatingVector<V>) {
+        return as<V>(_mm_fmadd_pd(as<__m128d>(a), as<__m128d>(b), as<__m128d>(c)));
+    }
+#endif
+    return pinned(a * b) + c;
+}
+
+/// By Horner's rule, from the highest coefficient down.
+template <class V, class... Lower>
+WEFT_INLINE V polynomial(V x, LaneOf<V> highest, Lower... lower) {
+    V sum = splat<V>(highest);
+    ((sum = multiply_add(sum, x, splat<V>(lower))), ...);
+    return sum;
+}
+
+template <class V>
+WEFT_INLINE auto wrapping_lanes(V v) {
+    if constexpr (IntegerVector<V>) {
+        return as<UnsignedOf<V>>(v);
+    } else {
+        return v;
+    }
+}
+
+template <class V>
+WEFT_INLINE V magnitude(V x) {
+    return as<V>(as<BitsOf<V>>(x) & std::numeric_limits<LaneOf<BitsOf<V>>>::max());
+}
+
+/// `chosen`, or NaN in the lanes where `other` is.
+template <class V>
+WEFT_INLINE V keep_nan(V chosen, V other) {
+    if constexpr (FloatingVector<V>) return as<V>(as<BitsOf<V>>(chosen) | is_nan(other));
+    return chosen;
+}
+
+template <FloatingVector V>
+WEFT_INLINE V square_root(V x) {
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (sizeof(V) == 64 && FloatLanes<V>) return as<V>(_mm512_maskz_sqrt_ps(0xffff, as<__m512>(x)));
+    if constexpr (sizeof(V) == 64) return as<V>(_mm512_maskz_sqrt_pd(0xff, as<__m512d>(x)));
+#endif
+#if WEFT_VECTOR_BYTES >= 32
+    if constexpr (sizeof(V) == 32 && FloatLanes<V>) return as<V>(_mm256_sqrt_ps(as<__m256>(x)));
+    if constexpr (sizeof(V) == 32) return as<V>(_mm256_sqrt_pd(as<__m256d>(x)));
+#endif
+#ifdef __x86_64__
+    if constexpr (FloatLanes<V>) return as<V>(_mm_sqrt_ps(as<__m128>(x)));
+    return as<V>(_mm_sqrt_pd(as<__m128d>(x)));
+#else
+    for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) x[lane] = std::sqrt(x[lane]);
+    return x;
+#endif
+}
+
+/// Numbered as x86's instructions take them.
+enum class Towards { nearest, below, above, zero };
+
+/// To a whole number.
+template <Towards Direction, FloatingVector V>
+WEFT_INLINE V rounded(V x) {
+#if WEFT_VECTOR_BYTES >= 32
+    constexpr int mode = static_cast<int>(Direction) | _MM_FROUND_NO_EXC;
+#endif
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (FloatLanes<V>) return as<V>(_mm512_maskz_roundscale_ps(0xffff, as<__m512>(x), mode));
+    return as<V>(_mm512_maskz_roundscale_pd(0xff, as<__m512d>(x), mode));
+#elif WEFT_VECTOR_BYTES == 32
+    if constexpr (FloatLanes<V>) return as<V>(_mm256_round_ps(as<__m256>(x), mode));
+    return as<V>(_mm256_round_pd(as<__m256d>(x), mode));
+#else
+    for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) {
+        x[lane] = Direction == Towards::nearest ? std::nearbyint(x[lane])
+                  : Direction == Towards::below ? std::floor(x[lane])
+                  : Direction == Towards::above ? std::ceil(x[lane])
+                                                : std::trunc(x[lane]);
+    }
+    return x;
+#endif
+}
+
+template <FloatingVector V>
+WEFT_INLINE V through_sleef(SleefFunction function, V x, V y = V{}) {
+    alignas(vector_bytes) LaneOf<V> lanes[2][vector_bytes / sizeof(LaneOf<V>)];
+    if constexpr (sizeof(V) < vector_bytes) __builtin_memset(lanes, 0, sizeof lanes);
+    store(lanes[0], x);
+    store(lanes[1], y);
+    call_sleef(VectorBytes<vector_bytes>{}, function, lanes[0], lanes[1]);
+    return load<V>(lanes[0]);
+}
+
+template <class V>
+inline constexpr bool has_exponential = has_fma && FloatLanes<V>;
+
+/// Inline, `exp` takes half the time of SLEEF's, and it is the inner loop of softmax and GELU. Without
+/// `Vanishes`, `x` must be at least -104.
+template <bool Vanishes, FloatLanes V>
+WEFT_INLINE V exponential(V x) {
+    // Beyond these the result is 0 or infinite. A NaN fails both tests and passes through.
+    const V lowest = pinned(splat<V>(-104.0F));
+    const V highest = pinned(splat<V>(89.0F));
+    // The zeros are set and not computed, since an underflow takes Intel's processors many times as long.
+#if WEFT_VECTOR_BYTES == 64
+    const __mmask16 nonzero =
+        Vanishes ? _mm512_cmp_ps_mask(as<__m512>(x), as<__m512>(lowest), _CMP_NLT_UQ) : 0xffff;
+#else
+    const auto zero = Vanishes ? x < lowest : decltype(x < lowest){};
+    x = zero ? V{} : x;
+#endif
+    x = highest < x ? highest : x;
+    // Adding this leaves the nearest integer in the low bits, with 254 added for the two exponents.
+    constexpr float shifter = 0x1.8p23F + 254;
+    const V shifted = pinned(polynomial(x, std::numbers::log2e_v<float>, shifter));
+    const V power = pinned(shifted - shifter);
+    // ln 2 in two parts, the first so short that its product is exact.
+    const V coarse = pinned(multiply_add(power, splat<V>(-0.693359375F), x));
+    const V r = multiply_add(power, splat<V>(2.12194440e-4F), coarse);
+    // A minimax fit on |r| <= ln 2 / 2, with a relative error of 3e-9.
+    const V square = r * r;
+    const V high =
+        multiply_add(splat<V>(0.00138144667F), square, polynomial(r, 0.00836878043F, 0.0416683942F));
+    const V tail = multiply_add(high, square, polynomial(r, 0.166665201F, 0.499999934F));
+    const V fraction = multiply_add(tail, square, r) + 1.0F;
+#if WEFT_VECTOR_BYTES == 64
+    return as<V>(_mm512_maskz_scalef_ps(nonzero, as<__m512>(fraction), as<__m512>(power)));
+#else
+    // Two factors, since 2^power alone may not be a normal number when the result is.
+    const auto both = as<UnsignedOf<V>>(shifted);
+    const auto half = both >> 1;
+    return zero ? V{} : pinned(pinned(fraction * as<V>(half << 23)) * as<V>((both - half) << 23));
+#endif
+}

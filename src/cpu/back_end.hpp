@@ -1,0 +1,22 @@
+// All that the rest of the library asks of the CPU.
+#pragma once
+
+#include "program/executable.hpp"
+
+namespace weft::detail {
+
+std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);
+
+inline constexpr std::size_t most_small_operands = 24;
+
+// Small work needs no plan, so its lengths may change at every call. Each of these returns false, with
+// nothing done, if the assignment is not small or needs a closer look at its shapes or its overlap.
+
+/// For contiguous operands in memory and a compiled loop, which need no memory.
+bool run_as_one_row(OperandRef destination, std::span<const Index> extents, const LazyRef& value);
+
+/// Runs the stages one after the other.
+bool run_in_order(OperandRef destination, std::span<const Index> extents, const LazyRef& value,
+                  KeptMemory& memory);
+
+}  // namespace weft::detail

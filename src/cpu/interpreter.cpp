@@ -1,0 +1,161 @@
+// Runs a formula for which no loop was compiled, on one piece of a block after another.
+#include "cpu/interpreter.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Some columns of some rows, from the current row on.
+struct Piece {
+    Index column, columns, rows;
+};
+
+Rows rows_of(const Place& place, const Piece& piece) {
+    const bool is_buffer = place.column_step == 0 && !place.constant;
+    return {place.data + piece.column * place.column_step,
+            is_buffer ? piece.columns * place.size : place.row_step, place.constant};
+}
+
+void run_passes(const Routine& routine, std::span<const Pass> passes, const Piece& piece) {
+    for (const Pass& pass : passes) {
+        if (pass.chain) {
+            routine.links->run(pass.chain, piece.column);
+            continue;
+        }
+        const std::span arguments(routine.rows, static_cast<std::size_t>(pass.argument_count));
+        for (std::size_t k = 0; k < arguments.size(); ++k) arguments[k] = rows_of(*pass.arguments[k], piece);
+        const Rows result = rows_of(*pass.result, piece);
+        auto* out = const_cast<std::byte*>(result.data);
+        if (pass.loop) {
+            pass.loop(nullptr, {piece.rows, piece.columns, routine.rows, out, result.stride, false});
+            continue;
+        }
+        const auto& callable = *reinterpret_cast<const Callable*>(pass.callable->data);
+        for (Index row = 0; row < piece.rows; ++row, out += result.stride) {
+            callable.loop(callable, out, routine.rows, piece.columns);
+            for (Rows& argument : arguments) argument.data += argument.stride;
+        }
+    }
+}
+
+/// Does for a piece of row `row` what a compiled loop does as it goes.
+void fetch_ahead(const Routine& routine, const Block& block, Index row, const Piece& piece) {
+    if (const Lookahead& ahead = block.ahead; ahead.data) {
+        const std::byte* const first = ahead.data + row * ahead.stride + piece.column * ahead.size;
+        for (Index at = 0; at < piece.columns * ahead.size; at += cache_line)
+            __builtin_prefetch(first + at, 0, 2);
+    }
+    if (const Place& result = *routine.result; block.out_lead != 0 && !block.streaming) {
+        const std::byte* const first = result.data + piece.column * result.size + block.out_lead;
+        for (Index at = 0; at < piece.columns * result.size; at += cache_line) __builtin_prefetch(first + at);
+    }
+}
+
+void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
+    const Index strip = routine.links->strip;
+    Index column = 0;
+    if (block.streaming) {
+        column = (-address_of(routine.result->data) & (cache_line - 1)) / routine.result->size;
+        if (column > 0) run_passes(routine, routine.passes, {0, column, 1});
+    }
+    const bool fetches = block.ahead.data || block.out_lead != 0;
+    for (; column + strip <= block.columns; column += strip) {
+        if (fetches) fetch_ahead(routine, block, row, {column, strip, 1});
+        if (routine.chained_passes.size() == 1) {
+            routine.links->run(routine.chained_passes[0].chain, column);
+        } else {
+            run_passes(routine, routine.chained_passes, {column, strip, 1});
+        }
+    }
+    if (column < block.columns) run_passes(routine, routine.passes, {column, block.columns - column, 1});
+}
+
+void run_rows_in_pieces(const Routine& routine, const Block& block, Index row, Index rows) {
+    for (Index column = 0; column < block.columns; column += routine.piece_size) {
+        const Piece piece{column, std::min(routine.piece_size, block.columns - column), rows};
+        if (routine.passes.size() > 1) fetch_ahead(routine, block, row, piece);
+        run_passes(routine, routine.passes, piece);
+    }
+}
+
+void bind(const Routine& routine, const Block& block, Index row, Index column) {
+    for (const auto& [place, operand] : routine.loads) {
+        const Rows& rows = block.operands[operand];
+        place->row_step = rows.stride;
+        place->column_step = rows.constant ? 0 : place->size;
+        place->constant = rows.constant;
+        place->data = const_cast<std::byte*>(rows.data) + row * rows.stride + column * place->column_step;
+    }
+}
+
+/// Writes the values of all of `block`, whose operands are bound.
+void run_bound(const Routine& routine, const Block& block) {
+    if (block.columns == 0) return;
+    Place& result = *routine.result;
+    result = {block.out, block.out_stride, result.size, result.size, false};
+    const bool in_strips = !routine.chained_passes.empty() && block.columns >= routine.links->strip;
+    if (routine.result_link) {
+        routine.result_link->function =
+            block.streaming ? routine.links->finish_streaming : routine.links->finish;
+    }
+    const Index together =
+        in_strips || block.rows == 1 ? 1 : std::max<Index>(routine.piece_size / block.columns, 1);
+    for (Index row = 0; row < block.rows; row += together) {
+        const Index rows = std::min(together, block.rows - row);
+        in_strips ? run_row_in_strips(routine, block, row) : run_rows_in_pieces(routine, block, row, rows);
+        for (const auto& load : routine.loads) load.place->data += rows * load.place->row_step;
+        result.data += rows * result.row_step;
+    }
+}
+
+/// Folds the values at some rows and columns of `block`, which fit the buffer, by `loop` into `out`.
+void fold_part(const InterpretedFold& fold, const Block& block, Index row, const Piece& part, EvalLoop loop,
+               std::byte* out) {
+    const Rows values{fold.buffer, part.columns * fold.stored.value_size, false};
+    Block computed{part.rows, part.columns, nullptr, fold.buffer, values.stride, false, block.ahead};
+    if (block.ahead.data) computed.ahead.data += row * block.ahead.stride + part.column * block.ahead.size;
+    bind(fold.routine, block, row, part.column);
+    run_bound(fold.routine, computed);
+    loop(fold.stored.closure, {part.rows, part.columns, &values, out, block.out_stride, false});
+}
+
+void fold_along(const void* closure, const Block& block) {
+    const auto& fold = *static_cast<const InterpretedFold*>(closure);
+    const Index together =
+        InterpretedFold::buffer_bytes / std::max<Index>(block.columns * fold.stored.value_size, 1);
+    for (Index row = 0; row < block.rows; row += together) {
+        fold_part(fold, block, row, {0, block.columns, std::min(together, block.rows - row)},
+                  fold.stored.loops.along, block.out + row * block.out_stride);
+    }
+}
+
+void fold_across(const void* closure, const Block& block) {
+    const auto& fold = *static_cast<const InterpretedFold*>(closure);
+    const Index size = fold.stored.value_size;
+    const Index together =
+        std::bit_floor(static_cast<unsigned>(InterpretedFold::buffer_bytes / (block.rows * size)));
+    for (Index column = 0; column < block.columns; column += together) {
+        fold_part(fold, block, 0, {column, std::min(together, block.columns - column), block.rows},
+                  fold.stored.loops.across, block.out + column * size);
+    }
+}
+
+}  // namespace
+
+void interpret(const void* routine, const Block& block) {
+    bind(*static_cast<const Routine*>(routine), block, 0, 0);
+    run_bound(*static_cast<const Routine*>(routine), block);
+}
+
+Folder interpreting(const InterpretedFold& fold) {
+    Folder folder = fold.stored;
+    folder.loops.along = fold_along;
+    folder.loops.across = fold_across;
+    folder.closure = &fold;
+    return folder;
+}
+
+void run_function(Opcode op, ElementType type, void* out, const Rows* arguments, Index count) {
+    function_loop(op, type)(nullptr, {1, count, arguments, static_cast<std::byte*>(out), 0, false});
+}
+
+}  // namespace weft::detail

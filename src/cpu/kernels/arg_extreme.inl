@@ -1,0 +1,106 @@
+// The loops of `argmin` and `argmax`. Included once per instruction set.
+
+template <class T, bool Greatest>
+struct ArgExtreme {
+    using V = Vector<T>;
+    using Choose = std::conditional_t<Greatest, Maximum, Minimum>;
+    static constexpr Index lanes = lanes_of<V>;
+    static constexpr Index size = sizeof(T);
+
+    struct State {
+        Index position;
+        T value;
+    };
+
+    WEFT_INLINE static BitsOf<V> beats(V a, V b) {
+        return (Greatest ? a > b : a < b) | (is_nan(a) & ~is_nan(b));
+    }
+    static bool beats(T a, T b) { return (Greatest ? a > b : a < b) || (std::isnan(a) && !std::isnan(b)); }
+
+    /// The lanes past `count` repeat the first.
+    WEFT_INLINE static V load_some(const std::byte* data, Index count) {
+        if (count >= lanes) return load<V>(data);
+        return lanes_below<V>(count) ? load_first<V>(data, count) : splat<V>(load<T>(data));
+    }
+
+    // Finding the best value and then its place is faster than tracking places.
+    static void along(const void*, const Block& plain) {
+        const auto& block = static_cast<const FoldBlock&>(plain);
+        const Rows values = block.operands[0];
+        const Index columns = values.constant ? 1 : block.columns;
+        const auto numbers = lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{});
+        for (Index row = 0; row < block.rows; ++row) {
+            const std::byte* const data = values.data + row * values.stride;
+            V best = load_some(data, columns);
+            for (Index column = lanes; column < columns; column += lanes) {
+                best = Choose::vector(best, load_some(data + column * size, columns - column));
+            }
+            best = fold_lanes<lanes_of<V> / 2, Choose>(best);
+            const auto nowhere = splat<BitsOf<V>>(std::numeric_limits<std::int32_t>::max());
+            auto first = nowhere;
+            for (Index column = (columns - 1) / lanes * lanes; column >= 0; column -= lanes) {
+                const V some = load_some(data + column * size, columns - column);
+                first = (some == best) | is_nan(some) ? numbers + static_cast<std::int32_t>(column) : first;
+            }
+            const Index column = fold_lanes<lanes_of<V> / 2, Minimum>(first)[0];
+            *reinterpret_cast<State*>(block.out + row * block.out_stride) = {
+                block.position + row * block.row_step + column * block.column_step, best[0]};
+        }
+    }
+
+    static void across(const void*, const Block& plain) {
+        const auto& block = static_cast<const FoldBlock&>(plain);
+        const Rows values = block.operands[0];
+        auto* const states = reinterpret_cast<State*>(block.out);
+        for (Index column = 0; column < block.columns; column += lanes) {
+            const Index count = std::min(lanes, block.columns - column);
+            const Index loaded = values.constant ? 1 : count;
+            const std::byte* const data = values.data + (values.constant ? 0 : column * size);
+            V best = load_some(data, loaded);
+            BitsOf<V> rows{};
+            for (std::int32_t row = 1; row < block.rows; ++row) {
+                const V some = load_some(data + row * values.stride, loaded);
+                const auto better = beats(some, best);
+                best = better ? some : best;
+                rows = better ? splat<BitsOf<V>>(row) : rows;
+            }
+            for (Index lane = 0; lane < count; ++lane) {
+                states[column + lane] = {block.position + rows[lane] * block.row_step, best[lane]};
+            }
+        }
+    }
+
+    static void merge(const void*, const Block& block) {
+        auto* const kept = reinterpret_cast<State*>(block.out);
+        const auto* const others = reinterpret_cast<const State*>(block.operands[0].data);
+        for (Index k = 0; k < block.columns; ++k) {
+            const bool wins = others[k].position < kept[k].position ? !beats(kept[k].value, others[k].value)
+                                                                    : beats(others[k].value, kept[k].value);
+            kept[k] = wins ? others[k] : kept[k];
+        }
+    }
+
+    static void finish(std::byte* states, Index count, double) {
+        for (Index k = 0; k < count; ++k) {
+            store(states + k * Index{sizeof(Index)}, load<Index>(states + k * Index{sizeof(State)}));
+        }
+    }
+
+    static constexpr FoldLoops loops{along, across, merge, finish, sizeof(State)};
+};
+
+template <class T>
+FoldLoops arg_extreme_of(bool greatest) {
+    return greatest ? ArgExtreme<T, true>::loops : ArgExtreme<T, false>::loops;
+}
+
+inline FoldLoops arg_extreme_loops(ElementType values, bool greatest) {
+    switch (values) {
+        case ElementType::int32: return arg_extreme_of<std::int32_t>(greatest);
+        case ElementType::uint32: return arg_extreme_of<std::uint32_t>(greatest);
+        case ElementType::int64: return arg_extreme_of<std::int64_t>(greatest);
+        case ElementType::uint64: return arg_extreme_of<std::uint64_t>(greatest);
+        case ElementType::float32: return arg_extreme_of<float>(greatest);
+        default: return arg_extreme_of<double>(greatest);
+    }
+}

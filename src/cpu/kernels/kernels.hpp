@@ -1,0 +1,171 @@
+// The compiled kernels, of which there is one table for each instruction set.
+#pragma once
+
+#include <weft/engine/operations.hpp>
+#include <weft/engine/positions.hpp>
+
+#include "cpu/machine.hpp"
+
+namespace weft::detail {
+
+/// A strided matrix. Strides are in bytes.
+struct Plane {
+    std::byte* data;
+    Index row_stride;
+    Index column_stride;
+};
+
+/// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
+using CopyKernel = void (*)(Plane to, Plane from, Index rows, Index columns);
+
+/// Where the interpreter finds a value. Steps are in bytes. A buffer has none, and holds one piece.
+struct Place {
+    std::byte* data;  // at the current row
+    Index row_step;
+    Index column_step;
+    Index size;  // of an element
+    bool constant;
+};
+
+/// One step of a chain, which keeps a strip of values in registers.
+struct Link {
+    using Function = void (*)();  // its true type has vectors in it
+
+    Function function;
+    const Place* place;  // that it loads, stores or takes its other argument from
+};
+
+struct ChainLinks {
+    using ByOpcode = std::array<Link::Function, 1 << 8 * sizeof(Opcode)>;
+
+    /// Runs a chain, whose first link is a load, on the strip from `column` on.
+    void (*run)(const Link* first, Index column);
+    Index strip;  // in elements
+    Link::Function load, store;
+    Link::Function finish, finish_streaming;  // they store, and end the chain
+    // Those that apply a function to the held values as its first or its second argument. Null if it has
+    // none.
+    ByOpcode held_first{}, held_second{};
+};
+
+/// `c = a * b`, or `c += a * b`, for each of `batches`. The columns of `b` and `c` are adjacent.
+struct ProductBlock {
+    Index rows, columns, depth;
+    const std::byte* a;
+    Index a_row, a_depth;  // strides in bytes, as are those below
+    const std::byte* b;
+    Index b_depth, b_strip;
+    std::byte* c;
+    Index c_row;
+    bool accumulate;
+    Index batches = 1;
+    Index a_batch = 0, b_batch = 0, c_batch = 0;
+};
+
+struct ProductKernel {
+    void (*multiply)(const ProductBlock& block);
+    Index strip;    // columns of `b` that one pass over the depth covers
+    Index lanes;    // columns that cost as much as one
+    double cycles;  // for one step of the depth, of one row, on `lanes` columns
+};
+
+/// A block that also knows the position of each element among those that are reduced.
+struct FoldBlock : Block {
+    Index position;
+    Index row_step;
+    Index column_step;
+};
+
+/// Some rows of a sparse matrix times a dense one. The columns of `out` are adjacent.
+struct SparseBlock {
+    Index rows, columns;
+    const Index* offsets;
+    const void* indices;
+    bool wide_indices;  // 64 bits, and not 32
+    const void* values;
+    Plane dense;
+    Plane out;
+};
+
+/// The most rows for which there are closed forms.
+inline constexpr Index largest_closed_form = 4;
+/// No bit of a product of four elements overflows or underflows if each is 0 or within this factor of 1.
+inline constexpr double closed_form_range = 0x1p200;
+
+/// Square matrices for the closed forms, with the same element of all of them adjacent.
+template <class T>
+struct SmallMatrices {
+    static constexpr Index lanes = 32;        // keeps the whole in a third of the L1 cache
+    static constexpr Index vector_lanes = 8;  // of the widest kernel, which reads whole vectors
+    static constexpr Index most_columns = 8;
+
+    alignas(64) T elements[largest_closed_form * largest_closed_form][lanes];
+    /// The right sides of `solve` on the way in, and the results on the way out.
+    T values[largest_closed_form * most_columns][lanes];
+    Index count;
+    Index columns;  // of the right sides
+};
+
+/// A bit for each lane whose result may be wrong, by reason.
+struct DoubtfulLanes {
+    std::uint32_t out_of_range = 0;
+    std::uint32_t cancelled = 0;
+    std::uint32_t singular = 0;  // it was to be divided by a determinant that came out as 0
+};
+
+template <class T>
+struct ClosedForms {
+    using Function = DoubtfulLanes (*)(SmallMatrices<T>& matrices);
+    Function det, adjugate, inverse, solve;
+    /// Copy a row-major matrix into or out of every lane, faster than a kernel that does not know the size.
+    void (*to_lanes)(T* elements, const T* matrices);
+    void (*from_lanes)(T* matrices, const T* elements);
+};
+
+struct Kernels {
+    /// Null if it has no vector form for a last argument of that type.
+    EvalLoop (*vector_function)(Opcode op, ElementType type);
+    /// For `float` or `double`.
+    const ChainLinks& (*chain_links)(ElementType type);
+    EvalLoop (*copy_loop)(Index element_size);
+    CopyKernel (*copy)(Index element_size);
+    /// Writes `first + row * row_step + column * column_step`.
+    void (*positions)(Plane to, Index first, Index row_step, Index column_step, Index rows, Index columns);
+    /// For a narrow map. It stops before a vector that is partial or has a bad position, and says where.
+    Index (*transpose_positions)(const PositionMap& map, std::byte* out, const std::byte* positions,
+                                 Index count);
+    /// Copies `rows` of `bytes` each, cut into strips. The column strides are from strip to strip.
+    void (*pack_strips)(Plane to, Plane from, Index rows, Index bytes);
+    /// That of `int16` takes pairs along the depth as its elements, and gives `int32`.
+    ProductKernel (*product)(ElementType factors);
+    FoldLoops (*fold)(ElementType values, FoldKind kind);
+    /// Sums the products of two operands. Those of `int16` give `int32`.
+    FoldLoops (*dot)(ElementType factors);
+    FoldLoops (*arg_extreme)(ElementType values, bool greatest);
+    FoldLoops (*deviations)(ElementType values);
+    void (*sparse_product)(ElementType type, const SparseBlock& block);
+    /// Those for matrices of one row come first.
+    const ClosedForms<float>* float_closed_forms;
+    const ClosedForms<double>* double_closed_forms;
+};
+
+extern const Kernels baseline_kernels;
+extern const Kernels avx2_kernels;
+extern const Kernels avx512_kernels;
+
+/// The table for the instruction set in use.
+inline const Kernels& kernels() {
+#ifdef __x86_64__
+    const Isa isa = machine().isa;
+    if (isa != Isa::baseline) return isa == Isa::avx512 ? avx512_kernels : avx2_kernels;
+#endif
+    return baseline_kernels;
+}
+
+/// The loop of a scalar function whose last argument is of `type`, with vectors if it can be.
+EvalLoop function_loop(Opcode op, ElementType type);
+
+FoldLoops complex_fold_loops(ElementType type, FoldKind kind);
+FoldLoops complex_dot_loops(ElementType type);
+
+}  // namespace weft::detail

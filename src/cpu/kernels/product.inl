@@ -1,0 +1,225 @@
+// Matrix products: a tile of the result stays in registers for the whole depth. Included once per
+// instruction set.
+
+template <class T, std::size_t Bytes = vector_bytes>
+struct MultiplyAdd {
+    using V = Vector<T, Bytes / sizeof(T)>;
+    WEFT_INLINE static V step(V total, V a, V b) { return multiply_add(a, b, total); }
+};
+
+/// Each lane holds two `int16`, and both their products are added.
+struct MultiplyPairs {
+    using V = Vector<std::uint32_t>;
+    WEFT_INLINE static V step(V total, V a, V b) {
+#if WEFT_VECTOR_BYTES == 64
+        return total + as<V>(_mm512_madd_epi16(as<__m512i>(a), as<__m512i>(b)));
+#elif WEFT_VECTOR_BYTES == 32
+        return total + as<V>(_mm256_madd_epi16(as<__m256i>(a), as<__m256i>(b)));
+#elif defined(__x86_64__)
+        return total + as<V>(_mm_madd_epi16(as<__m128i>(a), as<__m128i>(b)));
+#else
+        using S = Vector<std::int32_t>;
+        return total +
+               as<V>((as<S>(a << 16) >> 16) * (as<S>(b << 16) >> 16) + (as<S>(a) >> 16) * (as<S>(b) >> 16));
+#endif
+    }
+};
+
+#if WEFT_VECTOR_BYTES == 64
+/// The same in one instruction. Its intrinsic would need a region of its own.
+struct MultiplyPairsVnni {
+    using V = Vector<std::uint32_t>;
+    WEFT_INLINE static V step(V total, V a, V b) {
+        asm("vpdpwssd %2, %1, %0" : "+v"(total) : "v"(a), "v"(b));
+        return total;
+    }
+};
+#endif
+
+/// With six rows, the totals take 24 of AVX-512's 32 registers, and 12 of the others' 16.
+inline constexpr Index strip_vectors = vector_bytes == 64 ? 4 : 2;
+
+/// Where one tile starts, and how many lanes of its last vector are columns.
+struct TileStart {
+    const std::byte* a;
+    const std::byte* b;
+    std::byte* c;
+    Index last_lanes;
+};
+
+template <class V>
+WEFT_INLINE V load_columns(const std::byte* address, bool partial, Index count) {
+    return partial ? load_first<V>(address, count) : load<V>(address);
+}
+
+template <class Multiplier, Index Rows, Index Vectors, bool Partial>
+[[gnu::noinline]] void multiply_tile(const ProductBlock& block, const TileStart& start) {
+    using V = typename Multiplier::V;
+    constexpr Index width = sizeof(V);
+    const Index a_row = block.a_row;
+    const Index a_depth = block.a_depth;
+    const Index b_depth = block.b_depth;
+    const Index last_lanes = start.last_lanes;
+    for (Index batch = 0; batch < block.batches; ++batch) {
+        const std::byte* a = start.a + batch * block.a_batch;
+        const std::byte* b = start.b + batch * block.b_batch;
+        V totals[Rows][Vectors];
+        WEFT_UNROLL
+        for (Index k = 0; k < Rows * Vectors; ++k) totals[k / Vectors][k % Vectors] = V{};
+        for (Index left = block.depth; left > 0; --left, a += a_depth, b += b_depth) {
+            V columns[Vectors];
+            WEFT_UNROLL
+            for (Index v = 0; v < Vectors; ++v) {
+                columns[v] = load_columns<V>(b + v * width, Partial && v == Vectors - 1, last_lanes);
+            }
+            WEFT_UNROLL
+            for (Index row = 0; row < Rows; ++row) {
+                const V factor = splat<V>(load<LaneOf<V>>(a + row * a_row));
+                WEFT_UNROLL
+                for (Index v = 0; v < Vectors; ++v) {
+                    totals[row][v] = Multiplier::step(totals[row][v], factor, columns[v]);
+                }
+            }
+        }
+        std::byte* c = start.c + batch * block.c_batch;
+        const Index c_row = block.c_row;
+        const bool accumulate = block.accumulate;
+        WEFT_UNROLL
+        for (Index row = 0; row < Rows; ++row, c += c_row) {
+            WEFT_UNROLL
+            for (Index v = 0; v < Vectors; ++v) {
+                const bool partial = Partial && v == Vectors - 1;
+                V total = totals[row][v];
+                if (accumulate) total += load_columns<V>(c + v * width, partial, last_lanes);
+                partial ? store_first(c + v * width, total, last_lanes) : store(c + v * width, total);
+            }
+        }
+    }
+}
+
+template <class Multiplier, Index Rows, Index Vectors = strip_vectors>
+void multiply_strip(const ProductBlock& block, TileStart start, Index columns) {
+    constexpr Index lanes = lanes_of<typename Multiplier::V>;
+    if constexpr (Vectors > 1) {
+        if (columns <= (Vectors - 1) * lanes) {
+            return multiply_strip<Multiplier, Rows, Vectors - 1>(block, start, columns);
+        }
+    }
+    start.last_lanes = columns - (Vectors - 1) * lanes;
+    if (start.last_lanes < lanes) return multiply_tile<Multiplier, Rows, Vectors, true>(block, start);
+    multiply_tile<Multiplier, Rows, Vectors, false>(block, start);
+}
+
+template <class Multiplier, Index Rows, Index Vectors = strip_vectors>
+Index multiply_rows(const ProductBlock& block, Index row) {
+    constexpr Index strip = Vectors * Index{lanes_of<typename Multiplier::V>};
+    TileStart start{block.a + row * block.a_row, block.b, block.c + row * block.c_row, 0};
+    for (Index left = block.columns; left > 0; left -= strip) {
+        multiply_strip<Multiplier, Rows, Vectors>(block, start, std::min(left, strip));
+        start.b += block.b_strip;
+        start.c += Vectors * Index{vector_bytes};
+    }
+    return Rows;
+}
+
+template <class Multiplier, Index Vectors = strip_vectors>
+void multiply(const ProductBlock& block) {
+    // A single vector of columns needs eight rows to cover the latency of two multiply-add units.
+    const bool narrow = block.columns <= Index{lanes_of<typename Multiplier::V>};
+    for (Index row = 0; row < block.rows;) {
+        const Index left = block.rows - row;
+        row += narrow && left >= 8      ? multiply_rows<Multiplier, 8, 1>(block, row)
+               : left >= 6 && left != 8 ? multiply_rows<Multiplier, 6, Vectors>(block, row)
+               : left >= 4              ? multiply_rows<Multiplier, 4, Vectors>(block, row)
+               : left >= 2              ? multiply_rows<Multiplier, 2, Vectors>(block, row)
+                                        : multiply_rows<Multiplier, 1, Vectors>(block, row);
+    }
+}
+
+/// A few columns go in a shorter vector, which needs no mask or crosses fewer cache lines.
+template <class T, std::size_t Bytes = 16>
+void multiply_floating(const ProductBlock& block) {
+    if constexpr (Bytes == vector_bytes) {
+        multiply<MultiplyAdd<T>>(block);
+    } else if (block.columns <= Index{Bytes / sizeof(T)}) {
+        multiply<MultiplyAdd<T, Bytes>, 1>(block);
+    } else {
+        multiply_floating<T, 2 * Bytes>(block);
+    }
+}
+
+inline void pack_strips(Plane to, Plane from, Index rows, Index bytes) {
+    using V = Vector<std::uint8_t>;
+    constexpr Index width = vector_bytes;
+    // Short rows far apart are more than the processor's own prefetcher can follow.
+    const Index ahead = (4096 / bytes + 1) * from.row_stride;
+    for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+        std::byte* out = to.data;
+        for (Index first = 0; first < bytes; first += from.column_stride, out += to.column_stride) {
+            const std::byte* const in = from.data + first;
+            const Index count = std::min(from.column_stride, bytes - first);
+            Index at = 0;
+            for (; at + width <= count; at += width) {
+                __builtin_prefetch(in + at + ahead, 0, 2);
+                store(out + at, load<V>(in + at));
+            }
+            if (at < count) store_first(out + at, load_first<V>(in + at, count - at), count - at);
+        }
+    }
+}
+
+/// For the types with no kernel of their own. A complex number is two `Part`, and a `bool` is one.
+template <class Part, Index Parts>
+void multiply_plainly(const ProductBlock& block) {
+    constexpr Index strip = 64;
+    for (Index batch = 0; batch < block.batches; ++batch) {
+        for (Index row = 0; row < block.rows; ++row) {
+            for (Index first = 0; first < block.columns; first += strip) {
+                const Index count = std::min(strip, block.columns - first) * Parts;
+                const std::byte* a = block.a + batch * block.a_batch + row * block.a_row;
+                const std::byte* b = block.b + batch * block.b_batch + first / strip * block.b_strip;
+                Part* __restrict c =
+                    reinterpret_cast<Part*>(block.c + batch * block.c_batch + row * block.c_row) +
+                    first * Parts;
+                if (!block.accumulate) std::fill_n(c, count, Part{});
+                for (Index k = 0; k < block.depth; ++k, a += block.a_depth, b += block.b_depth) {
+                    const auto* __restrict x = reinterpret_cast<const Part*>(a);
+                    const auto* __restrict y = reinterpret_cast<const Part*>(b);
+                    for (Index j = 0; j < count; j += Parts) {
+                        if constexpr (Parts == 2) {
+                            c[j] += x[0] * y[j] - x[1] * y[j + 1];
+                            c[j + 1] += x[0] * y[j + 1] + x[1] * y[j];
+                        } else {
+                            c[j] |= static_cast<Part>((x[0] != 0) & (y[j] != 0));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+template <class Multiplier>
+ProductKernel vector_product(double cycles, void (*kernel)(const ProductBlock&) = multiply<Multiplier>) {
+    constexpr Index lanes = lanes_of<typename Multiplier::V>;
+    return {kernel, strip_vectors * lanes, lanes, cycles};
+}
+
+inline ProductKernel product_kernel_of(ElementType factors) {
+    constexpr Index bytes = vector_bytes;
+    switch (factors) {
+        case ElementType::float32: return vector_product<MultiplyAdd<float>>(0.5, multiply_floating<float>);
+        case ElementType::float64: return vector_product<MultiplyAdd<double>>(0.5, multiply_floating<double>);
+        case ElementType::int16:
+#if WEFT_VECTOR_BYTES == 64
+            if (__builtin_cpu_supports("avx512vnni")) return vector_product<MultiplyPairsVnni>(0.5);
+#endif
+            return vector_product<MultiplyPairs>(1);
+        case ElementType::int32:
+        case ElementType::uint32: return vector_product<MultiplyAdd<std::uint32_t>>(1.5);
+        case ElementType::boolean: return {multiply_plainly<std::uint8_t, 1>, 64, bytes, 4};
+        case ElementType::complex64: return {multiply_plainly<float, 2>, 64, bytes / 8, 3};
+        case ElementType::complex128: return {multiply_plainly<double, 2>, 64, bytes / 16, 3};
+        default: return vector_product<MultiplyAdd<std::uint64_t>>(3);
+    }
+}

@@ -1,0 +1,31 @@
+// All the kernels, and their table. Included once per instruction set.
+
+// clang-format off
+#include "cpu/kernels/transpose.inl"
+#include "cpu/kernels/copy.inl"
+#include "cpu/kernels/functions.inl"
+#include "cpu/kernels/chains.inl"
+#include "cpu/kernels/folds.inl"
+#include "cpu/kernels/product.inl"
+#include "cpu/kernels/arg_extreme.inl"
+#include "cpu/kernels/deviations.inl"
+#include "cpu/kernels/sparse.inl"
+#include "cpu/kernels/closed_forms.inl"
+#include "cpu/kernels/positions.inl"
+// clang-format on
+
+constexpr Kernels table{.vector_function = vector_function_loop,
+                        .chain_links = chain_links,
+                        .copy_loop = copy_loop,
+                        .copy = copy_kernel_of,
+                        .positions = write_positions,
+                        .transpose_positions = transpose_positions,
+                        .pack_strips = pack_strips,
+                        .product = product_kernel_of,
+                        .fold = stored_fold_loops,
+                        .dot = dot_loops,
+                        .arg_extreme = arg_extreme_loops,
+                        .deviations = deviations_loops,
+                        .sparse_product = sparse_product,
+                        .float_closed_forms = closed_forms::by_size<float>,
+                        .double_closed_forms = closed_forms::by_size<double>};

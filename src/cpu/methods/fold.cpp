@@ -1,0 +1,117 @@
+// Reduces over the inner axes: folds, `argmin` and `argmax`, and the variance.
+#include <weft/functions/functions.hpp>
+
+#include "core/element_dispatch.hpp"
+#include "cpu/interpreter.hpp"
+#include "cpu/methods/method.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Of the library's loops that keep more than one number for each result.
+constexpr int cost_of_tracking = 8;
+
+template <class T>
+void divide(std::byte* states, Index count, double divisor) {
+    auto* const values = reinterpret_cast<RealOf<T>*>(states);
+    for (Index k = 0; k < count * (ComplexElement<T> ? 2 : 1); ++k) {
+        values[k] = static_cast<RealOf<T>>(values[k] / divisor);
+    }
+}
+
+/// Its loops fold the formula's values only if `is_compiled`, and otherwise stored ones.
+Folder fold_folder(const Stage& stage, Index last_input) {
+    const auto& fold = stage.as<op::Fold>();
+    const void* const function = pointer_to(last_input);
+    Folder folder = fold.user ? Folder{*fold.user, function, function, stage.size, cost_of_call}
+                              : library_folder(stage.type, fold.kind);
+    folder.cost += stage.formula.cost - 1;
+    if (fold.divisor == 1) return folder;
+    folder.divisor = as_double(fold.divisor);
+    with_element(stage.type, [&]<class T>(T) {
+        if constexpr (kind_of<T> >= 2 && !HalfElement<T>) folder.loops.finish = divide<T>;
+    });
+    return folder;
+}
+
+bool is_compiled(const FormulaRef& formula) { return formula.loops && machine().pick(formula.loops->along); }
+
+Index last_address(const Work& work) { return work.operands.empty() ? 0 : work.operands.back().address; }
+
+void run_fold_stage(const Stage& stage, const Work& work) {
+    Folder folder = fold_folder(stage, last_address(work));
+    if (stage.formula.copies()) return run_fold(folder, work);
+    if (is_compiled(stage.formula)) {
+        folder.loops.along = machine().pick(stage.formula.loops->along);
+        folder.loops.across = machine().pick(stage.formula.loops->across);
+        folder.closure = work.constants;
+        return run_fold(folder, work);
+    }
+    const Routine& routine = routine_in(work, stage.formula.code);
+    const InterpretedFold closure{routine, folder, work.workspace + routine.bytes};
+    run_fold(interpreting(closure), work.after(routine.bytes + InterpretedFold::buffer_bytes));
+}
+
+Index fold_stage_workspace(const Stage& stage, const Work& work) {
+    const bool interprets = !stage.formula.copies() && !is_compiled(stage.formula);
+    return fold_workspace(fold_folder(stage, 0), work) +
+           (interprets ? routine_bytes(stage.formula.code) + InterpretedFold::buffer_bytes : 0);
+}
+
+Folder arg_extreme_folder(const Stage& stage, Index) {
+    const Source& values = stage.inputs[0].source;
+    return {.loops = kernels().arg_extreme(values.type, stage.as<op::ArgExtreme>().greatest != 0),
+            .value_size = values.size,
+            .cost = cost_of_tracking,
+            .numbered = true};
+}
+
+Folder variance_folder(const Stage& stage, Index) {
+    return {.loops = kernels().deviations(stage.type),
+            .value_size = stage.size,
+            .cost = cost_of_tracking,
+            .divisor = as_double(stage.as<op::Variance>().divisor)};
+}
+
+template <Folder (*FolderOf)(const Stage&, Index)>
+Method folding_method() {
+    return {.run = [](const Stage& stage, const Work& work) { run_fold(FolderOf(stage, 0), work); },
+            .cost =
+                [](const Stage& stage, const PerAxis& box) {
+                    const Folder folder = FolderOf(stage, 0);
+                    return Cost{volume(box) * cycles_per_element(folder.cost, folder.value_size) +
+                                volume(box.part(0, stage.rank))};
+                },
+            .workspace = [](const Stage& stage,
+                            const Work& work) { return fold_workspace(FolderOf(stage, 0), work); },
+            .folder = [](const Stage& stage,
+                         Index last_input) { return std::optional(FolderOf(stage, last_input)); },
+            .adapts_to_workspace = true};
+}
+
+}  // namespace
+
+Folder library_folder(ElementType type, FoldKind kind) {
+    constexpr int load_and_fold = 2;
+    return {.loops = kernels().fold(type, kind), .value_size = size_of(type), .cost = load_and_fold};
+}
+
+template <>
+Method method_for<op::Fold>() {
+    Method method = folding_method<fold_folder>();
+    method.run = run_fold_stage;
+    method.workspace = fold_stage_workspace;
+    return method;
+}
+
+template <>
+Method method_for<op::ArgExtreme>() {
+    return folding_method<arg_extreme_folder>();
+}
+
+template <>
+Method method_for<op::Variance>() {
+    return folding_method<variance_folder>();
+}
+
+}  // namespace weft::detail

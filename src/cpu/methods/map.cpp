@@ -1,0 +1,41 @@
+// Stores a formula's values.
+#include "cpu/interpreter.hpp"
+#include "cpu/methods/method.hpp"
+#include "cpu/sweep/map_sweep.hpp"
+
+namespace weft::detail {
+namespace {
+
+EvalLoop compiled_loop(const FormulaRef& formula) {
+    if (formula.copies()) return kernels().copy_loop(size_of(formula.code[0].type));
+    return formula.loops ? machine().pick(formula.loops->along) : nullptr;
+}
+
+Index workspace(const Stage& stage, const Work& work) {
+    const FormulaRef& formula = stage.formula;
+    return map_workspace({nullptr, nullptr, formula.cost, formula.copies()}, work) +
+           (compiled_loop(formula) ? 0 : routine_bytes(formula.code));
+}
+
+}  // namespace
+
+void run_formula(const FormulaRef& formula, const Work& work) {
+    if (const EvalLoop loop = compiled_loop(formula)) {
+        return run_map({loop, work.constants, formula.cost, formula.copies()}, work);
+    }
+    const Routine& routine = routine_in(work, formula.code);
+    run_map({interpret, &routine, formula.cost, false}, work.after(routine.bytes));
+}
+
+template <>
+Method method_for<op::Map>() {
+    return {.run = [](const Stage& stage, const Work& work) { run_formula(stage.formula, work); },
+            .cost =
+                [](const Stage& stage, const PerAxis& box) {
+                    return Cost{volume(box) * cycles_per_element(stage.formula.cost, stage.size)};
+                },
+            .workspace = workspace,
+            .adapts_to_workspace = true};
+}
+
+}  // namespace weft::detail

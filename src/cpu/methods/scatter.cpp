@@ -1,0 +1,184 @@
+// Adds values into the result at the positions that another operand holds.
+//
+// Each box owns a part of the result, and adds in the order of the inner axes.
+#include <weft/functions/about.hpp>
+
+#include "core/compensated.hpp"
+#include "core/element_dispatch.hpp"
+#include "cpu/methods/method.hpp"
+#include "cpu/sweep/copy_box.hpp"
+#include "ops/index_rules.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// A shorter axis does not pay for a loop of its own.
+constexpr Index shortest_row = 4;
+constexpr double cycles_per_zero = 0.25;
+constexpr double cycles_per_index = 4;
+/// A box that owns only some of the rows cannot predict which indices are its own.
+constexpr double cycles_per_unpredictable_index = 12;
+
+/// Whether one element may get so many addends that their errors must be tracked.
+bool compensates(const Stage& stage) {
+    return stage.type >= ElementType::float16 &&
+           volume(stage.extents.part(stage.rank, stage.extents.size())) > longest_run;
+}
+
+/// What is done with an element of the result, its excess and a value.
+template <class T>
+struct Adding {
+    void operator()(T& total, Computed<T>&, Computed<T> value) const {
+        if constexpr (std::same_as<T, bool>) {
+            total = total || value;
+        } else {
+            total = static_cast<T>(wrapping(Computed<T>(total)) + wrapping(value));
+        }
+    }
+};
+
+template <class T>
+class Scattering {
+public:
+    Scattering(const Stage& stage, const Work& work)
+        : stage_(stage),
+          work_(work),
+          scatter_(stage.as<op::Scatter>()),
+          outer_(with_entry(work.extents, scatter_.axis, 1)),
+          excess_strides_(work.extents.size(), 0) {
+        // Along the values as they lie in memory; but among the inner axes only the last keeps their order.
+        const auto pace = [&](Index axis) {
+            return outer_[axis] < shortest_row ? std::numeric_limits<Index>::max() - outer_[axis]
+                                               : std::abs(work.operands[1].byte_strides[axis]);
+        };
+        along_ = outer_.size() - 1;
+        for (Index axis = 0; axis < stage.rank; ++axis) along_ = pace(axis) < pace(along_) ? axis : along_;
+        count_ = std::exchange(outer_[along_], 1);
+    }
+
+    void run() {
+        if (outer_.contains(0) || count_ == 0) return;
+        if constexpr (kind_of<T> >= 2) {
+            if (compensates(stage_)) return add_with_excess();
+        }
+        for_each_addend(Adding<T>{}, address_of(&unused_));
+    }
+
+private:
+    using C = Computed<T>;
+
+    void add_with_excess() {
+        const PerAxis box = work_.extents.part(0, stage_.rank);
+        std::ranges::copy(dense_strides(box, sizeof(C)), excess_strides_.begin());
+        const Index excesses = address_of(work_.workspace);
+        if (volume(outer_) * as_double(count_) >= volume(box)) {
+            std::fill_n(pointer_to<C>(excesses), box.product(), C{});
+        } else {
+            for_each_addend([](T&, C& excess, C) { excess = {}; }, excesses);
+        }
+        for_each_addend([](T& total, C& excess, C value) { add_compensated(total, excess, value); },
+                        excesses);
+    }
+
+    /// Addresses, or the steps between them.
+    struct Places {
+        Index out, excess, indices, values;
+    };
+
+    template <class Visit>
+    void for_each_addend(const Visit& visit, Index excesses) const {
+        PerAxis index(outer_.size(), 0);
+        do {
+            visit_row(visit, {work_.result.at(index), excesses + offset_by(index, excess_strides_.begin()),
+                              work_.operands[0].at(index), work_.operands[1].at(index)});
+        } while (advance(index, outer_));
+    }
+
+    template <class Visit>
+    void visit_row(const Visit& visit, Places at) const {
+        const Index axis = scatter_.axis;
+        const ElementType index_type = stage_.inputs[0].source.type;
+        const Index extent = stage_.extents[axis];
+        const auto first = static_cast<std::uint64_t>(work_.begin[axis]);
+        const auto owned = static_cast<std::uint64_t>(work_.extents[axis]);
+        const Index wrap = scatter_.skips_bad || index_type == ElementType::uint64 ? 0 : extent;
+        const Index out_pitch = work_.result.byte_strides[axis];
+        const Index excess_pitch = excess_strides_[axis];
+        const Places step{work_.result.byte_strides[along_], excess_strides_[along_],
+                          work_.operands[0].byte_strides[along_], work_.operands[1].byte_strides[along_]};
+        const bool is_one_run = step.indices == 0 && step.out == sizeof(T) && step.values == sizeof(C) &&
+                                (std::same_as<Visit, Adding<T>> || step.excess == sizeof(C));
+        for (Index left = count_; left > 0;
+             --left, at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
+                           at.values + step.values}) {
+            const Index index = *pointer_to<Index>(at.indices);
+            const auto row = from_front(index, wrap);
+            if (row - first >= owned) {
+                if (row >= static_cast<std::uint64_t>(extent) && !scatter_.skips_bad) {
+                    fail_index(stage_.name, index, index_type, axis, extent);
+                }
+                if (step.indices == 0) return;
+                continue;
+            }
+            T* const totals = pointer_to<T>(at.out + static_cast<Index>(row - first) * out_pitch);
+            C* const excesses = pointer_to<C>(at.excess + static_cast<Index>(row - first) * excess_pitch);
+            if (is_one_run) return visit_run(visit, totals, excesses, pointer_to(at.values), left);
+            visit(*totals, *excesses, read<C>(pointer_to(at.values)));
+        }
+    }
+
+    template <class Visit>
+    static void visit_run(const Visit& visit, T* __restrict totals, C* __restrict excesses,
+                          const std::byte* values, Index count) {
+        constexpr Index excess_step = std::same_as<Visit, Adding<T>> ? 0 : 1;
+        for (Index k = 0; k < count; ++k)
+            visit(totals[k], excesses[k * excess_step], read<C>(values + k * Index{sizeof(C)}));
+    }
+
+    const Stage& stage_;
+    const Work& work_;
+    const op::Scatter& scatter_;
+    PerAxis outer_;           // the extents of the addends, but for the axis of the rows
+    PerAxis excess_strides_;  // in bytes
+    Index along_;
+    Index count_;
+    C unused_{};
+};
+
+void run(const Stage& stage, const Work& work) {
+    if (!stage.as<op::Scatter>().in_place) {
+        const std::complex<double> zero;
+        copy_box(work.extents.part(0, stage.rank), work.result,
+                 {address_of(&zero), PerAxis(stage.rank, 0).begin(), stage.size});
+    }
+    with_element(stage.type, [&]<class T>(T) { Scattering<T>(stage, work).run(); });
+}
+
+Cost cost(const Stage& stage, const PerAxis& box) {
+    const auto& scatter = stage.as<op::Scatter>();
+    const Index extent = stage.extents[scatter.axis];
+    double indices = 1;
+    for (Index axis = 0; axis < box.size(); ++axis) {
+        if (stage.inputs[0].strides[axis] != 0) indices *= as_double(box[axis]);
+    }
+    const double zeros = scatter.in_place ? 0 : volume(box.part(0, stage.rank)) * cycles_per_zero;
+    const double additions = volume(box) / as_double(std::max<Index>(extent, 1));
+    return {zeros + additions +
+            indices * (box[scatter.axis] < extent ? cycles_per_unpredictable_index : cycles_per_index)};
+}
+
+Index workspace(const Stage& stage, const Work& work) {
+    return compensates(stage) ? work.extents.part(0, stage.rank).product() * stage.inputs[1].source.size : 0;
+}
+
+}  // namespace
+
+template <>
+Method method_for<op::Scatter>() {
+    return {.run = run, .cost = cost, .workspace = workspace, .folder = [](const Stage& stage, Index) {
+                return stage.as<op::Scatter>().in_place ? std::nullopt
+                                                        : std::optional(library_folder(stage.type));
+            }};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,66 @@
+// Decides what a loop fetches early, and what it writes past the caches.
+#include "cpu/plan/caches.hpp"
+
+#include "cpu/plan/tuning.hpp"
+
+namespace weft::detail {
+
+Index bytes_read(const Stage& stage, std::size_t k) {
+    const Input& input = stage.inputs[k];
+    if (input.source.kind == Source::Kind::positions) return 0;
+    const AxisList& extents = stage.read_extents(k);
+    double elements = 1;
+    Index span = 1;
+    for (Index axis = 0; axis < extents.size(); ++axis) {
+        if (input.strides[axis] != 0) elements *= as_double(extents[axis]);
+        span += std::abs(input.strides[axis]) * (extents[axis] - 1);
+    }
+    return static_cast<Index>(std::min(elements, as_double(span))) * input.source.size;
+}
+
+bool is_distant(const Machine& machine, Index bytes) {
+    return bytes > tuning::l2_caches_in_reach * machine.l2_bytes;
+}
+
+bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
+    Index read = 0;
+    for (const Step& step : loop.steps) {
+        for (std::size_t k = 0; k < step.inputs.size(); ++k) {
+            if (step.inputs[k].stable) read = std::max(read, bytes_read(step.stage(), k));
+        }
+    }
+    const double l3 = as_double(machine.l3_bytes);
+    return as_double(bytes) >= tuning::streamed_alone * l3 &&
+           as_double(bytes + read) > tuning::streamed_together * l3;
+}
+
+void choose_lookahead(const Machine& machine, Loop& loop) {
+    if (loop.tiles == 1) return;
+    const auto cycles_of = [](const Step& step) { return step.method->cost(step.stage(), step.box).cycles; };
+    Step* longest = nullptr;
+    Index readers = 0;
+    for (Step& step : loop.steps) {
+        const bool has_eval_loop = step.method->adapts_to_workspace && !step.stage().is<op::Product>();
+        if (!has_eval_loop || std::ranges::none_of(step.inputs, &Binding::distant)) continue;
+        ++readers;
+        if (!longest || cycles_of(step) > cycles_of(*longest)) longest = &step;
+    }
+    if (readers < 2 ||
+        as_double(loop.scratch_bytes) > tuning::most_l2_beside_fetching * as_double(machine.l2_bytes))
+        return;
+
+    const Index axis = loop.cut_axes.back();
+    const Binding& fetched = *std::ranges::find_if(longest->inputs, &Binding::distant);
+    const Index* stride = fetched.byte_strides.begin();
+    for (const Need& need : longest->needs)
+        longest->next_tile += *stride++ * (need.axis == axis ? need.step * loop.tile[axis] : 0);
+    for (Step& step : loop.steps) {
+        for (Binding& input : step.inputs) {
+            const bool is_fetched = input.base == fetched.base && input.number == fetched.number &&
+                                    input.offset == fetched.offset;
+            if (&step != longest && is_fetched) input.distant = false;
+        }
+    }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,21 @@
+// Decides what a loop fetches early, and what it writes past the caches.
+#pragma once
+
+#include "cpu/plan/plan.hpp"
+
+namespace weft::detail {
+
+/// How much of input `k` the whole stage reads.
+Index bytes_read(const Stage& stage, std::size_t k);
+
+/// Whether so many bytes are too many to stay in the L2 caches.
+bool is_distant(const Machine& machine, Index bytes);
+
+/// Whether a result of `bytes` would have left the caches by the end of the loop anyway.
+bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes);
+
+/// A step that reads a distant operand first would wait for memory, and leave it idle in the others.
+/// So the longest step that reads it too fetches the next tile's part.
+void choose_lookahead(const Machine& machine, Loop& loop);
+
+}  // namespace weft::detail

@@ -1,0 +1,288 @@
+// Forms the loops from the last to the first, and then lays out their temporaries and scratch.
+#include "cpu/plan/plan.hpp"
+
+#include "cpu/plan/caches.hpp"
+#include "cpu/plan/space.hpp"
+#include "cpu/plan/tiling.hpp"
+#include "cpu/plan/tuning.hpp"
+#include "program/coordinates.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// A panel's rows of at least this many bytes start on cache lines.
+constexpr Index aligned_row_bytes = 8 * cache_line;
+/// Rows a multiple of this apart would share a few sets of the cache.
+constexpr Index conflicting_row_bytes = 16 * cache_line;
+
+/// Row-major, with the inner axes at stride 0.
+PerAxis panel_strides(const Stage& stage, const AxisList& box, Index dense_from, Index& bytes) {
+    PerAxis strides(box.size(), 0);
+    bytes = stage.size;
+    bool padded = false;
+    for (Index axis = stage.rank; axis-- > 0; bytes *= box[axis]) {
+        if (!padded && axis < dense_from && box[axis] > 1 && bytes >= aligned_row_bytes) {
+            bytes = round_up(bytes, cache_line);
+            if (bytes % conflicting_row_bytes == 0) bytes += cache_line;
+            padded = true;
+        }
+        strides[axis] = bytes;
+    }
+    return strides;
+}
+
+/// Cuts the rows where a tile has its share of the weight, or as many rows as it may have.
+std::vector<Index> cuts_by_weight(std::span<const Index> running, Index most_rows) {
+    const Index rows = std::ssize(running) - 1;
+    const Index share = running.back() / ceil_div(rows, most_rows) + 1;
+    std::vector<Index> cuts{0};
+    while (cuts.back() < rows) {
+        const auto first = running.begin() + cuts.back();
+        const auto last = first + std::min(most_rows, rows - cuts.back());
+        cuts.push_back(std::upper_bound(first + 1, last, *first + share + share / 2) - running.begin());
+    }
+    return cuts;
+}
+
+class Layouter {
+public:
+    Layouter(Plan& plan, const Machine& machine, std::vector<Reason> reasons)
+        : plan_(plan),
+          program_(plan.program),
+          machine_(machine),
+          reasons_(std::move(reasons)),
+          results_(reasons_.size()) {}
+
+    void add_loop(Tiling tiling) {
+        Loop& loop = plan_.loops.emplace_back();
+        loop.tile = tiling.tile;
+        loop.cycles = tiling.cycles;
+        std::vector<Member>& members = tiling.group.members;
+        order_tiles(loop, members);
+
+        Space scratch;
+        partials_.clear();
+        loop.steps.reserve(members.size());
+        for (auto member = members.rbegin(); member != members.rend(); ++member) {
+            const Node& node = program_[member->node];
+            Step& step = loop.steps.emplace_back(Step{
+                &node, &method_of(node.stage), member->needs, member->box(node.stage, loop.tile), {}, {}});
+            result_of(member->node).loop = std::ssize(plan_.loops);
+            for (std::size_t k = 0; k < node.stage.inputs.size(); ++k)
+                step.inputs.push_back(bind_input(step, k, loop));
+            if (member->is_output) {
+                bind_output(step, *member, loop);
+            } else {
+                bind_panel(step, *member, std::ssize(loop.steps) - 1, scratch);
+            }
+            give_workspace(step, scratch);
+            release_inputs(step, Binding::Base::panel, scratch);
+        }
+        for (const Step& step : loop.steps) release_inputs(step, Binding::Base::temporary, shared_);
+        for (const Space::Part& part : partials_) shared_.give_back(part);
+        loop.scratch_bytes = scratch.size();
+        plan_.shared_bytes = shared_.size();
+        choose_lookahead(machine_, loop);
+    }
+
+private:
+    struct Result {
+        Space::Part part;
+        Index loop = 0;   // counted from 1
+        Index step = -1;  // if it is a panel
+        Index reads = 0;
+    };
+
+    Result& result_of(Index node) { return results_[static_cast<std::size_t>(node)]; }
+
+    /// Tiles that follow each other share the operands that stay packed.
+    void order_tiles(Loop& loop, const std::vector<Member>& members) const {
+        const Stage& root = program_[members[0].node].stage;
+        AxisSet slow = 0;
+        for (const Member& member : members) {
+            const Stage& stage = program_[member.node].stage;
+            if (const Input* const packed = packed_input_of(stage)) slow |= member.moved_by(*packed);
+            const auto weights = method_of(stage).running_weights;
+            if (!weights) continue;
+            const Need& rows = member.needs[0];
+            if (rows.step == 1 && rows.first == 0 && rows.axis < root.rank &&
+                root.extents[rows.axis] == stage.extents[0]) {
+                loop.uneven_axis = rows.axis;
+                loop.row_cuts = cuts_by_weight(weights(stage), loop.tile[rows.axis]);
+            }
+        }
+        PerAxis axes, counts;
+        for (const bool slower : {true, false}) {
+            for (Index axis = 0; axis < loop.tile.size(); ++axis) {
+                if (has(slow, axis) != slower || loop.tile[axis] == root.extents[axis]) continue;
+                axes.push_back(axis);
+                counts.push_back(axis == loop.uneven_axis ? std::ssize(loop.row_cuts) - 1
+                                                          : ceil_div(root.extents[axis], loop.tile[axis]));
+            }
+        }
+        loop.cut_axes = axes;
+        loop.counts = counts;
+        loop.tiles = counts.product();
+        loop.parallel = loop.tiles > 1 && loop.cycles >= tuning::least_parallel_cycles;
+    }
+
+    /// The element of the result of `node`, which is an output, whose indices are all 0.
+    Binding output_origin(Index node) {
+        const std::optional<Input>& destination = program_[node].destination;
+        if (!destination) return {Binding::Base::temporary, 0, result_of(node).part.offset, {}};
+        return {Binding::Base::slot,
+                destination->source.number,
+                destination->source.offset * destination->source.size,
+                {}};
+    }
+
+    Binding bind_input(const Step& step, std::size_t k, const Loop& loop) {
+        const Stage& stage = step.stage();
+        const Input& input = stage.inputs[k];
+        const Index producer = producer_of(input);
+        const Index unit = input.source.kind == Source::Kind::positions ? 1 : input.source.size;
+        Binding binding{Binding::Base::temporary, 0, 0, {}};  // which serves for one that reads nothing
+        if (producer != no_node && result_of(producer).step >= 0) {
+            const Step& source = loop.steps[static_cast<std::size_t>(result_of(producer).step)];
+            const Index* const panel = source.result.byte_strides.begin();
+            const Coordinates map = coordinates_of(input, stage.read_extents(k), source.stage());
+            binding = {Binding::Base::panel, result_of(producer).step, offset_by(map.start, panel),
+                       input.strides};
+            std::ranges::transform(map.steps, binding.byte_strides.begin(),
+                                   [&](const PerAxis& along) { return offset_by(along, panel); });
+        } else {
+            if (producer != no_node) binding = output_origin(producer);
+            if (input.source.kind != Source::Kind::stage)
+                binding = {Binding::Base::slot, input.source.number, 0, {}};
+            binding.offset += input.source.offset * unit;
+            binding.byte_strides = scaled(input.strides, unit);
+            binding.stable = producer == no_node || result_of(producer).loop < std::ssize(plan_.loops);
+            binding.distant = binding.stable && loop.tiles > 1 && is_distant(machine_, bytes_read(stage, k));
+        }
+        if (!stage.domains.empty())
+            binding.offset -= offset_by(stage.domains[k].begin, binding.byte_strides.begin());
+        return binding;
+    }
+
+    void bind_panel(Step& step, const Member& member, Index number, Space& scratch) {
+        Index bytes = 0;
+        step.result = {Binding::Base::panel, number, 0,
+                       panel_strides(step.stage(), step.box, member.dense_from, bytes)};
+        Result& result = result_of(member.node);
+        result.part = scratch.take(bytes);
+        result.step = number;
+        step.panel = result.part.offset;
+    }
+
+    void bind_output(Step& step, const Member& member, const Loop& loop) {
+        const Node& node = *step.node;
+        const Stage& stage = node.stage;
+        const PerAxis dense = dense_strides(stage.result_extents());
+        const auto in_bytes = [&](const PerAxis& strides, Index size) {
+            return joined(scaled(strides, size), PerAxis(stage.extents.size() - stage.rank, 0));
+        };
+        if (!node.destination) result_of(member.node).part = shared_.take(stage.result_bytes());
+        step.is_output = true;
+        step.reason = reasons_[static_cast<std::size_t>(member.node)];
+        step.output = output_origin(member.node);
+        step.output.byte_strides =
+            in_bytes(node.destination ? node.destination->strides : AxisList(dense), stage.size);
+        step.result = step.output;
+        const bool in_place = is_read_in(loop, node);
+        step.result.distant = !in_place && is_distant(machine_, stage.result_bytes());
+        step.streaming =
+            !in_place && member.readers == 0 && outgrows_caches(machine_, loop, stage.result_bytes());
+
+        step.split_by = member.split_by(stage);
+        for (Index k = 0; k < loop.cut_axes.size(); ++k)
+            step.parts *= has(step.split_by, loop.cut_axes[k]) ? loop.counts[k] : 1;
+        if (step.parts == 1) return;
+        const Index state_size = folder_of(stage)->loops.state_size;
+        step.part_bytes = stage.result_count() * state_size;
+        partials_.push_back(shared_.take(step.parts * step.part_bytes));
+        step.result = {Binding::Base::temporary, 0, partials_.back().offset, in_bytes(dense, state_size)};
+    }
+
+    /// Whether the steps so far bring the destination of `writer` into the cache.
+    bool is_read_in(const Loop& loop, const Node& writer) const {
+        return writer.destination_is_read && std::ranges::any_of(loop.steps, [&](const Step& step) {
+                   return std::ranges::any_of(step.stage().inputs, [&](const Input& input) {
+                       return std::ranges::count(program_.overlapped_by(input),
+                                                 writer.destination->source.number) > 0;
+                   });
+               });
+    }
+
+    static void give_workspace(Step& step, Space& scratch) {
+        std::vector<Placed> operands;
+        operands.reserve(step.inputs.size());
+        while (operands.size() < step.inputs.size()) operands.push_back(step.placed(operands.size()));
+        Work work{{},      step.box, operands, {0, step.result.byte_strides.begin(), step.stage().size},
+                  nullptr, 0};
+        work.streaming = step.streaming;
+        step.workspace_bytes = step.method->workspace ? step.method->workspace(step.stage(), work) : 0;
+        step.state =
+            scratch.take_new(Index{sizeof(StepState)} + std::ssize(operands) * Index{sizeof(Placed)});
+        step.workspace = scratch.take_new(step.workspace_bytes);
+    }
+
+    void release_inputs(const Step& step, Binding::Base base, Space& space) {
+        for (std::size_t k = 0; k < step.inputs.size(); ++k) {
+            const Index producer = producer_of(step.stage().inputs[k]);
+            if (producer == no_node || step.inputs[k].base != base) continue;
+            if (++result_of(producer).reads == program_[producer].readers)
+                space.give_back(result_of(producer).part);
+        }
+    }
+
+    Plan& plan_;
+    const Program& program_;
+    const Machine& machine_;
+    std::vector<Reason> reasons_;  // for each node
+    std::vector<Result> results_;
+    Space shared_;
+    std::vector<Space::Part> partials_;  // of the current loop
+};
+
+}  // namespace
+
+Placed Step::placed(std::size_t input) const {
+    const Source& source = stage().inputs[input].source;
+    const Binding& binding = inputs[input];
+    return {0,
+            binding.byte_strides.begin(),
+            source.size,
+            source.kind == Source::Kind::positions,
+            binding.stable,
+            binding.distant};
+}
+
+Index Plan::scratch_bytes(Index threads) const {
+    Index bytes = 0;
+    for (const Loop& loop : loops) bytes = std::max(bytes, loop.scratch_bytes * threads_for(loop, threads));
+    return bytes;
+}
+
+Plan make_plan(Program program, const Machine& machine, bool fuses) {
+    Plan plan{std::move(program), {}};
+    Graph graph(plan.program, machine);
+    Tiler tiler(graph, fuses);
+    std::vector<Reason> reasons(plan.program.nodes.size(), Reason::too_many);
+    std::vector<Tiling> tilings;
+    for (Index root = plan.program.size(); root-- > 0;) {
+        if (graph.is_placed(root)) continue;
+        const Group& group = tilings.emplace_back(tiler.choose(root)).group;
+        for (const Member& member : group.members) graph.place(member.node);
+        for (const auto& [node, reason] : group.left_out) {
+            reasons[static_cast<std::size_t>(node)] = fuses ? reason : Reason::fusion_off;
+        }
+    }
+
+    plan.loops.reserve(tilings.size());
+    Layouter layouter(plan, machine, std::move(reasons));
+    for (auto tiling = tilings.rbegin(); tiling != tilings.rend(); ++tiling)
+        layouter.add_loop(std::move(*tiling));
+    return plan;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,248 @@
+// Makes a formula ready for the interpreter.
+//
+// Each function has a loop in the library, which works from buffers to a buffer in the L1 cache. That alone
+// takes twice as long as a compiled loop, for the stores and loads between cheap functions. So those form
+// chains, which hand a strip of values on in registers: `(a * b + c) * a` is load a, * b, + c, * a, store.
+#include <bit>
+
+#include "cpu/interpreter.hpp"
+#include "program/formulas.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Enough to hide the call of a loop, and few enough that the loads of different operands overlap.
+constexpr Index elements_in_piece = 256;
+/// Bounds the stack, in a build whose links call each other and do not jump.
+constexpr Index longest_chain = 24;
+constexpr Index widest_element = 16;
+/// A load, the function and a store.
+constexpr Index most_links_per_function = 3;
+
+bool is_function(const Instruction& instruction) { return instruction.op >= Opcode::call; }
+
+class RoutineMaker {
+public:
+    RoutineMaker(std::span<const Instruction> code, const Word* constants, std::byte* workspace)
+        : code_(code),
+          count_(std::ssize(code)),
+          constants_(constants),
+          memory_(workspace),
+          routine_(*new(memory_.take<Routine>(1)) Routine{}),
+          places_(memory_.take<Place>(count_ + 1)),
+          uses_(memory_.take<Uses>(count_)) {}
+
+    const Routine& make() {
+        routine_.result = new (places_ + count_) Place{nullptr, 0, 0, size_of(code_.back().type), false};
+        routine_.rows = memory_.take<Rows>(count_);
+        count_uses();
+        place_leaves();
+        make_passes();
+        make_chains();
+        // With no buffer to fit, there is no reason to cut a block.
+        routine_.piece_size =
+            routine_.passes.size() > 1 ? elements_in_piece : std::numeric_limits<std::int32_t>::max();
+        routine_.bytes = memory_.used();
+        return routine_;
+    }
+
+private:
+    struct Uses {
+        Index count;
+        Index left;  // while the passes are being made
+    };
+
+    const Instruction& at(Index value) const { return code_[static_cast<std::size_t>(value)]; }
+    Place* place_of_result(Index value) const {
+        return value + 1 == count_ ? routine_.result : places_ + value;
+    }
+
+    template <class Visit>
+    void for_each_operand(const Instruction& function, const Visit& visit) const {
+        if (function.op == Opcode::call) return for_each_argument(code_, function, visit);
+        for (const Value argument : function.arguments()) visit(argument);
+    }
+
+    void count_uses() {
+        std::fill_n(uses_, count_, Uses{});
+        for (const Instruction& instruction : code_) {
+            if (!is_function(instruction)) continue;
+            for_each_operand(instruction, [&](Value argument) {
+                uses_[argument].left = ++uses_[argument].count;
+                ++argument_count_;
+            });
+        }
+    }
+
+    void place_leaves() {
+        auto* const loads = memory_.take<Routine::Load>(count_);
+        std::size_t count = 0;
+        for (Index value = 0; value < count_; ++value) {
+            const Instruction& instruction = at(value);
+            Place& place = places_[value] = {nullptr, 0, 0, size_of(instruction.type), false};
+            if (instruction.op == Opcode::constant) {
+                place.data = pointer_to(address_of(constants_) +
+                                        static_cast<Index>(instruction.index() * sizeof(Word)));
+                place.constant = true;
+            } else if (instruction.is_leaf()) {
+                loads[count++] = {&place, instruction.index()};
+            }
+        }
+        routine_.loads = {loads, count};
+    }
+
+    /// Free buffers form one list for each size of element, linked through their first bytes.
+    std::byte*& first_free(const Place& place) {
+        return free_[std::countr_zero(static_cast<unsigned>(place.size))];
+    }
+
+    void take_buffer(Place& place) {
+        std::byte*& first = first_free(place);
+        place.data = first ? std::exchange(first, read<std::byte*>(first))
+                           : memory_.take(elements_in_piece * place.size);
+    }
+
+    void release(Value value) {
+        if (--uses_[value].left > 0 || at(value).is_leaf()) return;
+        std::byte*& first = first_free(places_[value]);
+        std::memcpy(places_[value].data, &first, sizeof first);
+        first = places_[value].data;
+    }
+
+    void make_passes() {
+        Pass* const passes = memory_.take<Pass>(count_);
+        const Place** arguments = memory_.take<const Place*>(argument_count_ + 1);
+        Pass* next = passes;
+        for (Index value = 0; value < count_; ++value) {
+            const Instruction& instruction = at(value);
+            if (!is_function(instruction)) continue;
+            Pass& pass = *next++ = {nullptr, nullptr, nullptr, arguments, 0, place_of_result(value)};
+            if (instruction.op == Opcode::call) {
+                pass.callable = places_ + instruction.fields[0];
+            } else {
+                pass.loop = function_loop(instruction.op, at(instruction.arguments().back()).type);
+            }
+            if (value + 1 < count_) take_buffer(places_[value]);
+            for_each_operand(instruction, [&](Value argument) {
+                arguments[pass.argument_count++] = places_ + argument;
+                release(argument);
+            });
+            arguments += pass.argument_count;
+        }
+        if (code_.back().is_leaf()) {
+            *arguments = places_ + count_ - 1;
+            *next++ = {
+                kernels().copy_loop(routine_.result->size), nullptr, nullptr, arguments, 1, routine_.result};
+        }
+        routine_.passes = {passes, next};
+    }
+
+    bool is_link(Index value, ElementType type) const {
+        if (value == count_ || at(value).op == Opcode::call || at(value).type != type) return false;
+        return routine_.links->held_first[static_cast<std::size_t>(at(value).op)] &&
+               at(at(value).fields[0]).type == type;
+    }
+
+    Index next_function(Index value) const {
+        while (++value < count_ && !is_function(at(value))) {
+        }
+        return value;
+    }
+
+    /// Chains hold the type of the last floating value. They pay if they take in most of the functions.
+    void make_chains() {
+        const auto last = std::find_if(code_.rbegin(), code_.rend(), [](const Instruction& instruction) {
+            return instruction.type == ElementType::float32 || instruction.type == ElementType::float64;
+        });
+        if (last == code_.rend()) return;
+        routine_.links = &kernels().chain_links(last->type);
+        Index linked = 0;
+        for (Index value = next_function(-1); value < count_; value = next_function(value)) {
+            linked += is_link(value, last->type) ? 1 : 0;
+        }
+        if (2 * linked < std::ssize(routine_.passes)) return;
+
+        Pass* const passes = memory_.take<Pass>(std::ssize(routine_.passes));
+        next_link_ = memory_.take<Link>(most_links_per_function * linked);
+        Pass* next = passes;
+        const Pass* plain = routine_.passes.data();
+        for (Index value = next_function(-1); value < count_;) {
+            if (is_link(value, last->type)) {
+                *next++ = {nullptr, next_link_, nullptr, nullptr, 0, nullptr};
+                value = make_chain(value, plain);
+            } else {
+                *next++ = *plain++;
+                value = next_function(value);
+            }
+        }
+        routine_.chained_passes = {passes, next};
+    }
+
+    /// Links the functions from `value` on, skips their `plain` passes, and returns the first that is left.
+    Index make_chain(Index value, const Pass*& plain) {
+        const ChainLinks& links = *routine_.links;
+        const Link* const first = next_link_;
+        const auto link = [&](Link::Function function, const Place* place) {
+            *next_link_++ = {function, place};
+        };
+        for (Index held = -1;; ++plain) {
+            const Instruction& function = at(value);
+            const auto op = static_cast<std::size_t>(function.op);
+            const Value a = function.fields[0];
+            const Value b = function.arguments().back();
+            if (held != a && held != b) link(links.load, places_ + (held = a));
+            held == a ? link(links.held_first[op], places_ + b) : link(links.held_second[op], places_ + a);
+
+            held = std::exchange(value, next_function(value));
+            if (!is_link(value, function.type) || next_link_ - first >= longest_chain) {
+                if (value == count_) routine_.result_link = next_link_;
+                link(links.finish, place_of_result(held));
+                ++plain;
+                return value;
+            }
+            const bool only_next_reads =
+                uses_[held].count == 1 && std::ranges::count(at(value).arguments(), held) == 1;
+            if (!only_next_reads) link(links.store, places_ + held);
+        }
+    }
+
+    std::span<const Instruction> code_;
+    Index count_;
+    const Word* constants_;
+    Bump memory_;
+    Routine& routine_;
+    Place* places_;  // of each instruction's value, and then of the result
+    Uses* uses_;
+    Index argument_count_ = 0;
+    std::byte* free_[std::bit_width(unsigned{widest_element})]{};
+    Link* next_link_ = nullptr;
+};
+
+}  // namespace
+
+const Routine& routine_in(const Work& work, std::span<const Instruction> code) {
+    if (work.same_extents) return *std::launder(reinterpret_cast<const Routine*>(work.workspace));
+    return RoutineMaker(code, work.constants, work.workspace).make();
+}
+
+Index most_routine_bytes(std::span<const Instruction> code) {
+    constexpr Index lists = 10;
+    constexpr Index each = sizeof(Place) + 2 * sizeof(Index) + sizeof(Rows) + sizeof(Routine::Load) +
+                           2 * sizeof(Pass) + most_links_per_function * sizeof(Link);
+    const Index count = std::ssize(code);
+    Index bytes = Index{sizeof(Routine)} + lists * cache_line + (count + 1) * each;
+    for (const Instruction& instruction : code) {
+        if (!is_function(instruction)) continue;
+        const Index arguments = instruction.op == Opcode::call ? count : std::ssize(instruction.fields);
+        bytes += elements_in_piece * size_of(instruction.type) + arguments * Index{sizeof(Place*)};
+    }
+    return bytes;
+}
+
+Index routine_bytes(std::span<const Instruction> code) {
+    const auto trial =
+        std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(most_routine_bytes(code)));
+    return RoutineMaker(code, nullptr, trial.get()).make().bytes;
+}
+
+}  // namespace weft::detail

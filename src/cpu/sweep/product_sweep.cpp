@@ -1,0 +1,349 @@
+// Cuts a product over any axes into blocks that fit the caches, and packs them for the kernel.
+//
+// Take c[512, 3072] = a[512, 768] times b[768, 3072] in `float`, with AVX-512 and 1 MiB of L2 cache. The
+// planner hands over a tile of, say, 256 rows by 384 columns.
+//
+//   - The kernel holds 6 rows by one strip, 64 columns, of c in registers while it runs down the depth.
+//   - Rows of b are 12 KiB apart, so a strip of b would fall into a few cache sets. It is packed: the
+//     768 x 64 values of each strip follow one another.
+//   - A block of b takes half the L2 cache: 768 x 128, or two strips. All 256 rows of a pass over it, six at
+//     a time from the L1 cache, before the next block. Rows of a are adjacent, and read where they are.
+//   - All 768 x 384 packed values are under `most_packed_bytes`, so they stay for the next tile, which has
+//     the same columns.
+#include "cpu/sweep/product_sweep.hpp"
+
+#include "cpu/machine.hpp"
+#include "cpu/sweep/copy_box.hpp"
+#include "cpu/sweep/one_block.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// The rows of the left factor that are packed at a time: a multiple of the kernel's, and of a vector.
+constexpr Index packed_rows = 48;
+
+/// A left factor that is packed takes at most this much depth at a time, so that its rows fit the L1 cache.
+constexpr Index deepest_packed_left = 512;
+constexpr Index deepest_block = 2048;
+/// Streaming reads this many rows side by side, which the prefetcher can still follow.
+constexpr Index streamed_rows = 16;
+/// A block's depth is cut at multiples of this, which are whole cache lines of the left factor.
+constexpr Index depth_multiple = 16;
+/// Small matrices that go to the kernel together take at most this part of the L1 cache.
+constexpr Index l1_divisor_together = 4;
+
+/// How the kernel gets the right factor.
+enum class RightFactor {
+    in_place,  // it is compact, so it stays in the cache as it is
+    streamed,  // in place too, a few of its rows at a time: there are too few left rows to repay packing
+    packed_together,  // with those of the next batches, since it is tiny
+    packed_whole,     // once, for as long as the tiles have the same columns
+    packed_by_block,
+};
+
+/// Some axes, outermost first, with their strides in the two factors and the result.
+struct Axes {
+    PerAxis extents, a, b, c;
+
+    Index size() const { return extents.size(); }
+
+    void append(Index extent, Index a_stride, Index b_stride, Index c_stride) {
+        const bool merges = size() > 0 && a.back() == a_stride * extent && b.back() == b_stride * extent &&
+                            c.back() == c_stride * extent;
+        if (merges) extent *= take(size() - 1).extent;
+        extents.push_back(extent);
+        a.push_back(a_stride);
+        b.push_back(b_stride);
+        c.push_back(c_stride);
+    }
+
+    struct One {
+        Index extent = 1, a = 0, b = 0, c = 0;
+    };
+    One take(Index axis) {
+        const One taken{extents[axis], a[axis], b[axis], c[axis]};
+        for (PerAxis* list : {&extents, &a, &b, &c}) {
+            std::copy(list->begin() + axis + 1, list->end(), list->begin() + axis);
+            list->pop_back();
+        }
+        return taken;
+    }
+};
+
+class ProductSweep {
+public:
+    /// Returns the bytes that it uses, which are at most `capacity`.
+    Index prepare(const Product& product, const Work& work, Bump memory, Index capacity) {
+        sort_axes(product, work);
+        element_ = work.operands[0].size * (product.pairs ? 2 : 1);
+        packed_from_ = 0;
+        right_ = choose_right_factor(product);
+        packs_a_ = needs_left_packed(product, work);
+
+        // If the buffers do not fit, first pack less of the right factor at a time, and then halve its block.
+        Index budget = product_block_bytes();
+        for (;;) {
+            if (const Index bytes = lay_out(product.kernel.strip, budget, memory); bytes <= capacity)
+                return bytes;
+            if (right_ == RightFactor::packed_together || right_ == RightFactor::packed_whole) {
+                right_ = RightFactor::packed_by_block;
+            } else {
+                budget /= 2;
+            }
+        }
+    }
+
+    void run(const Product& product, const Work& work) {
+        if (!work.operands[1].stable) packed_from_ = 0;
+        PerAxis index(batches_.size(), 0);
+        PerAxis outer = batches_.extents;
+        ProductBlock block{};
+        if (together_ > 1) {
+            const Index last = outer.size() - 1;
+            block.batches = together_;
+            block.a_batch = batches_.a[last];
+            block.b_batch = batches_.b[last];
+            block.c_batch = batches_.c[last];
+        }
+        PerAxis steps(outer.size(), 1);
+        if (!outer.empty()) steps[outer.size() - 1] = block.batches;
+        do {
+            if (!outer.empty()) block.batches = std::min(steps.back(), outer.back() - index.back());
+            multiply(product, block, work.operands[0].address + offset_by(index, batches_.a.begin()),
+                     work.operands[1].address + offset_by(index, batches_.b.begin()),
+                     work.result.address + offset_by(index, batches_.c.begin()));
+        } while (advance(index, outer, steps.begin()));
+    }
+
+private:
+    bool packs_b() const { return right_ != RightFactor::in_place && right_ != RightFactor::streamed; }
+
+    /// How many matrices of the innermost batch axis fit a part of the L1 cache.
+    Index matrices_together() const {
+        if (batches_.size() == 0) return 1;
+        const Index bytes = (rows_.extent + columns_.extent) * depth_.extents.product() * element_;
+        return std::clamp<Index>(machine().l1_bytes / l1_divisor_together / bytes, 1,
+                                 batches_.extents.back());
+    }
+
+    bool has_near_left_rows() const {
+        const Index step = std::abs(depth_.a.back());
+        return !is_far_step(step) || step * depth_.extents.product() <= machine().l1_bytes / 2 ||
+               rows_.extent <= 2;
+    }
+
+    RightFactor choose_right_factor(const Product& product) const {
+        const Index strip = product.kernel.strip;
+        const Index depth = depth_.extents.product();
+        const Index rows = rows_.extent * same_right_.extents.product();
+        const Index pitch = std::abs(depth_.b.back());
+        const bool plain = depth_.size() == 1 && !product.pairs;
+        if (plain && (columns_.b == element_ || columns_.extent == 1)) {
+            const bool compact = pitch <= strip * element_ || pitch * depth <= machine().usable_l1_bytes();
+            const bool aligned = pitch % machine().vector_bytes == 0 || rows < packed_rows;
+            if (compact && aligned) return RightFactor::in_place;
+            if (!compact && rows <= few_rows) return RightFactor::streamed;
+        }
+        if (plain && has_near_left_rows() && columns_.extent <= strip && matrices_together() > 1) {
+            return RightFactor::packed_together;
+        }
+        const bool fits = round_up(columns_.extent, strip) * depth * element_ <= most_packed_bytes;
+        return fits ? RightFactor::packed_whole : RightFactor::packed_by_block;
+    }
+
+    bool needs_left_packed(const Product& product, const Work& work) const {
+        if (depth_.size() > 1) return true;
+        if (product.pairs) return pair_.a != work.operands[0].size;
+        return right_ != RightFactor::streamed && !has_near_left_rows();
+    }
+
+    /// Chooses blocks of the right factor of at most `budget` bytes, and returns the bytes of all buffers.
+    Index lay_out(Index strip, Index budget, Bump memory) {
+        const Index depth = depth_.extents.product();
+        if (right_ == RightFactor::packed_together) {
+            together_ = matrices_together();
+            chunks_ = depth_.extents;
+            b_ = memory.take(together_ * depth * columns_.extent * element_);
+            return memory.used();
+        }
+        const bool is_one_tile = batches_.size() > 0 && rows_.extent <= 2 && columns_.extent <= strip;
+        together_ = packs_a_ || packs_b() ? 1 : is_one_tile ? batches_.extents.back() : matrices_together();
+        choose_blocks(strip, budget);
+        if (right_ == RightFactor::packed_whole)
+            b_ = memory.take(round_up(columns_.extent, strip) * depth * element_);
+        if (right_ == RightFactor::packed_by_block) b_ = memory.take(width_ * chunks_.product() * element_);
+        if (packs_a_) a_ = memory.take(std::min(packed_rows, rows_.extent) * a_pitch(chunks_.product()));
+        return memory.used();
+    }
+
+    void sort_axes(const Product& product, const Work& work) {
+        const Index* const a = work.operands[0].byte_strides;
+        const Index* const b = work.operands[1].byte_strides;
+        const Index* const c = work.result.byte_strides;
+        batches_ = same_right_ = depth_ = {};
+        Index end = work.extents.size();
+        if (product.pairs) --end, pair_ = {2, a[end], b[end], 0};
+        for (Index axis = 0; axis < end; ++axis) {
+            if (work.extents[axis] == 1 && axis != product.column) continue;
+            Axes& kind = axis >= product.rank                     ? depth_
+                         : b[axis] == 0 && axis != product.column ? same_right_
+                                                                  : batches_;
+            kind.append(work.extents[axis], a[axis], b[axis], axis < product.rank ? c[axis] : 0);
+        }
+        columns_ = batches_.take(batches_.size() - 1);
+        const PerAxis& lengths = same_right_.extents;
+        rows_ = lengths.empty() ? Axes::One{}
+                                : same_right_.take(std::ranges::max_element(lengths) - lengths.begin());
+        if (depth_.size() == 0) depth_.append(1, 0, 0, 0);
+    }
+
+    void choose_blocks(Index strip, Index budget) {
+        const bool streams = right_ == RightFactor::streamed;
+        const Index strips = columns_.extent > strip && budget >= deepest_block * strip * element_ ? 2 : 1;
+        Index room = streams ? streamed_rows
+                             : std::clamp<Index>(budget / (strips * strip * element_), 1, deepest_block);
+        if (packs_a_) room = std::min<Index>(room, deepest_packed_left);
+        chunks_ = depth_.extents;
+        for (Index axis = chunks_.size(); axis-- > 0;) {
+            chunks_[axis] = std::min(chunks_[axis], even_piece(chunks_[axis], room, depth_multiple));
+            room = std::max<Index>(room / chunks_[axis], 1);
+        }
+        if (streams) budget = machine().l1_bytes / 2;
+        const Index fitting = std::max<Index>(budget / (chunks_.product() * element_ * strip), 1) * strip;
+        width_ = round_up(even_piece(columns_.extent, fitting), strip);
+    }
+
+    Index a_pitch(Index depth) const { return round_up(depth * element_, cache_line) | cache_line; }
+
+    /// Copies `count` rows or columns of a factor, and the depth `lengths` of each, into a buffer.
+    void pack(const Product& product, Index count, const PerAxis& lengths, std::byte* to, Index to_stride,
+              Index to_depth, Index from, Index from_stride, const PerAxis& from_depth,
+              Index from_pair) const {
+        const Index size = element_ / (product.pairs ? 2 : 1);
+        const PerAxis to_strides = joined(dense_strides(lengths, to_depth), {to_stride, size});
+        const PerAxis from_strides = joined(from_depth, {from_stride, from_pair});
+        copy_box(joined(lengths, {count, product.pairs ? 2 : 1}), {address_of(to), to_strides.begin(), size},
+                 {from, from_strides.begin(), size});
+    }
+
+    void pack_right(const Product& product, const ProductBlock& block, const PerAxis& lengths, std::byte* to,
+                    Index from) const {
+        const Index strip = product.kernel.strip;
+        if (columns_.b == element_ && lengths.size() == 1 && !product.pairs) {
+            return kernels().pack_strips({to, block.b_depth, block.b_strip},
+                                         {pointer_to(from), depth_.b[0], strip * element_}, block.depth,
+                                         block.columns * element_);
+        }
+        for (Index first = 0; first < block.columns; first += strip) {
+            pack(product, std::min(strip, block.columns - first), lengths, to + first / strip * block.b_strip,
+                 element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, pair_.b);
+        }
+    }
+
+    /// Each of the block's right factors is one strip, and a single copy packs them all.
+    void multiply_packed_together(const Product& product, ProductBlock& block, Index a, Index b,
+                                  Index c) const {
+        block.depth = chunks_[0];
+        block.columns = columns_.extent;
+        block.b = b_;
+        block.b_depth = block.columns * element_;
+        block.b_batch = block.depth * block.b_depth;
+        const Index extents[] = {block.batches, block.depth, block.columns};
+        const Index to[] = {block.b_batch, block.b_depth, element_};
+        const Index from[] = {batches_.b.back(), depth_.b[0], columns_.b};
+        copy_box(extents, {address_of(b_), to, element_}, {b, from, element_});
+        multiply_rows(product, block, chunks_, a, c);
+    }
+
+    void multiply(const Product& product, ProductBlock& block, Index a, Index b, Index c) {
+        block.accumulate = false;
+        block.c_row = rows_.c;
+        if (right_ == RightFactor::packed_together) return multiply_packed_together(product, block, a, b, c);
+        const Index strip = product.kernel.strip;
+        const bool packed = right_ == RightFactor::packed_whole && packed_from_ == b;
+        packed_from_ = b;
+        std::byte* buffer = b_;
+        PerAxis index(depth_.size(), 0);
+        PerAxis lengths = chunks_;
+        do {
+            for (Index axis = 0; axis < index.size(); ++axis) {
+                lengths[axis] = std::min(chunks_[axis], depth_.extents[axis] - index[axis]);
+            }
+            block.depth = lengths.product();
+            for (Index first = 0; first < columns_.extent; first += width_) {
+                block.columns = std::min(width_, columns_.extent - first);
+                const Index from = b + offset_by(index, depth_.b.begin()) + first * columns_.b;
+                block.b = packs_b() ? buffer : pointer_to(from);
+                block.b_depth =
+                    packs_b() ? std::min(strip, round_up(columns_.extent, product.kernel.lanes)) * element_
+                              : depth_.b[0];
+                block.b_strip = strip * element_ * (packs_b() ? block.depth : 1);
+                if (packs_b() && !packed) pack_right(product, block, lengths, buffer, from);
+                if (right_ == RightFactor::packed_whole)
+                    buffer += ceil_div(block.columns, strip) * block.b_strip;
+                multiply_rows(product, block, lengths, a + offset_by(index, depth_.a.begin()),
+                              c + first * columns_.c);
+            }
+            block.accumulate = true;
+        } while (advance(index, depth_.extents, chunks_.begin()));
+    }
+
+    void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a,
+                       Index c) const {
+        const Index height = packs_a_ ? packed_rows : rows_.extent;
+        block.a_row = packs_a_ ? a_pitch(block.depth) : rows_.a;
+        block.a_depth = packs_a_ ? element_ : depth_.a[0];
+        PerAxis index(same_right_.size(), 0);
+        do {
+            for (Index first = 0; first < rows_.extent; first += height) {
+                const Index from = a + offset_by(index, same_right_.a.begin()) + first * rows_.a;
+                block.rows = std::min(height, rows_.extent - first);
+                block.a = packs_a_ ? a_ : pointer_to(from);
+                block.c = pointer_to(c + offset_by(index, same_right_.c.begin()) + first * rows_.c);
+                if (packs_a_) {
+                    pack(product, block.rows, lengths, a_, block.a_row, element_, from, rows_.a, depth_.a,
+                         pair_.a);
+                }
+                product.kernel.multiply(block);
+            }
+        } while (advance(index, same_right_.extents));
+    }
+
+    Axes batches_;     // the outer axes that move the right factor
+    Axes same_right_;  // and those that do not
+    Axes depth_;
+    Axes::One rows_, columns_, pair_;
+    Index element_;
+    PerAxis chunks_;  // of the depth
+    Index width_;
+    Index together_;  // small matrices of a batch that one call of the kernel loops over
+    RightFactor right_;
+    bool packs_a_;
+    std::byte* a_ = nullptr;
+    std::byte* b_ = nullptr;
+    Index packed_from_;
+};
+
+/// Enough for blocks one step deep.
+constexpr Index least_workspace = Index{sizeof(ProductSweep)} + 2 * packed_rows * cache_line;
+
+}  // namespace
+
+Index product_block_bytes() { return machine().l2_bytes / 2; }
+
+Index product_workspace(const Product& product, const Work& work) {
+    ProductSweep trial;
+    Bump memory;
+    memory.take<ProductSweep>(1);
+    return std::max(least_workspace, trial.prepare(product, work, memory, 2 * most_packed_bytes));
+}
+
+void run_product(const Product& product, const Work& work) {
+    if (work.once && multiply_one_block(product, work)) return;
+    Bump memory(work.workspace);
+    auto* const sweep = memory.take<ProductSweep>(1);
+    if (!work.same_extents) (new (sweep) ProductSweep)->prepare(product, work, memory, work.workspace_bytes);
+    sweep->run(product, work);
+}
+
+}  // namespace weft::detail

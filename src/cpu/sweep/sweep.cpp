@@ -1,0 +1,102 @@
+// Walks a box block by block, and packs the operands that an Eval loop cannot read where they are.
+#include "cpu/sweep/sweep.hpp"
+
+#include "cpu/sweep/copy_box.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Rows a multiple of this apart would share a few sets of the cache.
+constexpr Index conflicting_stride = 512;
+constexpr AxisSet nothing_packed = ~AxisSet{0};
+
+}  // namespace
+
+void Sweep::take_axes(const Work& work, const PerAxis& order, bool forward, Bump& memory) {
+    const std::size_t count = work.operands.size();
+    tracks = {memory.take<Track>(std::ssize(work.operands) + 1), count + 1};
+    rows = memory.take<Rows>(std::ssize(work.operands));
+    const auto placed = [&](std::size_t k) -> const Placed& {
+        return k < count ? work.operands[k] : work.result;
+    };
+    for (std::size_t k = 0; k <= count; ++k) {
+        Track& track = tracks[k];
+        track.size = placed(k).size;
+        track.positions = placed(k).positions;
+        track.packed = false;
+        track.shift = 0;
+        track.packed_address = 0;
+        track.packed_edges = nothing_packed;
+    }
+    rank = 0;
+    for (const Index axis : order) {
+        const Index extent = work.extents[axis];
+        const bool reversed = forward && work.result.byte_strides[axis] < 0;
+        bool merges = rank > 0;
+        for (std::size_t k = 0; k <= count; ++k) {
+            Track& track = tracks[k];
+            const Index stride = placed(k).byte_strides[axis];
+            if (reversed) track.shift += (extent - 1) * stride;
+            track.byte_strides[rank] = reversed ? -stride : stride;
+            merges = merges && track.byte_strides[rank] == track.byte_strides[rank - 1] * extents[rank - 1];
+        }
+        if (!merges) extents[rank++] = 1;
+        extents[rank - 1] *= extent;
+    }
+}
+
+void Sweep::insert_axis(Index at) {
+    for (Index axis = rank++; axis > at; --axis) {
+        extents[axis] = extents[axis - 1];
+        for (Track& track : tracks) track.byte_strides[axis] = track.byte_strides[axis - 1];
+    }
+    extents[at] = 1;
+    for (Track& track : tracks) track.byte_strides[at] = 0;
+}
+
+void Sweep::give_buffer(Track& track, Index first, Index count, Bump& memory) const {
+    bool constant = true;
+    for (Index axis = first; axis < first + count; ++axis)
+        constant = constant && track.byte_strides[axis] == 0;
+    Index stride = track.size;
+    for (Index axis = first; axis < first + count; ++axis) {
+        track.buffer_strides[axis] = constant ? 0 : stride;
+        if (!constant) stride *= chunks[axis];
+    }
+    for (Index axis = 0; axis < rank; ++axis) {
+        if (axis >= first && axis < first + count) continue;
+        const bool moves = track.byte_strides[axis] != 0 && chunks[axis] > 1;
+        if (moves && stride % conflicting_stride == 0) stride += cache_line;
+        track.buffer_strides[axis] = moves ? stride : 0;
+        if (moves) stride *= chunks[axis];
+    }
+    track.buffer = memory.take(stride);
+}
+
+void Sweep::start(const Work& work) {
+    for (Index axis = 0; axis < rank; ++axis) index[axis] = 0;
+    const Placed* placed = work.operands.data();
+    for (Track& track : operands()) {
+        track.address = placed->address + track.shift;
+        if (!placed++->stable) track.packed_edges = nothing_packed;
+    }
+    result().address = work.result.address + result().shift;
+}
+
+void Sweep::fill_buffer(const Track& track) const {
+    Index lengths[max_axes + 2];
+    for (Index axis = 0; axis < rank; ++axis)
+        lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
+    copy_box({lengths, lengths + rank}, {address_of(track.buffer), track.buffer_strides, track.size},
+             {track.address, track.byte_strides, track.size, track.positions});
+}
+
+void Sweep::copy_block(const Track& to, const Track& from, bool from_buffer) const {
+    Index lengths[max_axes + 2];
+    for (Index axis = 0; axis < rank; ++axis) lengths[axis] = length(axis);
+    copy_box({lengths, lengths + rank}, {to.address, to.byte_strides, to.size},
+             from_buffer ? Placed{address_of(from.buffer), from.buffer_strides, from.size}
+                         : Placed{from.address, from.byte_strides, from.size});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,74 @@
+// Lets compiled code write formulas with operators, as users do.
+#include "grad/symbols.hpp"
+
+#include "core/element_dispatch.hpp"
+
+namespace weft::detail {
+
+Symbol Sketch::read(const Operand& operand) {
+    const Input input{operand.source, strides_over("grad", operand.extents, operand.strides, extents_)};
+    return converted(symbol(builder_.read(Opcode::load, input)), computed_type(operand.source.type));
+}
+
+Symbol Sketch::number(double value, ElementType type) {
+    Word word = 0;
+    const auto single = static_cast<float>(value);
+    type == ElementType::float32 ? std::memcpy(&word, &single, sizeof single)
+                                 : std::memcpy(&word, &value, sizeof value);
+    const auto place = static_cast<std::size_t>(std::ranges::find(constants_, word) - constants_.begin());
+    if (place == constants_.size()) constants_.push_back(word);
+    return symbol(builder_.add(Instruction::leaf(Opcode::constant, type, place)));
+}
+
+Symbol Sketch::apply(Opcode op, ElementType type, std::initializer_list<Symbol> arguments) {
+    Instruction instruction{op, type};
+    std::ranges::transform(arguments, instruction.fields.begin(), &Symbol::value);
+    return symbol(builder_.add(instruction));
+}
+
+Symbol Sketch::converted(Symbol x, ElementType type) {
+    return x.type == type ? x : apply(conversion_to(type), type, {x});
+}
+
+Symbol Sketch::call_like(const Instruction& call, std::shared_ptr<const Callable> function) {
+    const Value object =
+        builder_.read(Opcode::object, {object_source(std::move(function)), PerAxis(extents_.size(), 0)});
+    return apply(Opcode::call, call.type, {symbol(object), symbol(call.fields[1])});
+}
+
+std::vector<Value> Sketch::add_formula(const Stage& stage, std::span<const Source> sources) {
+    const std::size_t first_word = constants_.size();
+    constants_.insert(constants_.end(), stage.constants.begin(), stage.constants.end());
+    return builder_.add_all(stage.formula.code, [&](const Instruction& leaf) {
+        const std::size_t k = leaf.index();
+        if (leaf.op == Opcode::constant)
+            return builder_.add(Instruction::leaf(leaf.op, leaf.type, first_word + k));
+        return builder_.read(leaf.op, {sources[k], stage.inputs[k].strides});
+    });
+}
+
+Operand Sketch::finish(Symbol x) const {
+    auto [code, inputs] = builder_.extract(x.value);
+    if (code.size() == 1 && code[0].op == Opcode::load)
+        return {inputs[0].source, extents_, inputs[0].strides};
+
+    PerAxis moving = extents_;
+    for (Index axis = 0; axis < moving.size(); ++axis) {
+        if (std::ranges::all_of(inputs, [&](const Input& input) { return input.strides[axis] == 0; }))
+            moving[axis] = 1;
+    }
+    auto stage = new_stage(op::Map{}, "map", x.type, moving, moving.size());
+    stage->role = Role::inlined;
+    for (Instruction& instruction : code) {
+        if (instruction.op != Opcode::constant) continue;
+        const auto first = constants_.begin() + static_cast<Index>(instruction.index());
+        instruction = Instruction::leaf(instruction.op, instruction.type, stage->constants.size());
+        stage->constants.insert(stage->constants.end(), first,
+                                first + ceil_div(size_of(instruction.type), sizeof(Word)));
+    }
+    stage->set_code(std::move(code));
+    for (const Input& input : inputs) stage->add_input(input.source, input.strides);
+    return broadcast_operand("grad", result_of(std::move(stage)), extents_);
+}
+
+}  // namespace weft::detail

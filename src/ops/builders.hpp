@@ -1,0 +1,47 @@
+// The functions that build stages for the library's own use, besides those of <weft/engine/stages.hpp>.
+#pragma once
+
+#include "program/stage.hpp"
+
+namespace weft::detail {
+
+/// A stage that writes out the elements of `operand`.
+std::shared_ptr<Stage> copy_stage(const Operand& operand);
+
+/// The elements of `operand`, in row-major order, under other `extents`.
+Operand reshaped(const Operand& operand, const PerAxis& extents);
+
+/// Folds `values` over `axes`, which stay with extent 1.
+Operand make_fold(FoldKind kind, const Operand& values, const PerAxis& axes, Index divisor = 1);
+
+/// `a` and `b` have the same extents. The sum is over their axes from `rank` on.
+Operand make_product(const Operand& a, const Operand& b, Index rank);
+
+struct Piece {
+    Operand operand;
+    PerAxis begin;
+};
+
+/// The pieces, which are all of one type, cover `extents` without overlap.
+Operand make_join(const char* name, const PerAxis& extents, std::span<const Piece> pieces,
+                  Index along = op::Join::no_axis);
+
+/// `table` spans the axes of `indices`, and then the one that is indexed.
+Operand make_gather(const op::Gather& gather, const char* name, const Operand& table, const Operand& indices);
+
+/// `indices` and `values` span the axes of `result`, with extent 1 along the one that is indexed, and then
+/// the inner ones.
+Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType type, const PerAxis& result,
+                     const Operand& indices, const Operand& values);
+
+/// Element `i...` of `values` goes to position `offset` plus the sum of `i...` times `steps`.
+struct Addend {
+    Operand values;  // not empty
+    Index offset;
+    PerAxis steps;  // positive, and falling
+};
+
+/// A vector of `count` zeros plus the `addends`, which are all `float` or all `double`, and lie within it.
+Operand make_accumulation(Index count, std::span<const Addend> addends);
+
+}  // namespace weft::detail

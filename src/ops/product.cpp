@@ -1,0 +1,99 @@
+// The stage that sums products of two operands, and `matmul`, which needs only strides around it.
+#include <weft/core/errors.hpp>
+
+#include "ops/builders.hpp"
+
+namespace weft::detail {
+namespace {
+
+ElementType product_type(ElementType factors) {
+    return factors == ElementType::int16 ? ElementType::int32 : factors;
+}
+
+/// The last axis split in twos, for a kernel that multiplies pairs.
+Operand in_pairs(Operand factor) {
+    const Index last = factor.rank() - 1;
+    if (factor.extents[last] % 2 != 0) {
+        Operand distinct = factor;
+        for (Index axis = 0; axis < last; ++axis) {
+            if (factor.strides[axis] == 0) distinct.extents[axis] = 1;
+        }
+        const Operand zeros = zeros_of(factor.source.type, with_entry(distinct.extents, last, 1));
+        factor = broadcast_operand("matmul", make_concatenation(std::array{distinct, zeros}, last, false),
+                                   with_entry(factor.extents, last, factor.extents[last] + 1));
+    }
+    const Index stride = factor.strides[last];
+    return {factor.source, joined(factor.extents.part(0, last), {factor.extents[last] / 2, 2}),
+            joined(factor.strides.part(0, last), {2 * stride, stride})};
+}
+
+/// A factor over the axes of the product.
+struct Factor {
+    const Source& source;
+    const PerAxis& strides;
+};
+
+Operand product_stage(const op::Product& product, const PerAxis& extents, Index rank, Factor a, Factor b) {
+    auto stage = new_stage(product, "matmul", product_type(a.source.type), extents, rank);
+    stage->add_input(a.source, a.strides);
+    stage->add_input(b.source, b.strides);
+    if (product.pairs) stage->whole = bit(extents.size() - 1);
+    return result_of(std::move(stage));
+}
+
+Operand product_of(const PerAxis& extents, Index rank, Factor a, Factor b) {
+    Index column = rank - 1;
+    while (column >= 0 && extents[column] == 1) --column;
+    const bool swapped = column >= 0 && a.strides[column] != 0;
+    const Factor left = swapped ? b : a;
+    const Factor right = swapped ? a : b;
+    bool has_rows = false;
+    for (Index axis = 0; axis < column; ++axis) {
+        has_rows = has_rows || (extents[axis] > 1 && right.strides[axis] == 0);
+    }
+    // With no element of a factor to use twice, it is a plain sum.
+    if (!has_rows || left.strides[column] != 0 || extents.size() == rank || extents.contains(0)) {
+        return product_stage({op::Product::no_column, false}, extents, rank, a, b);
+    }
+    if (a.source.type != ElementType::int16)
+        return product_stage({column, false}, extents, rank, left, right);
+    const Operand x = in_pairs({left.source, extents, left.strides});
+    const Operand y = in_pairs({right.source, extents, right.strides});
+    return product_stage({column, true}, x.extents, rank, {x.source, x.strides}, {y.source, y.strides});
+}
+
+}  // namespace
+
+Operand make_product(const Operand& a, const Operand& b, Index rank) {
+    return product_of(a.extents, rank, {a.source, a.strides}, {b.source, b.strides});
+}
+
+Operand make_matmul(const Operand& a, const Operand& b) {
+    const auto refuse = [&](const char* reason) {
+        fail<ShapeError>("matmul: ", reason, ": ", a.extents, " times ", b.extents);
+    };
+    const Index b_depth = std::max<Index>(b.rank() - 2, 0);
+    if (a.extents.back() != b.extents[b_depth]) refuse("inner extents differ");
+
+    PerAxis extents, a_strides, b_strides;
+    const auto add_axis = [&](Index extent, Index a_stride, Index b_stride) {
+        extents.push_back(extent);
+        a_strides.push_back(a_stride);
+        b_strides.push_back(b_stride);
+    };
+    for (Index from_end = std::max(a.rank(), b.rank()); from_end > 2; --from_end) {
+        const Index i = a.rank() - from_end;
+        const Index j = b.rank() - from_end;
+        const Index a_extent = i < 0 ? 1 : a.extents[i];
+        const Index b_extent = j < 0 ? 1 : b.extents[j];
+        if (a_extent != b_extent && a_extent != 1 && b_extent != 1) refuse("batches do not broadcast");
+        add_axis(a_extent == 1 ? b_extent : a_extent, a_extent == 1 ? 0 : a.strides[i],
+                 b_extent == 1 ? 0 : b.strides[j]);
+    }
+    if (a.rank() > 1) add_axis(a.extents[a.rank() - 2], a.strides[a.rank() - 2], 0);
+    if (b.rank() > 1) add_axis(b.extents.back(), 0, b.strides.back());
+    add_axis(a.extents.back(), a.strides.back(), b.strides[b_depth]);
+    return product_of(extents, extents.size() - 1, {a.source, a_strides}, {b.source, b_strides});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,91 @@
+// Reads and builds formulas at run time.
+#include "program/formulas.hpp"
+
+#include <weft/functions/functions.hpp>
+
+#include "core/element_dispatch.hpp"
+
+namespace weft::detail {
+namespace {
+
+template <class... F>
+constexpr std::array<About, sizeof...(F)> about_each(TypeList<F...>) {
+    return {F::about...};
+}
+
+bool is_same_array(const Input& a, const Input& b) {
+    const auto identity = [](const Source& source) {
+        return std::tuple(source.kind.value, source.stage(), source.base, source.offset, source.number,
+                          source.type);
+    };
+    return identity(a.source) == identity(b.source) && a.strides == b.strides;
+}
+
+}  // namespace
+
+const About& about(Opcode op) {
+    static constexpr auto table = about_each(fn::AllFunctions{});
+    return table[static_cast<std::size_t>(op) - static_cast<std::size_t>(Opcode::first_function)];
+}
+
+int cost_of(std::span<const Instruction> code) {
+    int cost = 0;
+    for (const Instruction& instruction : code) {
+        if (instruction.op == Opcode::load) cost += 1;
+        if (instruction.op == Opcode::call) cost += cost_of_call;
+        if (instruction.op >= Opcode::first_function) {
+            cost += cost_on(about(instruction.op), code[instruction.arguments().back()].type);
+        }
+    }
+    return cost;
+}
+
+const FormulaRef& copying_formula(ElementType type) {
+    return *with_element(type, []<class T>(T) {
+        static constexpr Instruction code[] = {Instruction::leaf(Opcode::load, element_type_of<T>(), 0)};
+        static constexpr FormulaRef formula{code, 1, nullptr};
+        return &formula;
+    });
+}
+
+Value FormulaBuilder::add(const Instruction& instruction) {
+    const auto number = static_cast<std::size_t>(std::ranges::find(code_, instruction) - code_.begin());
+    if (number == Instruction::unused) {
+        fail<ValueError>("a formula may have at most ", Instruction::unused, " steps; cache a part of it");
+    }
+    if (number == code_.size()) code_.push_back(instruction);
+    return static_cast<Value>(number);
+}
+
+Value FormulaBuilder::read(Opcode op, const Input& input) {
+    const auto same = [&](const Input& other) { return is_same_array(input, other); };
+    const auto number = static_cast<std::size_t>(std::ranges::find_if(inputs_, same) - inputs_.begin());
+    if (number == inputs_.size()) inputs_.push_back(input);
+    return add(Instruction::leaf(op, input.source.type, number));
+}
+
+FormulaBuilder::Extract FormulaBuilder::extract(Value result) const {
+    constexpr Value needed = 0;
+    std::vector<Value> numbers(result + 1U, Instruction::unused);
+    numbers[result] = needed;
+    for (std::size_t k = numbers.size(); k-- > 0;) {
+        if (numbers[k] != needed) continue;
+        for (const Value argument : code_[k].arguments()) numbers[argument] = needed;
+    }
+
+    Extract kept;
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+        if (numbers[k] != needed) continue;
+        Instruction instruction = code_[k];
+        for (Value& argument : instruction.arguments()) argument = numbers[argument];
+        if (instruction.op == Opcode::load || instruction.op == Opcode::object) {
+            kept.inputs.push_back(input_of(instruction));
+            instruction = Instruction::leaf(instruction.op, instruction.type, kept.inputs.size() - 1);
+        }
+        numbers[k] = static_cast<Value>(kept.code.size());
+        kept.code.push_back(instruction);
+    }
+    return kept;
+}
+
+}  // namespace weft::detail
