@@ -1,6 +1,8 @@
 // Loads, maps and saves .npy files.
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "elements.hpp"
 #include "file.hpp"
 #include "npy_data.hpp"

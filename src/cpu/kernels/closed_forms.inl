@@ -213,10 +213,13 @@ WEFT_INLINE V permanent_of(const V (&m)[Size][Size]) {
 /// Gathers the reasons to doubt one vector of results.
 template <class T>
 struct Doubts {
-    V total{};          // of the magnitudes of the elements, which keeps a NaN
-    V least = V{} + 1;  // of those other than 0
-    BitsOf<V> singular{};
-    V shortfall{};  // positive once a sum has cancelled too far
+    V total;  // of the magnitudes of the elements, which keeps a NaN
+    V least;  // of those other than 0
+    BitsOf<V> singular;
+    V shortfall;  // positive once a sum has cancelled too far
+
+    // An implicit one would lie outside the region.
+    WEFT_INLINE Doubts() : total{}, least(splat<V>(1)), singular{}, shortfall{} {}
 
     WEFT_INLINE V read(const T* lanes) {
         const V x = convert_lanes<double, T>(load<Vector<T, lanes_of<V>>>(lanes));
