@@ -28,9 +28,10 @@ PEERS = {
     "schedule": (),
     "examples": ("NumPy",),
     "machine": ("machine",),
+    "catalogue": ("NumPy", "PyTorch", "JAX"),
 }
 MODULES = {"NumPy": "numpy", "PyTorch": "torch", "JAX": "jax"}
-PACKAGES = {"cxx": "eigen xtensor xtensor-blas xsimd tbb-devel openblas", "py": "python=3.12 numpy pytorch-cpu jax"}
+PACKAGES = {"cxx": "eigen xtensor xtensor-blas xsimd tbb-devel openblas", "py": "python=3.12 numpy scipy pytorch-cpu jax"}
 HEADERS = {"Eigen": "Eigen/Core", "xtensor": "xtensor/containers/xtensor.hpp", "OpenBLAS": "openblas_config.h"}
 LIBRARIES = {"xtensor": ["-ltbb", "-lopenblas"], "OpenBLAS": ["-lopenblas"]}
 

@@ -10,3 +10,14 @@ executable('weft_bench', suite, 'programs.cpp', 'statements.cpp', 'values.cpp',
            link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
 executable('weft_bench_O0', suite, link_with: harness, dependencies: weft_dep, build_by_default: false,
            override_options: ['optimization=0'])
+
+catalogue_parts = []
+foreach part : range(8)
+  catalogue_parts += f'catalogue_@part@.cpp'
+endforeach
+shared_module('catalogue', 'catalogue/timing.cpp',
+              custom_target(input: 'catalogue/generate.py', output: catalogue_parts,
+                            command: [import('python').find_installation(), '-B', '@INPUT@', '@OUTPUT@'],
+                            depend_files: ['catalogue/cases.py', 'catalogue/entries.txt']),
+              include_directories: source_headers, dependencies: weft_dep, build_by_default: false,
+              override_options: ['optimization=2'])

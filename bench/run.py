@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import catalogue_run
 import report
 from contenders import CXX, PEERS, Contenders
 from workloads import BENCH, SUITE, everything
@@ -30,6 +31,7 @@ def parse_arguments():
     add("--rounds", type=int, default=1, metavar="N", help="time everything N times over, and keep the least")
     add("--nudge", type=int, default=0, metavar="N", help="add N to each size of at least 100")
     add("--cases", metavar="FILE", help="the transpositions of the group ttc, as JSON")
+    add("--simulate", type=int, metavar="N", help="time each tile of the catalogue, and replay them on N threads")
     add("--docs", action="store_true", help="rewrite the chosen groups' tables in bench/results")
     arguments = parser.parse_intermixed_args()
     arguments.build = arguments.build.resolve()
@@ -103,14 +105,23 @@ def conditions(contenders, arguments, peers):
 def main():
     arguments = parse_arguments()
     workloads = everything(arguments.cases)
-    chosen = choose([workload.nudged(arguments.nudge) for workload in workloads], arguments.names or SUITE)
+    is_catalogue = arguments.names[:1] == ["catalogue"]
+    chosen = [] if is_catalogue else choose([workload.nudged(arguments.nudge) for workload in workloads],
+                                            arguments.names or SUITE)
     if arguments.list:
-        return print(*chosen, sep="\n")
+        return print(*chosen or [case.name for case in catalogue_run.cases()], sep="\n")
 
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:arguments.threads])
     contenders = Contenders(arguments.build, arguments.isa, arguments.threads)
     if arguments.install_peers:
         contenders.install()
+    if is_catalogue:
+        table, peers = catalogue_run.run(contenders, arguments)
+        body = f"{conditions(contenders, arguments, peers)}\n{table}"
+        print(body)
+        if arguments.docs and not contenders.failures:
+            publish(f"catalogue --simulate {arguments.simulate}" if arguments.simulate else "catalogue", body, [], arguments)
+        sys.exit("\n".join(contenders.failures) or None)
     nudge = f"-nudged{arguments.nudge:+}" if arguments.nudge else ""
     stored = arguments.build / f"results-{arguments.isa}-{arguments.threads}{nudge}.json"
     results = json.loads(stored.read_text()) if stored.exists() else {}
@@ -144,7 +155,7 @@ def publish(title, body, rows, arguments):
                f"--isa {arguments.isa}" * capped, f"--threads {arguments.threads}" * (arguments.threads != 2)]
     if title == "suite" and rows and not capped:
         (BENCH.parent / "docs/performance.svg").write_text(report.chart(rows))
-    page = BENCH / "results" / (title + f"_{arguments.isa}" * capped + ".md")
+    page = BENCH / "results" / (re.sub(r"\W+", "_", title) + f"_{arguments.isa}" * capped + ".md")
     page.write_text(f"# {title}\n\n`{' '.join(filter(None, command))}` on {body}")
 
 

@@ -63,3 +63,8 @@ def variants(workload, inputs, y):
     }[family(workload)]
     for variant, function in functions.items():
         yield variant, lambda: function(*inputs)
+    # Compiled products call the same kernels as eager ones.
+    if workload.group in ("elementwise", "reductions"):
+        torch.compiler.reset()
+        compiled = torch.compile(next(iter(functions.values())), dynamic=False)
+        yield "compiled", lambda: compiled(*inputs)

@@ -3,6 +3,9 @@
 
 #include "cpu/execute.hpp"
 #include "cpu/explain.hpp"
+#include "cpu/plan/caches.hpp"
+#include "cpu/plan/tuning.hpp"
+#include "program/rewrites.hpp"
 
 namespace weft::detail {
 namespace {
@@ -27,10 +30,56 @@ private:
     Plan plan_;
 };
 
+/// The least size of a temporary that dwarfs the arrays which the program is given.
+Index dwarfing_bytes(const Program& program) {
+    Index largest = 0;
+    for (const Node& node : program.nodes) {
+        if (node.destination) largest = std::max(largest, node.stage.result_bytes());
+        for (std::size_t k = 0; k < node.stage.inputs.size(); ++k) {
+            if (node.stage.inputs[k].source.kind == Source::Kind::memory)
+                largest = std::max(largest, bytes_read(node.stage, k));
+        }
+    }
+    return std::max(tuning::least_recomputed_bytes,
+                    static_cast<Index>(std::min(tuning::dwarfing_ratio * as_double(largest), 0x1p62)));
+}
+
+/// The nodes of at least `bytes` that are written out and have several readers, from the last to the first.
+std::vector<Index> shared_temporaries(const Plan& plan, Index bytes) {
+    std::vector<Index> nodes;
+    for (const Loop& loop : plan.loops) {
+        for (const Step& step : loop.steps) {
+            const Node& node = *step.node;
+            if (step.is_output && !node.destination && !node.finishes_first && node.readers > 1 &&
+                node.stage.result_bytes() >= bytes)
+                nodes.push_back(&node - plan.program.nodes.data());
+        }
+    }
+    std::ranges::sort(nodes, std::greater());
+    return nodes;
+}
+
+/// `plan`, or one that needs far less memory because it computes some values again.
+Plan with_less_memory(Plan plan) {
+    const Index bytes = dwarfing_bytes(plan.program);
+    std::optional<Plan> trial;
+    for (int round = 0; round < tuning::most_recomputing_rounds; ++round) {
+        const Plan& last = trial ? *trial : plan;
+        const std::vector<Index> nodes = shared_temporaries(last, bytes);
+        if (nodes.empty() || std::ssize(nodes) > tuning::most_recomputed_values) break;
+        Program program = last.program;
+        if (!recompute_for_each_reader(program, nodes, bytes)) break;
+        trial = make_plan(std::move(program), machine());
+    }
+    return trial && trial->shared_bytes < plan.shared_bytes / 2 ? std::move(*trial) : std::move(plan);
+}
+
 }  // namespace
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
-    return std::make_shared<CpuExecutable>(make_plan(std::move(program), machine(), fuses));
+    Plan plan = make_plan(std::move(program), machine(), fuses);
+    const bool is_large = fuses && plan.shared_bytes >= tuning::least_recomputed_bytes;
+    return std::make_shared<CpuExecutable>(is_large ? with_less_memory(std::move(plan)) : std::move(plan));
 }
 
 }  // namespace weft::detail

@@ -5,6 +5,10 @@
 
 namespace weft::detail {
 
+/// Turns each product with few rows into one that reads its other factor once, in that factor's own type.
+/// It comes before `place_outputs`.
+void find_thin_products(Program& program);
+
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);
 
 inline constexpr std::size_t most_small_operands = 24;

@@ -1,6 +1,8 @@
 // Runs the steps of each loop on each of its tiles.
 #include "cpu/execute.hpp"
 
+#include <atomic>
+
 #include "cpu/sweep/copy_box.hpp"
 #include "cpu/threads.hpp"
 
@@ -21,6 +23,7 @@ public:
 
     void run(Index worker, Index task, bool fresh) override {
         std::byte* const scratch = scratch_ + worker * loop_.scratch_bytes;
+        if (settled_.load(std::memory_order_relaxed)) return;
         Tile tile;
         locate(task, tile);
         bool streamed = false;
@@ -45,10 +48,17 @@ public:
             streamed = streamed || step.streaming;
         }
         if (streamed) finish_streaming();
+        if (loop_.decisive &&
+            *pointer_to(state_of(loop_.steps.back(), scratch).work.result.address) == *loop_.decisive)
+            settled_ = true;
     }
 
     /// Neighbours merge, then neighbouring pairs, and so on, whatever thread computed them.
     void merge_parts(const Step& step) const {
+        if (settled_) {
+            *pointer_to(origin_of(step.output, nullptr)) = *loop_.decisive;
+            return;
+        }
         const Stage& stage = step.stage();
         const bool has_function =
             !stage.inputs.empty() && stage.inputs.back().source.kind == Source::Kind::object;
@@ -169,6 +179,7 @@ private:
     const Arguments& arguments_;
     std::byte* shared_;
     std::byte* scratch_;
+    std::atomic<bool> settled_ = false;  // by one tile, so the others need not run
 };
 
 }  // namespace

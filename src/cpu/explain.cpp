@@ -64,6 +64,7 @@ Explanation explain_plan(const Plan& plan, const Arguments& arguments) {
             }
         }
     }
+    for (const char* rewrite : plan.program.rewrites) result.text += text_of("rewrite: ", rewrite, "\n");
     std::string temporaries =
         result.temporary_bytes == 0 ? "no temporary" : amount(result.temporary_bytes) + " of temporaries";
     // Those whose lives do not overlap share memory.

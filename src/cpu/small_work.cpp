@@ -45,17 +45,6 @@ bool is_dense(const Index* strides, std::span<const Index> extents) {
     return true;
 }
 
-/// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
-bool has_effects(const Stage& stage) {
-    if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>()) return true;
-    const auto is_object = [](const Input& input) { return input.source.kind == Source::Kind::object; };
-    return std::ranges::any_of(stage.inputs, is_object) ||
-           std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {
-               return step.op >= Opcode::first_function &&
-                      (about(step.op).scalar_only & type_bit(step.type)) != 0;
-           });
-}
-
 /// The stages beneath an assignment, each after its inputs, with a place for each result.
 class Sequence {
 public:

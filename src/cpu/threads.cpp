@@ -8,6 +8,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include <atomic>
+#include <chrono>
 #include <limits>
 #include <mutex>
 #include <vector>
@@ -18,6 +19,7 @@
 #include "cpu/handover.hpp"
 #include "cpu/isolation.hpp"
 #include "cpu/machine.hpp"
+#include "cpu/simulation.hpp"
 
 namespace weft {
 namespace detail {
@@ -31,6 +33,21 @@ std::atomic<bool> workers_are_lost = false;
 void notice_forks() {
     [[maybe_unused]] static const int handler =
         pthread_atfork(nullptr, nullptr, [] { workers_are_lost = true; });
+}
+
+thread_local constinit SimulatedThreads* simulation = nullptr;
+
+void replay(Tasks& tasks, Index count, Index workers) {
+    std::vector<double> busy(static_cast<std::size_t>(workers));
+    for (Index task = 0; task < count; ++task) {
+        const auto start = std::chrono::steady_clock::now();
+        tasks.run(0, task, task == 0);
+        const double seconds =
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        *std::ranges::min_element(busy) += seconds;
+        simulation->seconds_saved += seconds;
+    }
+    simulation->seconds_saved -= std::ranges::max(busy);
 }
 
 class TaskPool {
@@ -111,7 +128,11 @@ private:
 
 }  // namespace
 
+SimulatedThreads::SimulatedThreads(Index count) : threads(count) { simulation = this; }
+SimulatedThreads::~SimulatedThreads() { simulation = nullptr; }
+
 Index available_threads() {
+    if (simulation) return simulation->threads;
     const int cap = std::min(thread_limit, machine().thread_cap);
     if (cap == 1 || workers_are_lost) return 1;
     notice_forks();
@@ -126,6 +147,7 @@ void run_tasks(Tasks& tasks, Index count, Index workers) {
         for (Index task = 0; task < count; ++task) tasks.run(0, task, task == 0);
         return;
     }
+    if (simulation) return replay(tasks, count, workers);
     TaskPool pool(tasks, count, workers);
     hand_over(&pool);
     run_isolated([&](tbb::task_group_context& context) {

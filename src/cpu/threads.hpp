@@ -22,4 +22,15 @@ protected:
 /// If tasks throw, the caller gets the exception of the first of them, whatever the timing.
 void run_tasks(Tasks& tasks, Index count, Index workers);
 
+/// The same for a function of the worker and the task.
+template <class Run>
+void for_each_task(Index count, Index workers, const Run& run) {
+    struct Adapter final : Tasks {
+        const Run& function;
+        explicit Adapter(const Run& given) : function(given) {}
+        void run(Index worker, Index task, bool) override { function(worker, task); }
+    } tasks(run);
+    run_tasks(tasks, count, count < workers ? (count > 0 ? count : 1) : workers);
+}
+
 }  // namespace weft::detail

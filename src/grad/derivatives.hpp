@@ -2,7 +2,7 @@
 #pragma once
 
 #include "grad/passage.hpp"
-#include "grad/symbols.hpp"
+#include "program/symbols.hpp"
 
 namespace weft::detail {
 

@@ -3,7 +3,7 @@
 #include "grad/dependencies.hpp"
 #include "grad/reads.hpp"
 #include "grad/rules.hpp"
-#include "grad/symbols.hpp"
+#include "program/symbols.hpp"
 #include "run/evaluate.hpp"
 
 namespace weft::detail {

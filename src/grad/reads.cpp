@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "grad/symbols.hpp"
+#include "program/symbols.hpp"
 
 namespace weft::detail {
 namespace {

@@ -200,9 +200,17 @@ public:
         if (solves) give_used(1, joined(batch, {stage_.rank, stage_.rank - 1}), sides);
     }
 
+    void operator()(const op::Sort& sort) {
+        const PerAxis lines = with_entry(first_axes(stage_.rank), sort.axis, stage_.rank);
+        const Operand order = make_argsort(permuted(input(0), lines), sort.axis);
+        give(0, lines, make_take_along_axis(gradient_, sort.axis, make_argsort(order, sort.axis)));
+    }
+
+    // Only a back end makes it.
+    void operator()(const op::ThinProduct&) const {}
+
     // These give indices, so `passage_of` lets no gradient come this far.
     void operator()(const op::ArgExtreme&) const {}
-    void operator()(const op::Sort&) const {}
     void operator()(const op::Search&) const {}
 
 private:
@@ -295,7 +303,8 @@ private:
 }  // namespace
 
 Passage passage_of(const Stage& stage, std::size_t k) {
-    if (stage.is<op::ArgExtreme>() || stage.is<op::Sort>() || stage.is<op::Search>())
+    if (stage.is<op::ArgExtreme>() || stage.is<op::Search>() ||
+        (stage.is<op::Sort>() && !stage.as<op::Sort>().gives_values))
         return {Passage::cut, stage.name};
     if ((stage.is<op::Gather>() && k == 1) || (stage.is<op::Scatter>() && k == 0))
         return {Passage::cut, "indices"};

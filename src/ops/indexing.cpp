@@ -1,7 +1,6 @@
-// `take`, `bincount` and the positions of true elements.
+// `take` and `bincount`.
 #include <cstring>
 #include <weft/core/errors.hpp>
-#include <weft/engine/evaluate.hpp>
 
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
@@ -69,27 +68,6 @@ Operand make_bincount(const Operand& indices, Index count, const Operand& weight
     return make_scatter({.axis = 0, .skips_bad = false, .in_place = false}, "bincount", weights.source.type,
                         {count}, with_new_axis(indices, 0),
                         with_new_axis(broadcast_operand("bincount", weights, indices.extents), 0));
-}
-
-Index count_true(std::span<const bool> mask) { return std::ranges::count(mask, true); }
-
-void find_true(const bool* mask, const PerAxis& extents, std::span<Index* const> coordinates) {
-    Index end = extents.product();
-    while (end > 0 && !mask[end - 1]) --end;
-    const Index length = extents.back();
-    const PerAxis rows = extents.part(0, extents.size() - 1);
-    PerAxis row(rows.size(), 0);
-    for (Index start = 0, found = 0; start < end; start += length, advance(row, rows)) {
-        const Index before = found;
-        // With no branch: a false element's entry is overwritten by the next true one.
-        for (Index k = 0; k < std::min(length, end - start); ++k) {
-            coordinates.back()[found] = k;
-            found += mask[start + k] ? 1 : 0;
-        }
-        for (Index axis = 0; axis < rows.size(); ++axis) {
-            std::fill_n(coordinates[static_cast<std::size_t>(axis)] + before, found - before, row[axis]);
-        }
-    }
 }
 
 }  // namespace weft::detail

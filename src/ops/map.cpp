@@ -32,6 +32,31 @@ Operand operand_of(const LazyRef& expression, std::size_t k) {
 
 Operand make_map(const LazyRef& expression, Role role) { return result_of(map_stage(expression, role)); }
 
+Operand make_factor(const LazyRef& expression) {
+    const Index rank = std::ssize(expression.extents);
+    PerAxis order = first_axes(rank);
+    for (std::size_t k = 0; k < expression.operands.size(); ++k) {
+        const Operand operand = operand_of(expression, k);
+        PerAxis moving = axes_by(operand.extents, operand.strides.begin());
+        if (operand.source.kind == Source::Kind::positions || moving.empty() ||
+            operand.strides[moving[0]] == 0)
+            continue;
+        std::ranges::reverse(moving);
+        for (Index axis = 0; const Index extent : operand.extents) {
+            if (extent == 1) moving = inserted(moving, 0, axis);
+            ++axis;
+        }
+        order = moving;
+        break;
+    }
+    auto stage = new_stage(op::Map{}, "map", expression.formula->code.back().type,
+                           PerAxis(expression.extents).pick(order), rank);
+    stage->take_formula(expression, order);
+    PerAxis back(rank, 0);
+    for (Index axis = 0; axis < rank; ++axis) back[order[axis]] = axis;
+    return permuted(result_of(std::move(stage)), back);
+}
+
 std::shared_ptr<Stage> copy_stage(const Operand& operand) {
     const OperandRef input{&operand.source, operand.strides.begin()};
     return map_stage({&copying_formula(operand.source.type), {}, operand.extents, {&input, 1}}, Role::stage);

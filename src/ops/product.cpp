@@ -62,6 +62,41 @@ Operand product_of(const PerAxis& extents, Index rank, Factor a, Factor b) {
     return product_stage({column, true}, x.extents, rank, {x.source, x.strides}, {y.source, y.strides});
 }
 
+// A product of a matrix and its own transpose is computed in strips from the diagonal on, and mirrored.
+constexpr Index least_strip_rows = 96;
+constexpr Index most_strips = 8;
+/// A shallower one takes no longer to compute than to mirror.
+constexpr Index least_mirrored_depth = 192;
+/// The strips are written out, which a larger result could avoid by fusing with its reader.
+constexpr Index most_mirrored_rows = 4096;
+
+bool is_worth_mirroring(const Operand& a, const Operand& b) {
+    const auto identity = [](const Source& source) {
+        return std::tuple(source.kind.value, source.stage(), source.base, source.offset);
+    };
+    return a.rank() == 2 && b.rank() == 2 && identity(a.source) == identity(b.source) &&
+           a.extents == b.extents.pick({1, 0}) && a.strides == b.strides.pick({1, 0}) &&
+           a.extents[0] >= 2 * least_strip_rows && a.extents[0] <= most_mirrored_rows &&
+           a.extents[1] >= least_mirrored_depth;
+}
+
+Operand mirrored_product(const Operand& a, const Operand& b) {
+    const Index size = a.extents[0];
+    const Index height = round_up(ceil_div(size, most_strips), least_strip_rows);
+    std::vector<Piece> pieces;
+    for (Index first = 0; first < size; first += height) {
+        const Index rows = std::min(height, size - first);
+        const Operand left = narrowed(a, 0, first, rows), right = narrowed(b, 1, first, size - first);
+        const Operand strip =
+            product_of({rows, size - first, a.extents[1]}, 2, {left.source, inserted(left.strides, 1, 0)},
+                       {right.source, {0, right.strides[1], right.strides[0]}});
+        pieces.push_back({strip, {first, first}});
+        pieces.push_back(
+            {last_two_transposed(narrowed(strip, 1, rows, size - first - rows)), {first + rows, first}});
+    }
+    return make_join("mirror", {size, size}, pieces);
+}
+
 }  // namespace
 
 Operand make_product(const Operand& a, const Operand& b, Index rank) {
@@ -74,6 +109,7 @@ Operand make_matmul(const Operand& a, const Operand& b) {
     };
     const Index b_depth = std::max<Index>(b.rank() - 2, 0);
     if (a.extents.back() != b.extents[b_depth]) refuse("inner extents differ");
+    if (is_worth_mirroring(a, b)) return mirrored_product(a, b);
 
     PerAxis extents, a_strides, b_strides;
     const auto add_axis = [&](Index extent, Index a_stride, Index b_stride) {

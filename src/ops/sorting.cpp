@@ -2,33 +2,79 @@
 #include <weft/core/errors.hpp>
 
 #include "ops/builders.hpp"
+#include "program/symbols.hpp"
 
 namespace weft::detail {
 namespace {
 
-Operand first_indices(const char* name, const Operand& values, const op::Sort& sort, Index count) {
+Operand sort_stage(const char* name, const Operand& values, const op::Sort& sort, Index count) {
     const Index axis = sort.axis;
     const Operand lines{
         values.source, {}, joined(with_entry(values.strides, axis, 0), {values.strides[axis]})};
-    return make_stage(sort, name, ElementType::int64, with_entry(values.extents, axis, count),
-                      {values.extents[axis]}, {&lines, 1}, {axis});
+    return make_stage(sort, name, sort.gives_values ? values.source.type : ElementType::int64,
+                      with_entry(values.extents, axis, count), {values.extents[axis]}, {&lines, 1}, {axis});
+}
+
+/// A line of several such runs is searched run by run, which can fuse and go side by side.
+constexpr Index usual_run = 1 << 15;
+/// The winners of a run are at most this part of it.
+constexpr Index least_thinning = 16;
+
+std::pair<Operand, Operand> top_of_lines(const Operand& values, Index axis, Index count) {
+    const Operand indices = sort_stage("topk", values, {axis, true}, count);
+    return {make_take_along_axis(values, axis, indices), indices};
+}
+
+/// Of a flattened stage, a run is some of its whole rows.
+Index run_along(const Operand& values, Index axis, Index count) {
+    const Index wanted = std::max(usual_run, least_thinning * count);
+    const Stage* const stage = values.source.stage();
+    if (!stage || stage->rank < 2 || values.strides[axis] != 1) return wanted;
+    const Index row = stage->extents[stage->rank - 1];
+    return row >= values.extents[axis] ? wanted : row >= least_thinning * count ? row : round_up(wanted, row);
+}
+
+/// The winners of `runs` runs of `length` from `first` on, side by side along `axis`.
+std::pair<Operand, Operand> top_of_runs(const Operand& values, Index axis, Index count, Index first,
+                                        Index runs, Index length) {
+    Operand split = narrowed(values, axis, first, length);
+    split.extents = inserted(split.extents, axis, runs);
+    split.strides = inserted(split.strides, axis, length * values.strides[axis]);
+    const auto [winners, places] = top_of_lines(split, axis + 1, std::min(count, length));
+    Operand starts{Source(), with_entry(PerAxis(split.rank(), 1), axis, runs),
+                   with_entry(PerAxis(split.rank(), 0), axis, length)};
+    starts.source.offset = first;
+    const PerAxis merged = with_entry(values.extents, axis, runs * std::min(count, length));
+    return {
+        reshaped(winners, merged),
+        reshaped(computed([](Symbol start, Symbol place) { return start + place; }, starts, places), merged)};
 }
 
 }  // namespace
 
 Operand make_argsort(const Operand& values, Index axis) {
-    return first_indices("argsort", values, {axis, false}, values.extents[axis]);
+    return sort_stage("argsort", values, {axis, false}, values.extents[axis]);
 }
 
 Operand make_sort(const Operand& values, Index axis) {
-    return make_take_along_axis(values, axis, make_argsort(values, axis));
+    return sort_stage("sort", values, {axis, false, true}, values.extents[axis]);
 }
 
-Operand make_top_indices(const Operand& values, Index axis, Index count) {
+std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count) {
     if (count < 0 || count > values.extents[axis]) {
         fail<ValueError>("topk: k is ", count, ", but axis ", axis, " has extent ", values.extents[axis]);
     }
-    return first_indices("topk", values, {axis, true}, count);
+    const Index length = values.extents[axis];
+    const Index run = count == 0 || values.extents.contains(0) ? length : run_along(values, axis, count);
+    if (length <= 2 * run || values.rank() == max_rank) return top_of_lines(values, axis, count);
+    auto [candidates, indices] = top_of_runs(values, axis, count, 0, length / run, run);
+    if (const Index rest = length % run; rest > 0) {
+        const auto [last, last_indices] = top_of_runs(values, axis, count, length - rest, 1, rest);
+        candidates = make_concatenation(std::array{candidates, last}, axis, false);
+        indices = make_concatenation(std::array{indices, last_indices}, axis, false);
+    }
+    const auto [winners, places] = top_of_lines(candidates, axis, count);
+    return {winners, make_take_along_axis(indices, axis, places)};
 }
 
 Operand make_search(const Operand& sorted, const Operand& values, Side side) {

@@ -40,6 +40,15 @@ int cost_of(std::span<const Instruction> code) {
     return cost;
 }
 
+bool has_effects(const Stage& stage) {
+    if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>()) return true;
+    const auto is_object = [](const Input& input) { return input.source.kind == Source::Kind::object; };
+    return std::ranges::any_of(stage.inputs, is_object) ||
+           std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {
+               return step.op == opcode_of<fn::Power> && (types::integers & type_bit(step.type)) != 0;
+           });
+}
+
 const FormulaRef& copying_formula(ElementType type) {
     return *with_element(type, []<class T>(T) {
         static constexpr Instruction code[] = {Instruction::leaf(Opcode::load, element_type_of<T>(), 0)};

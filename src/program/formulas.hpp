@@ -15,6 +15,9 @@ const About& about(Opcode op);
 
 int cost_of(std::span<const Instruction> code);
 
+/// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
+bool has_effects(const Stage& stage);
+
 /// The formula that only loads an element of `type`.
 const FormulaRef& copying_formula(ElementType type);
 

@@ -100,11 +100,6 @@ private:
                (stage.is<op::Map>() && is_same_place(input, destination));
     }
 
-    Index append(Node node) {
-        program_.nodes.push_back(std::move(node));
-        return program_.size() - 1;
-    }
-
     /// Parts computing from writing, so that `writer` reads nothing in memory. Returns what now writes.
     Index split(Index writer) {
         const Stage& stage = program_[writer].stage;
@@ -115,7 +110,7 @@ private:
         program_[writer].readers = 1;
         std::erase(order_, writer);
         order_.push_back(writer);
-        return append(std::move(copy));
+        return program_.append(std::move(copy));
     }
 
     Index through_temporary(Index writer) {
@@ -156,8 +151,10 @@ private:
             unsafe.emplace_back(k, moving);
         }
         if (bytes >= stage.result_bytes()) return through_temporary(writer);
+        if (!unsafe.empty())
+            program_.note_rewrite("a small operand is copied, and not the result that overlaps it");
         for (const auto& [k, moving] : unsafe) {
-            const Index copy = append(copy_node(program_[writer].stage.inputs[k], moving));
+            const Index copy = program_.append(copy_node(program_[writer].stage.inputs[k], moving));
             program_[copy].finishes_first = true;
             program_[copy].readers = 1;
             order_.push_back(copy);

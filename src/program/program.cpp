@@ -26,6 +26,9 @@ void Program::arrange(const std::vector<Index>& order) {
             input.source.number = numbers[static_cast<std::size_t>(input.source.number)];
         }
     }
+    for (Node& node : arranged) {
+        for (Index& writer : node.overwriters) writer = numbers[static_cast<std::size_t>(writer)];
+    }
     nodes = std::move(arranged);
 }
 
@@ -33,6 +36,15 @@ void Program::drop_unused() {
     std::vector<Index> order(nodes.size());
     std::iota(order.begin(), order.end(), 0);
     arrange(order);
+}
+
+Index Program::append(Node node) {
+    nodes.push_back(std::move(node));
+    return size() - 1;
+}
+
+void Program::note_rewrite(const char* what) {
+    if (std::ranges::count(rewrites, what) == 0) rewrites.push_back(what);
 }
 
 Input whole_result(const Program& program, Index node) {

@@ -36,6 +36,8 @@ struct Program {
     /// For each slot, those of the destinations that overlap something which is read from it.
     std::vector<std::vector<Index>> overlaps;
 
+    std::vector<const char*> rewrites;  // what has been done to it, for `explain`
+
     const Node& operator[](Index node) const { return nodes[static_cast<std::size_t>(node)]; }
     Node& operator[](Index node) { return nodes[static_cast<std::size_t>(node)]; }
     Index size() const { return std::ssize(nodes); }
@@ -49,6 +51,11 @@ struct Program {
     /// Puts the nodes in `order`, drops those that no destination needs, and counts the readers.
     void arrange(const std::vector<Index>& order);
     void drop_unused();
+
+    /// Adds a node that must be `arrange`d, and returns its number.
+    Index append(Node node);
+
+    void note_rewrite(const char* what);
 };
 
 /// The input that reads all of the result of `node`, over its own axes.

@@ -8,7 +8,17 @@ namespace weft::detail {
 /// Lets each map of `Role::inlined` join the formula of the map that alone reads it.
 void inline_maps(Program& program);
 
+/// Where a stage reads several axes of another as one, gives it those axes, along which the two can fuse.
+void split_flat_reads(Program& program);
+
+/// Makes a map of each costly part of a formula that a broadcast repeats.
+void hoist_from_broadcasts(Program& program);
+
 /// Lets stages write their destinations themselves, and orders all so that each sees the old values.
 void place_outputs(Program& program);
+
+/// Gives each reader of the `nodes` its own copy of that, and of all beneath it whose result has at least
+/// `bytes`. False if it changed nothing. A back end may ask for it, if they would take too much memory.
+bool recompute_for_each_reader(Program& program, std::span<const Index> nodes, Index bytes);
 
 }  // namespace weft::detail

@@ -61,7 +61,12 @@ constinit PlanCache* cache = nullptr;
 
 std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses) {
     Program program = numbering.program();
-    if (fuses) inline_maps(program);
+    if (fuses) {
+        inline_maps(program);
+        split_flat_reads(program);
+        hoist_from_broadcasts(program);
+        find_thin_products(program);
+    }
     place_outputs(program);
     return compile_for_cpu(std::move(program), fuses);
 }

@@ -46,6 +46,22 @@ Operand in_memory(const E& e) {
     }
 }
 
+/// The elements of `e` in row-major order, copied only if they are not stored so.
+template <Expression E>
+Operand in_row_major(const E& e) {
+    if constexpr (Stored<E>) {
+        if (e.strides() == row_major_strides(e.shape().extents())) return stored_operand(e);
+    }
+    return stored_operand(TensorOf<ValueOf<E>, ShapeOf<E>>(e));
+}
+
+/// Takes over a row-major array that the library has made.
+template <class T, std::size_t Rank>
+Array<T, Rank> adopted(const Operand& array) {
+    return {Unchecked{}, DynamicShape<Rank>(Unchecked{}, array.extents.to_array<Rank>()),
+            std::const_pointer_cast<void>(array.source.owner)};
+}
+
 }  // namespace detail::inline WEFT_BUILD
 
 inline namespace WEFT_BUILD {

@@ -3,6 +3,7 @@
 
 #include <iosfwd>
 #include <string>
+#include <vector>
 #include <weft/engine/formula.hpp>
 
 namespace weft {
@@ -44,10 +45,13 @@ WEFT_EXPORT Operand imagined_array(ElementType type, const PerAxis& extents);
 WEFT_EXPORT void scatter_add_into(const Operand& destination, Index axis, const Operand& indices,
                                   const Operand& values);
 
-WEFT_EXPORT Index count_true(std::span<const bool> mask);
+// These take row-major arrays in memory, and give new vectors.
 
-/// Writes the coordinates of the true elements of a row-major `mask`, one list for each axis.
-WEFT_EXPORT void find_true(const bool* mask, const PerAxis& extents, std::span<Index* const> coordinates);
+/// The coordinates of the true elements of `mask`, one vector for each axis.
+WEFT_EXPORT std::vector<Operand> true_coordinates(const Operand& mask);
+
+/// The elements of `values` where `mask`, which has as many, is true.
+WEFT_EXPORT Operand chosen_elements(const Operand& mask, const Operand& values);
 
 /// Prints an array that is in memory, as NumPy's `print` does.
 WEFT_EXPORT std::ostream& print_array(std::ostream& out, const Operand& array);

@@ -16,9 +16,10 @@ struct MatrixBatch {
     const void* matrices;
     const void* right_sides;
     void* results;
+    Index threads = 1;  // that one matrix may be shared among
 };
 
-/// The number of `double` that `apply_to_batch` needs as workspace.
+/// The number of `double` that `apply_to_batch` needs as workspace; twice that for complex matrices.
 constexpr Index matrix_workspace(Index size, Index columns) {
     return size * (2 * size + std::max(size, columns) + 3);
 }

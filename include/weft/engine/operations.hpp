@@ -48,6 +48,13 @@ struct Product {
     Flag pairs;    // the last axis has extent 2, for a kernel that multiplies pairs
 };
 
+/// A product that the CPU's rewrites make: the first input has few rows, and the second may be of a narrower
+/// type. The one inner axis is the depth. A third input scales the result.
+struct ThinProduct {
+    Index row;     // an axis that moves only the first, or else one of extent 1 or the column
+    Index column;  // an axis that does not move the first
+};
+
 /// A sparse matrix times the one input, along whose rows the inner axis runs. The last input owns it.
 struct SparseProduct {
     const SparseMatrix* matrix;
@@ -98,6 +105,7 @@ struct Matrix {
 struct Sort {
     Index axis;  // of the result
     Flag falling;
+    Flag gives_values = false;  // all the elements themselves, rising
 };
 
 /// Where each element of the second input belongs in the first, which the inner axis runs along.
@@ -107,9 +115,9 @@ struct Search {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::SparseProduct, op::Gather,
-                 op::Scatter, op::Accumulate, op::Join, op::Scan, op::Matrix, op::Sort, op::Search>;
+using Operation = std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::ThinProduct,
+                               op::SparseProduct, op::Gather, op::Scatter, op::Accumulate, op::Join, op::Scan,
+                               op::Matrix, op::Sort, op::Search>;
 
 /// A stage of `operation` whose result has `type` and `extents`. Its axes are those and then `inner`; a
 /// tile may cut any of the former but `uncut`. Each input has one stride for each of the first axes, and

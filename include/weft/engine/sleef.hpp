@@ -1,4 +1,4 @@
-// The entry points by which loops in users' files reach SLEEF, which stays behind the library.
+// The entry points by which loops in users' files reach SLEEF and Boost.Math, which stay behind the library.
 #pragma once
 
 #include <type_traits>
@@ -6,26 +6,7 @@
 
 namespace weft::detail {
 
-enum class SleefFunction {
-    exp,
-    expm1,
-    log,
-    log2,
-    log10,
-    sin,
-    cos,
-    tan,
-    asin,
-    acos,
-    atan,
-    tanh,
-    atanh,
-    erf,
-    erfc,
-    pow,
-    atan2,
-    hypot
-};
+enum class SleefFunction { exp, expm1, log, log2, log10, sin, cos, tan, erf, erfc, lgamma, pow };
 
 template <int Bytes>
 using VectorBytes = std::integral_constant<int, Bytes>;
@@ -37,5 +18,8 @@ WEFT_EXPORT void call_sleef(VectorBytes<32>, SleefFunction function, float* x, c
 WEFT_EXPORT void call_sleef(VectorBytes<32>, SleefFunction function, double* x, const double* y);
 WEFT_EXPORT void call_sleef(VectorBytes<64>, SleefFunction function, float* x, const float* y);
 WEFT_EXPORT void call_sleef(VectorBytes<64>, SleefFunction function, double* x, const double* y);
+
+/// NaN at a pole.
+WEFT_EXPORT double polygamma(double order, double x);
 
 }  // namespace weft::detail

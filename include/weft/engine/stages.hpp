@@ -2,6 +2,7 @@
 // reads the result.
 #pragma once
 
+#include <weft/core/promotion.hpp>
 #include <weft/engine/operations.hpp>
 
 namespace weft {
@@ -45,6 +46,9 @@ enum class Role : std::uint8_t {
 };
 
 WEFT_EXPORT Operand make_map(const LazyRef& expression, Role role);
+
+/// The same for a factor of a product, whose axes are stored in the order of an operand that has them all.
+WEFT_EXPORT Operand make_factor(const LazyRef& expression);
 
 /// `operand` itself if it is in memory or a stage's result; otherwise a stage that writes it out.
 WEFT_EXPORT Operand addressable(Operand operand);
@@ -95,8 +99,15 @@ WEFT_EXPORT Operand make_pad(const Operand& operand, PerAxis before, PerAxis aft
 
 WEFT_EXPORT Operand make_sort(const Operand& values, Index axis);
 WEFT_EXPORT Operand make_argsort(const Operand& values, Index axis);
-/// The indices of the `count` greatest. Throws `ValueError` unless there are that many.
-WEFT_EXPORT Operand make_top_indices(const Operand& values, Index axis, Index count);
+/// The `count` greatest, and their indices. Throws `ValueError` unless there are that many.
+WEFT_EXPORT std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count);
+
+/// Whether a sorted vector of `Stored` can be searched for values of `T`. Other types have a wider one that
+/// orders them alike.
+template <class Stored, class T>
+inline constexpr bool is_searched_as = (std::floating_point<T> || std::same_as<T, std::int64_t> ||
+                                        std::same_as<T, std::uint64_t>)&&!ComplexElement<Stored> &&
+                                       PromotesTo<Stored, T>;
 WEFT_EXPORT Operand make_search(const Operand& sorted, const Operand& values, Side side);
 
 }  // namespace detail

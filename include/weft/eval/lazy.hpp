@@ -149,5 +149,15 @@ Operand operand_as(const X& x, Role role = Role::stage) {
     }
 }
 
+/// The same for a factor of a product, which can read it in any order.
+template <class T, Expression X>
+Operand factor_as(const X& x) {
+    if constexpr (std::same_as<TreeOf<X>, Load<Fixed<T>>>) {
+        return operand_as<T>(x);
+    } else {
+        return make_factor(lent_as<T>(lazy(x)));
+    }
+}
+
 }  // namespace WEFT_BUILD
 }  // namespace weft::detail

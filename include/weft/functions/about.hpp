@@ -5,6 +5,8 @@
 //   about      an `About`
 //   scalar     its value on single elements
 //   vector     the same on vectors, for each type that is not in `about.scalar_only`
+//   complex    the same on the `Parts` of complex vectors, if it takes or gives those. Where the function is
+//              `approximate` or `guards_complex`, `scalar` redoes the lanes with extreme arguments or results
 //   slopes     its derivative by each argument, from its value `y` and its arguments. Or else
 //   gradients  the gradient of each argument, from its own gradient `g`, `y` and its arguments
 //
@@ -47,22 +49,21 @@ struct About {
     int arity;
     TypeSet takes;  // as its last argument. The others are of the same type, unless it has `Arguments<T>`
     int cost = 1;   // a rough count of its vector instructions
-    TypeSet scalar_only = types::complexes;
-    bool approximate = false;  // the vector form may differ from the scalar one in the last bits
-    bool steps = false;        // it has no derivative
+    TypeSet scalar_only = types::complexes;  // no Eval loop is compiled for these
+    bool approximate = false;     // the vector form may differ from the scalar one in the last bits
+    bool steps = false;           // it has no derivative
+    bool guards_complex = false;  // only its complex form may differ
 };
 
-/// One of <cmath>, by SLEEF.
-constexpr About from_sleef(const char* name, TypeSet takes, int arity = 1) {
+/// One of <cmath>.
+constexpr About elementary(const char* name, TypeSet takes, int arity = 1) {
     constexpr int cost = 24;
     return {.name = name, .arity = arity, .takes = takes, .cost = cost, .approximate = true};
 }
 
-/// One of <cmath> whose version in SLEEF overflows before the true result does.
-constexpr About from_cmath(const char* name, TypeSet takes) {
-    constexpr int cost = 8;
-    return {
-        .name = name, .arity = 1, .takes = takes, .cost = cost, .scalar_only = takes, .approximate = true};
+constexpr About guarding_complex(About about) {
+    about.guards_complex = true;
+    return about;
 }
 
 template <class... T>

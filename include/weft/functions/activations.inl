@@ -1,4 +1,4 @@
-// The error function, and the activations of neural networks. Included once per instruction set.
+// The activations of neural networks. Included once per instruction set.
 
 /// `g` where `y` is above 0 or NaN, and 0 elsewhere: the gradient of `relu`.
 struct IfPositive {
@@ -43,13 +43,6 @@ struct Sigmoid {
     static auto slopes(auto y, auto) { return y * (1 - y); }
 };
 
-struct Erf {
-    static constexpr About about = from_sleef("erf", types::floats);
-    static auto scalar(auto x) { return std::erf(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::erf, x); }
-    static auto slopes(auto, auto x) { return 2 * std::numbers::inv_sqrtpi * of<Exp>(-(x * x)); }
-};
-
 /// The distribution function of the standard normal distribution.
 struct NormalCdf {
     static constexpr About about{
@@ -68,6 +61,13 @@ struct NormalCdf {
                                      0.100175956F, 0.120712135F, 0.119632007F);
             const V tail = pinned(fit * t * Exp::vector(pinned(-0.5F * x * x)));
             return x < V{} ? tail : 1.0F - tail;
+        } else if constexpr (has_fma) {
+            const V size = at_most(magnitude(x), splat<V>(end_of_tail * std::numbers::sqrt2));
+            const V square = times(size, size * 0.5);
+            const V tail = times(normal_tail(times(size, splat<V>(std::numbers::sqrt2 / 2)), square,
+                                             multiply_add(size, size * 0.5, -square)),
+                                 splat<V>(0.5));
+            return x < V{} ? tail : 1 - tail;
         } else {
             return pinned(0.5 * through_sleef(SleefFunction::erfc, x * (-std::numbers::sqrt2 / 2)));
         }
@@ -100,14 +100,8 @@ struct GeluTanh {
     WEFT_INLINE static V vector(V x) {
         using T = LaneOf<V>;
         const V exponent = pinned(x * polynomial(x * x, static_cast<T>(-cubic), static_cast<T>(-linear)));
-        if constexpr (has_exponential<V>) {
-            // A lower exponent would change nothing beside the 1, and may give a subnormal number, which is
-            // slow.
-            const V lowest = pinned(splat<V>(-80.0F));
-            return x / (1 + exponential<false>(lowest > exponent ? lowest : exponent));
-        } else {
-            return x / (1 + Exp::vector(exponent));
-        }
+        // A lower exponent would change nothing beside the 1, and may give a subnormal number, which is slow.
+        return x / (1 + nonzero_exponential(at_least(exponent, splat<V>(-80))));
     }
     static auto slopes(auto, auto x) {
         const auto gate = of<Sigmoid>(x * (linear + cubic * (x * x)));
@@ -115,4 +109,4 @@ struct GeluTanh {
     }
 };
 
-using ActivationFunctions = TypeList<IfPositive, Relu, Sigmoid, Erf, NormalCdf, Gelu, GeluTanh>;
+using ActivationFunctions = TypeList<IfPositive, Relu, Sigmoid, NormalCdf, Gelu, GeluTanh>;

@@ -17,6 +17,10 @@ struct Add {
         return as<V>(wrapping_lanes(a) + wrapping_lanes(b));
     }
     static auto gradients(auto g, auto, auto, auto) { return std::tuple(g, g); }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> a, Parts<V> b) {
+        return {a.re + b.re, a.im + b.im};
+    }
 };
 
 struct Subtract {
@@ -30,6 +34,10 @@ struct Subtract {
         return as<V>(wrapping_lanes(a) - wrapping_lanes(b));
     }
     static auto gradients(auto g, auto, auto, auto) { return std::tuple(g, -g); }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> a, Parts<V> b) {
+        return {a.re - b.re, a.im - b.im};
+    }
 };
 
 struct Negate {
@@ -43,6 +51,10 @@ struct Negate {
         return as<V>(-wrapping_lanes(x));
     }
     static auto gradients(auto g, auto, auto) { return -g; }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
+        return {-z.re, -z.im};
+    }
 };
 
 struct Multiply {
@@ -61,6 +73,10 @@ struct Multiply {
         return pinned(as<V>(wrapping_lanes(a) * wrapping_lanes(b)));
     }
     static auto slopes(auto, auto a, auto b) { return std::tuple(b, a); }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> a, Parts<V> b) {
+        return {times(a.re, b.re) - times(a.im, b.im), times(a.re, b.im) + times(a.im, b.re)};
+    }
 };
 
 struct Square {
@@ -69,6 +85,7 @@ struct Square {
     WEFT_INLINE static auto vector(auto x) { return Multiply::vector(x, x); }
     /// It is 0 at 0 even for an infinite `g`, which gives a root of squares the gradient 0 at the origin.
     static auto gradients(auto g, auto, auto x) { return of<ZeroWins>(g + g, x); }
+    WEFT_INLINE static auto complex(auto z) { return Multiply::complex(z, z); }
 };
 
 struct FusedMultiplyAdd {
@@ -84,7 +101,7 @@ struct FusedMultiplyAdd {
 };
 
 struct Divide {
-    static constexpr About about{"/", 2, types::numbers, 8, types::integers | types::complexes};
+    static constexpr About about = guarding_complex({"/", 2, types::numbers, 8});
     template <class T>
     static constexpr T scalar(T a, T b) {
         if constexpr (std::integral<T>) {
@@ -93,14 +110,30 @@ struct Divide {
         }
         return static_cast<T>(a / b);
     }
-    /// Pinned, since a division by a power of two may become a product.
-    WEFT_INLINE static auto vector(auto a, auto b) { return pinned(a / b); }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        if constexpr (IntegerVector<V>) {
+            return truncated_quotient<Divide>(a, b);
+        } else {
+            return pinned(a / b);  // since a division by a power of two may become a product
+        }
+    }
+    /// Smith's method, which is exact where a real division is.
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> a, Parts<V> b) {
+        const auto upright = magnitude(b.im) > magnitude(b.re);
+        const Parts<V> top{upright ? a.im : a.re, upright ? -a.re : a.im};
+        const Parts<V> bottom{upright ? b.im : b.re, upright ? -b.re : b.im};
+        const V ratio = bottom.im / bottom.re;
+        const V scale = multiply_add(bottom.im, ratio, bottom.re);
+        return {multiply_add(top.im, ratio, top.re) / scale, multiply_add(top.re, -ratio, top.im) / scale};
+    }
     static auto slopes(auto y, auto, auto b) { return std::tuple(1 / b, -y / b); }
 };
 
 /// The remainder with the sign of the dividend.
 struct Remainder {
-    static constexpr About about{"%", 2, types::reals, 4, types::reals};
+    static constexpr About about{"%", 2, types::reals, 16};
     template <class T>
     static constexpr T scalar(T a, T b) {
         if constexpr (std::integral<T>) {
@@ -112,11 +145,32 @@ struct Remainder {
     static auto slopes(auto y, auto a, auto b) {
         return std::tuple(1, of<StopGradient>(of<Round>((y - a) / b)));
     }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        if constexpr (IntegerVector<V>) {
+            return b == V{} ? V{} : Subtract::vector(a, Multiply::vector(Divide::vector(a, b), b));
+        } else if constexpr (has_fma) {
+            // The quotient may have been rounded up to the next whole number. Either way the rest is exact.
+            const V size = magnitude(b);
+            const V whole = rounded<Towards::zero>(magnitude(a) / size);
+            const V rest = multiply_add(whole, -size, magnitude(a));
+            return if_usual<Remainder>((whole < 1 / LimitsOf<V>::epsilon()) & is_finite(b),
+                                       signed_by(rest < 0 ? rest + size : rest, a), a, b);
+        } else {
+            return if_usual<Remainder>(BitsOf<V>{}, a, a, b);
+        }
+    }
 };
+
+/// Whether `rest`, which a truncated quotient left, shows that this was rounded up.
+template <class V>
+WEFT_INLINE BitsOf<V> was_rounded_up(V rest, V divisor) {
+    return (rest != V{}) & ((rest < V{}) ^ (divisor < V{}));
+}
 
 /// The remainder with the sign of the divisor.
 struct Mod {
-    static constexpr About about{"mod", 2, types::reals, 4, types::reals};
+    static constexpr About about{"mod", 2, types::reals, 20};
     template <class T>
     static constexpr T scalar(T a, T b) {
         const T rest = Remainder::scalar(a, b);
@@ -124,15 +178,18 @@ struct Mod {
         return is_negative(rest) == is_negative(b) ? rest : Add::scalar(rest, b);
     }
     static auto slopes(auto y, auto a, auto b) { return Remainder::slopes(y, a, b); }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        const V rest = Remainder::vector(a, b);
+        const V result = was_rounded_up(rest, b) ? Add::vector(rest, b) : rest;
+        if constexpr (FloatingVector<V>) return rest == V{} ? sign_bit(b) : result;
+        return result;
+    }
 };
 
 struct FloorDivide {
-    static constexpr About about{.name = "floor_divide",
-                                 .arity = 2,
-                                 .takes = types::reals,
-                                 .cost = 4,
-                                 .scalar_only = types::reals,
-                                 .steps = true};
+    static constexpr About about{
+        .name = "floor_divide", .arity = 2, .takes = types::reals, .cost = 24, .steps = true};
     template <class T>
     static constexpr T scalar(T a, T b) {
         const T rest = Remainder::scalar(a, b);
@@ -148,81 +205,19 @@ struct FloorDivide {
             return std::copysign(quotient - below > T{0.5} ? below + 1 : below, a / b);
         }
     }
-};
-
-struct Abs {
-    static constexpr About about{"abs", 1, types::numbers};
-    template <class T>
-    static constexpr RealOf<T> scalar(T x) {
-        if constexpr (std::unsigned_integral<T>) {
-            return x;
-        } else if constexpr (std::integral<T>) {
-            return x < 0 ? Negate::scalar(x) : x;
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        const V rest = Remainder::vector(a, b);
+        const V rounded_up = was_rounded_up(rest, b) ? splat<V>(1) : V{};
+        if constexpr (IntegerVector<V>) {
+            return Subtract::vector(Divide::vector(a, b), rounded_up);
         } else {
-            return std::abs(x);
+            const V quotient = pinned(pinned((a - rest) / b) - rounded_up);
+            const V below = rounded<Towards::below>(quotient);
+            const V whole = quotient - below > LaneOf<V>{0.5} ? below + 1 : below;
+            return b == V{} ? a / b : signed_by(magnitude(whole), a / b);
         }
     }
-    template <class V>
-    WEFT_INLINE static V vector(V x) {
-        if constexpr (FloatingVector<V>) return magnitude(x);
-        return x < V{} ? Negate::vector(x) : x;
-    }
-    static auto slopes(auto, auto x) { return of<StopGradient>(of<Sign>(x)); }
-};
-
-struct Sign {
-    static constexpr About about{.name = "sign", .arity = 1, .takes = types::reals, .cost = 4, .steps = true};
-    template <class T>
-    static constexpr T scalar(T x) {
-        return x > 0 ? T{1} : is_negative(x) ? static_cast<T>(-1) : x == 0 ? T{} : x;
-    }
-    template <class V>
-    WEFT_INLINE static V vector(V x) {
-        return x > V{} ? splat<V>(1) : x < V{} ? splat<V>(static_cast<LaneOf<V>>(-1)) : x == V{} ? V{} : x;
-    }
-};
-
-/// NaN if either is. The test is not `std::isnan`, of which clang warns in a file built with -ffast-math.
-struct Maximum {
-    static constexpr About about{"maximum", 2, types::reals, 3};
-    static constexpr auto scalar(auto a, auto b) { return b > a || b != b ? b : a; }
-    WEFT_INLINE static auto vector(auto a, auto b) { return keep_nan(b > a ? b : a, b); }
-    /// Equal arguments get half each.
-    static auto gradients(auto g, auto, auto a, auto b) {
-        const auto share = where(a == b, 0.5 * g, g);
-        return std::tuple(where(a < b, 0, share), where(b < a, 0, share));
-    }
-};
-
-struct Minimum {
-    static constexpr About about{"minimum", 2, types::reals, 3};
-    static constexpr auto scalar(auto a, auto b) { return b < a || b != b ? b : a; }
-    WEFT_INLINE static auto vector(auto a, auto b) { return keep_nan(b < a ? b : a, b); }
-    static auto gradients(auto g, auto y, auto a, auto b) { return Maximum::gradients(g, y, b, a); }
-};
-
-struct Conjugate {
-    static constexpr About about{"conj", 1, types::complexes};
-    static constexpr auto scalar(auto x) { return std::conj(x); }
-};
-
-struct RealPart {
-    static constexpr About about{"real", 1, types::complexes};
-    static constexpr auto scalar(auto x) { return x.real(); }
-};
-
-struct ImaginaryPart {
-    static constexpr About about{"imag", 1, types::computed};
-    template <class T>
-    static constexpr RealOf<T> scalar(T x) {
-        if constexpr (ComplexElement<T>) return x.imag();
-        return {};
-    }
-    template <class V>
-    WEFT_INLINE static V vector(V) {
-        return V{};
-    }
-    static auto slopes(auto, auto) { return 0; }
 };
 
 /// The value itself, through which no gradient flows.
@@ -231,6 +226,7 @@ struct StopGradient {
         .name = "stop_gradient", .arity = 1, .takes = types::any, .cost = 0, .steps = true};
     static constexpr auto scalar(auto x) { return x; }
     WEFT_INLINE static auto vector(auto x) { return x; }
+    WEFT_INLINE static auto complex(auto z) { return z; }
 };
 
 /// A gradient times a slope. Where the gradient is 0, as in the branch that `where` left out, so is the
@@ -262,6 +258,5 @@ struct ZeroWins {
     static auto slopes(auto, auto a, auto b) { return std::tuple(b, a); }
 };
 
-using ArithmeticFunctions =
-    TypeList<Add, Subtract, Multiply, Divide, Negate, Square, FusedMultiplyAdd, Remainder, Mod, FloorDivide,
-             Abs, Sign, Maximum, Minimum, Conjugate, RealPart, ImaginaryPart, StopGradient, Chain, ZeroWins>;
+using ArithmeticFunctions = TypeList<Add, Subtract, Multiply, Divide, Negate, Square, FusedMultiplyAdd,
+                                     Remainder, Mod, FloorDivide, StopGradient, Chain, ZeroWins>;

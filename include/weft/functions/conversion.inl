@@ -27,15 +27,40 @@ struct ConvertTo {
         return convert_lanes<Computed<To>, Computed<From>>(x);
     }
     static auto gradients(auto g, auto, auto) { return g; }
+    template <class From>
+    WEFT_INLINE static auto complex(auto x) {
+        using Real = RealOf<To>;
+        if constexpr (std::same_as<To, bool>) {
+            return to_mask((x.re != 0) | (x.im != 0));
+        } else if constexpr (ComplexElement<From>) {
+            const auto re = convert_lanes<Real, RealOf<From>>(x.re);
+            return Parts<std::remove_const_t<decltype(re)>>{re, convert_lanes<Real, RealOf<From>>(x.im)};
+        } else {
+            return Parts<decltype(convert_lanes<Real, From>(x))>{convert_lanes<Real, From>(x), {}};
+        }
+    }
 };
 
 /// Rounds to a 16-bit floating type, and goes on in `float`.
 template <class H>
 struct RoundTo {
     static constexpr About about{std::same_as<H, float16> ? "cast<float16>" : "cast<bfloat16>", 1,
-                                 types::floats, 4, type_bit(ElementType::float64)};
+                                 types::floats, 4};
     static constexpr float scalar(auto x) { return H(x); }
-    WEFT_INLINE static auto vector(auto x) { return decode<H>(encode<H>(x)); }
+    template <class V>
+    WEFT_INLINE static auto vector(V x) {
+        if constexpr (FloatLanes<V>) {
+            return decode<H>(encode<H>(x));
+        } else {
+            // As `round_to_odd`. A mask is -1 where it is set.
+            const auto nearest = pinned(convert_lanes<float, double>(x));
+            const V size = magnitude(convert_lanes<double, float>(nearest));
+            const auto outwards = resize<std::int32_t>(size > magnitude(x));
+            const auto inexact = outwards | resize<std::int32_t>(size < magnitude(x));
+            using Narrow = std::remove_const_t<decltype(nearest)>;
+            return decode<H>(encode<H>(as<Narrow>((as<BitsOf<Narrow>>(nearest) + outwards) | (inexact & 1))));
+        }
+    }
     static auto gradients(auto g, auto, auto) { return g; }
 };
 
@@ -49,6 +74,12 @@ struct Ceil {
     static constexpr About about{.name = "ceil", .arity = 1, .takes = types::floats, .steps = true};
     static auto scalar(auto x) { return std::ceil(x); }
     WEFT_INLINE static auto vector(auto x) { return rounded<Towards::above>(x); }
+};
+
+struct Trunc {
+    static constexpr About about{.name = "trunc", .arity = 1, .takes = types::floats, .steps = true};
+    static auto scalar(auto x) { return std::trunc(x); }
+    WEFT_INLINE static auto vector(auto x) { return rounded<Towards::zero>(x); }
 };
 
 /// Halves go to the even neighbour.
@@ -79,5 +110,5 @@ using ConversionFunctions =
              ConvertTo<std::int64_t>, ConvertTo<std::uint8_t>, ConvertTo<std::uint16_t>,
              ConvertTo<std::uint32_t>, ConvertTo<std::uint64_t>, ConvertTo<float16>, ConvertTo<bfloat16>,
              ConvertTo<float>, ConvertTo<double>, ConvertTo<std::complex<float>>,
-             ConvertTo<std::complex<double>>, RoundTo<float16>, RoundTo<bfloat16>, Floor, Ceil, Round,
+             ConvertTo<std::complex<double>>, RoundTo<float16>, RoundTo<bfloat16>, Floor, Ceil, Trunc, Round,
              RoundHalves>;

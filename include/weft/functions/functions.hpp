@@ -26,14 +26,14 @@ constexpr Opcode conversion_to(ElementType type) {
     return static_cast<Opcode>(static_cast<int>(opcode_of<fn::ConvertTo<bool>>) + static_cast<int>(type));
 }
 
-/// How many times its cost a function takes when it runs one element at a time.
-inline constexpr int scalar_slowdown = 16;
+/// How many times its cost a function takes on complex numbers.
+inline constexpr int complex_slowdown = 6;
 
 /// That of a `Callable`, about which nothing is known.
 inline constexpr int cost_of_call = 64;
 
 constexpr int cost_on(const About& about, ElementType argument) {
-    return about.cost * ((about.scalar_only & type_bit(argument)) != 0 ? scalar_slowdown : 1);
+    return about.cost * ((about.scalar_only & type_bit(argument)) != 0 ? complex_slowdown : 1);
 }
 
 }  // namespace weft::detail::inline WEFT_BUILD

@@ -16,21 +16,30 @@ struct Equal {
     static constexpr About about{"==", 2, types::numbers};
     static constexpr bool scalar(auto a, auto b) { return a == b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a == b); }
+    template <class V>
+    WEFT_INLINE static auto complex(Parts<V> a, Parts<V> b) {
+        return to_mask((a.re == b.re) & (a.im == b.im));
+    }
 };
 
 struct NotEqual {
     static constexpr About about{"!=", 2, types::numbers};
     static constexpr bool scalar(auto a, auto b) { return a != b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a != b); }
+    WEFT_INLINE static auto complex(auto a, auto b) { return ~Equal::complex(a, b); }
 };
 
 /// -1, 0 or 1 as an `int64` is below, at or above a `uint64`. No common type holds both.
 struct CompareMixedSigns {
-    static constexpr About about{"compare", 2, type_bit(ElementType::uint64), 1, types::any};
+    static constexpr About about{"compare", 2, type_bit(ElementType::uint64), 6};
     template <class T>
     using Arguments = TypeList<std::int64_t, T>;
     static constexpr std::int8_t scalar(auto a, auto b) {
         return std::cmp_less(a, b) ? -1 : std::cmp_greater(a, b) ? 1 : 0;
+    }
+    template <class V>
+    WEFT_INLINE static auto vector(auto a, V b) {
+        return resize<std::int8_t>((a < 0) | (as<V>(a) < b) | ((as<V>(a) > b) & 1));
     }
 };
 
@@ -38,6 +47,7 @@ struct IsNan {
     static constexpr About about{"isnan", 1, types::inexact};
     static constexpr bool scalar(auto x) { return x != x; }
     WEFT_INLINE static auto vector(auto x) { return to_mask(is_nan(x)); }
+    WEFT_INLINE static auto complex(auto z) { return vector(z.re) | vector(z.im); }
 };
 
 struct IsInfinite {
@@ -50,6 +60,7 @@ struct IsInfinite {
     WEFT_INLINE static auto vector(V x) {
         return to_mask(magnitude(x) > std::numeric_limits<LaneOf<V>>::max());
     }
+    WEFT_INLINE static auto complex(auto z) { return vector(z.re) | vector(z.im); }
 };
 
 struct IsFinite {
@@ -59,6 +70,7 @@ struct IsFinite {
     WEFT_INLINE static auto vector(V x) {
         return to_mask(magnitude(x) <= std::numeric_limits<LaneOf<V>>::max());
     }
+    WEFT_INLINE static auto complex(auto z) { return vector(z.re) & vector(z.im); }
 };
 
 struct LogicalAnd {
@@ -87,6 +99,10 @@ struct Select {
     WEFT_INLINE static auto vector(auto mask, auto a, auto b) { return select(mask, a, b); }
     static auto gradients(auto g, auto, auto condition, auto, auto) {
         return std::tuple(0, where(condition, g, 0), where(condition, 0, g));
+    }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(auto mask, Parts<V> a, Parts<V> b) {
+        return {select(mask, a.re, b.re), select(mask, a.im, b.im)};
     }
 };
 

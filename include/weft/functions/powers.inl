@@ -1,77 +1,53 @@
-// Roots, powers, exponentials and logarithms. Included once per instruction set.
+// Roots and powers. Included once per instruction set.
 
 struct Sqrt {
-    static constexpr About about{"sqrt", 1, types::inexact, 12};
+    static constexpr About about = guarding_complex({"sqrt", 1, types::inexact, 12});
     static auto scalar(auto x) { return std::sqrt(x); }
     WEFT_INLINE static auto vector(auto x) { return square_root(x); }
     static auto slopes(auto y, auto) { return 0.5 / y; }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
+        const V larger = square_root((Abs::complex(z) + magnitude(z.re)) * LaneOf<V>{0.5});
+        const V smaller = magnitude(z.im) / (larger + larger);
+        return {z.re < 0 ? smaller : larger, signed_by(z.re < 0 ? larger : smaller, z.im)};
+    }
 };
 
 struct Rsqrt {
-    static constexpr About about{"rsqrt", 1, types::inexact, 20};
+    static constexpr About about = guarding_complex({"rsqrt", 1, types::inexact, 20});
     template <class T>
     static T scalar(T x) {
         return T{1} / std::sqrt(x);
     }
     WEFT_INLINE static auto vector(auto x) { return 1 / square_root(x); }
     static auto slopes(auto y, auto) { return -0.5 * y * y * y; }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
+        const Parts<V> root = Sqrt::complex(z);
+        const V size = Abs::complex(z);
+        return {root.re / size, -root.im / size};
+    }
 };
 
-struct Exp {
-    static constexpr About about = from_sleef("exp", types::inexact);
-    static auto scalar(auto x) { return std::exp(x); }
+struct Cbrt {
+    static constexpr About about{
+        .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 56, .approximate = true};
+    static auto scalar(auto x) { return std::cbrt(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
-        if constexpr (has_exponential<V>) {
-            return exponential<true>(x);
-        } else {
-            return through_sleef(SleefFunction::exp, x);
-        }
+        // A step of Newton's method mends what the logarithm has lost.
+        const V size = magnitude(x);
+        const V third = splat<V>(1 / LaneOf<V>{3});
+        const V rough = exponential(times(logarithm(size), third));
+        const V root = multiply_add(pinned(size / (rough * rough)) - rough, third, rough);
+        return (x == 0) | ~is_finite(x) ? x : signed_by(root, x);
     }
-    static auto slopes(auto y, auto) { return y; }
-};
-
-struct Expm1 {
-    static constexpr About about = from_sleef("expm1", types::floats);
-    static auto scalar(auto x) { return std::expm1(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::expm1, x); }
-    static auto slopes(auto, auto x) { return of<Exp>(x); }
-};
-
-struct Log {
-    static constexpr About about = from_sleef("log", types::inexact);
-    static auto scalar(auto x) { return std::log(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::log, x); }
-    static auto slopes(auto, auto x) { return 1 / x; }
-};
-
-struct Log2 {
-    static constexpr About about = from_sleef("log2", types::floats);
-    static auto scalar(auto x) { return std::log2(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::log2, x); }
-    static auto slopes(auto, auto x) { return std::numbers::log2e / x; }
-};
-
-struct Log10 {
-    static constexpr About about = from_sleef("log10", types::inexact);
-    static auto scalar(auto x) { return std::log10(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::log10, x); }
-    static auto slopes(auto, auto x) { return std::numbers::log10e / x; }
-};
-
-struct Log1p {
-    static constexpr About about = from_cmath("log1p", types::floats);
-    static auto scalar(auto x) { return std::log1p(x); }
-    static auto slopes(auto, auto x) { return 1 / (1 + x); }
+    static auto slopes(auto y, auto) { return 1 / (3 * (y * y)); }
 };
 
 struct Power {
-    static constexpr About about{.name = "pow",
-                                 .arity = 2,
-                                 .takes = types::numbers,
-                                 .cost = 24,
-                                 .scalar_only = types::integers | types::complexes,
-                                 .approximate = true};
+    static constexpr About about{
+        .name = "pow", .arity = 2, .takes = types::numbers, .cost = 24, .approximate = true};
 
     /// As in NumPy, a complex number is raised by products to whole powers below this.
     static constexpr int most_products = 100;
@@ -110,13 +86,86 @@ struct Power {
         return static_cast<T>(std::pow(base, exponent));
     }
 
-    /// `pow(x, 2)` is the usual way to write a square, and is one.
-    template <class V>
+    template <IntegerVector V>
     WEFT_INLINE static V vector(V base, V exponent) {
-        const auto general = exponent != splat<V>(2);
-        const V square = Square::vector(base);
-        if (!any_lane(general)) return square;
-        return general ? through_sleef(SleefFunction::pow, base, exponent) : square;
+        V result = splat<V>(1);
+        V factor = base;
+        for (auto left = wrapping_lanes(exponent); any_lane(left != 0); left >>= 1) {
+            result = (left & 1) != 0 ? Multiply::vector(result, factor) : result;
+            factor = Square::vector(factor);
+        }
+        return if_usual<Power>(negative_lanes(exponent) == 0, result, base, exponent);
+    }
+
+    /// A whole or half power under this size is products and a root, on every route. So `pow(x, 2)` is `x *
+    /// x`.
+    static constexpr int least_general_power = 8;
+
+    template <FloatingVector V>
+    WEFT_INLINE static V vector(V base, V exponent) {
+        using T = LaneOf<V>;
+        // Its low bits count halves. Of an exponent that does not change, all these tests leave the loop.
+        const V halves = pinned(magnitude(exponent) + shifter_of<V> / 2);
+        const auto bits = as<BitsOf<V>>(halves);
+        const BitsOf<V> simple = (halves - shifter_of<V> / 2 == magnitude(exponent)) &
+                                 (magnitude(exponent) < T{least_general_power});
+        if (!any_lane(simple)) return general(base, exponent);
+
+        const V one = splat<V>(1);
+        const V square = times(base, base);
+        V result = times((bits & 2) != 0 ? base : one, (bits & 4) != 0 ? square : one);
+        if (any_lane((bits & 8) != 0)) result = times(result, (bits & 8) != 0 ? times(square, square) : one);
+        const BitsOf<V> has_root = (bits & 1) != 0;
+        const BitsOf<V> is_product = simple & ~has_root & (exponent >= 0);
+        if (!any_lane(~is_product)) return result;
+
+        if (any_lane(has_root)) result = has_root ? times(result, square_root(base)) + 0 : result;
+        const BitsOf<V> in_range =
+            ((magnitude(result) >= LimitsOf<V>::min()) & is_finite(result)) | (as<BitsOf<V>>(base) == 0);
+        if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / result : result;
+        const BitsOf<V> done = is_product | (simple & in_range);
+        return any_lane(~done) ? (done ? result : general(base, exponent)) : result;
+    }
+
+    /// In `double`, a power of a `float` needs no extra digits.
+    template <class V>
+    [[gnu::noinline]] static V general(V base, V exponent) {
+        if constexpr (!has_fma || !FloatLanes<V>) {
+            return through_sleef(SleefFunction::pow, base, exponent);
+        } else {
+            const V result = side_by_side(in_double(half_of<0>(base), half_of<0>(exponent)),
+                                          in_double(half_of<1>(base), half_of<1>(exponent)));
+            const BitsOf<V> usual = (base > 0) & is_finite(base) & is_finite(exponent);
+            return any_lane(~usual) ? (usual ? result : through_sleef(SleefFunction::pow, base, exponent))
+                                    : result;
+        }
+    }
+
+    template <class V>
+    WEFT_INLINE static V in_double(V base, V exponent) {
+        const auto log = natural(split_normal_log(convert_lanes<double, float>(base)));
+        return convert_lanes<float, double>(exponential(times(log, convert_lanes<double, float>(exponent))));
+    }
+
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> base, Parts<V> exponent) {
+        using T = LaneOf<V>;
+        const V shifted = magnitude(exponent.re) + shifter_of<V>;
+        const BitsOf<V> whole = (exponent.im == 0) & (shifted - shifter_of<V> == magnitude(exponent.re)) &
+                                (magnitude(exponent.re) < T{most_products});
+        const Parts<V> one{splat<V>(1), V{}};
+        Parts<V> result = one;
+        Parts<V> factor = base;
+        for (auto left = (as<UnsignedOf<V>>(shifted) - as<UnsignedOf<V>>(splat<V>(shifter_of<V>))) &
+                         as<UnsignedOf<V>>(whole);
+             any_lane(left != 0); left >>= 1) {
+            result = Select::complex((left & 1) != 0, Multiply::complex(result, factor), result);
+            factor = Square::complex(factor);
+        }
+        if (const auto inverts = whole & (exponent.re < 0); any_lane(inverts))
+            result = Select::complex(inverts, Divide::complex(one, result), result);
+        if (!any_lane(~whole)) return result;
+        return Select::complex(whole, result, Exp::complex(Multiply::complex(exponent, Log::complex(base))));
     }
 
     static auto slopes(auto y, auto base, auto exponent) {
@@ -126,12 +175,16 @@ struct Power {
 };
 
 struct Hypot {
-    static constexpr About about = from_sleef("hypot", types::floats, 2);
+    static constexpr About about = elementary("hypot", types::floats, 2);
     static auto scalar(auto a, auto b) { return std::hypot(a, b); }
-    WEFT_INLINE static auto vector(auto a, auto b) { return through_sleef(SleefFunction::hypot, a, b); }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        const V size = magnitude(a) + magnitude(b);
+        return if_usual<Hypot>(is_moderate(size) | (size == 0), Abs::complex<V>({a, b}), a, b);
+    }
     static auto slopes(auto y, auto a, auto b) {
         return std::tuple(where(y == 0, 0, a / y), where(y == 0, 0, b / y));
     }
 };
 
-using PowerFunctions = TypeList<Sqrt, Rsqrt, Exp, Expm1, Log, Log2, Log10, Log1p, Power, Hypot>;
+using PowerFunctions = TypeList<Sqrt, Rsqrt, Cbrt, Power, Hypot>;

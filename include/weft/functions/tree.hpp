@@ -149,4 +149,13 @@ inline constexpr auto code_of = [] {
     return listing.code;
 }();
 
+template <class Tree>
+constexpr std::size_t size_of_operand(std::size_t number) {
+    for (const Instruction& instruction : code_of<Tree>) {
+        if (instruction.op == Opcode::load && instruction.index() == number)
+            return static_cast<std::size_t>(size_of(instruction.type));
+    }
+    return 0;
+}
+
 }  // namespace weft::detail

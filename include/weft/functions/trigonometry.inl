@@ -1,54 +1,93 @@
-// The circular and hyperbolic functions, and their inverses. Included once per instruction set.
+// The circular functions and their inverses. Included once per instruction set.
 
 struct Cos;
-struct Cosh;
 
 struct Sin {
-    static constexpr About about = from_sleef("sin", types::inexact);
+    static constexpr About about = elementary("sin", types::inexact);
     static auto scalar(auto x) { return std::sin(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::sin, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        if constexpr (!has_fma) return through_sleef(SleefFunction::sin, x);
+        return unit_vector(x).im;
+    }
+    WEFT_INLINE static auto complex(auto z) { return turned_back(Sinh::complex(turned(z))); }
     static auto slopes(auto, auto x) { return of<Cos>(x); }
 };
 
 struct Cos {
-    static constexpr About about = from_sleef("cos", types::inexact);
+    static constexpr About about = elementary("cos", types::inexact);
     static auto scalar(auto x) { return std::cos(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::cos, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        if constexpr (!has_fma) return through_sleef(SleefFunction::cos, x);
+        return unit_vector(x).re;
+    }
+    WEFT_INLINE static auto complex(auto z) { return Cosh::complex(turned(z)); }
     static auto slopes(auto, auto x) { return -of<Sin>(x); }
 };
 
 struct Tan {
-    static constexpr About about = from_sleef("tan", types::inexact);
+    static constexpr About about = elementary("tan", types::inexact);
     static auto scalar(auto x) { return std::tan(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::tan, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        if constexpr (!has_fma) return through_sleef(SleefFunction::tan, x);
+        const Parts<V> point = unit_vector(x);
+        return point.im / point.re;
+    }
+    WEFT_INLINE static auto complex(auto z) { return turned_back(Tanh::complex(turned(z))); }
     static auto slopes(auto y, auto) { return 1 + y * y; }
 };
 
 struct Asin {
-    static constexpr About about = from_sleef("asin", types::inexact);
+    static constexpr About about = elementary("asin", types::inexact);
     static auto scalar(auto x) { return std::asin(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::asin, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        const BitsOf<V> small = magnitude(x) <= LaneOf<V>{0.5};
+        const V arc = lesser_arc(magnitude(x), small);
+        return signed_by(small ? arc : plus_quarters(splat<V>(2), -arc), x);
+    }
+    WEFT_INLINE static auto complex(auto z) { return turned_back(Asinh::complex(turned(z))); }
     static auto slopes(auto, auto x) { return of<Rsqrt>((1 - x) * (1 + x)); }
 };
 
 struct Acos {
-    static constexpr About about = from_sleef("acos", types::inexact);
+    static constexpr About about = elementary("acos", types::inexact);
     static auto scalar(auto x) { return std::acos(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::acos, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        const BitsOf<V> small = magnitude(x) <= LaneOf<V>{0.5};
+        const V arc = signed_by(lesser_arc(magnitude(x), small), x);
+        return plus_quarters(small ? splat<V>(2) : x < 0 ? splat<V>(4) : V{}, small ? -arc : arc);
+    }
+    template <class V>
+    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
+        const Parts<V> turn = Acosh::complex(z);
+        return {magnitude(turn.im), signed_by(turn.re, -z.im)};
+    }
     static auto slopes(auto, auto x) { return -of<Rsqrt>((1 - x) * (1 + x)); }
 };
 
 struct Atan {
-    static constexpr About about = from_sleef("atan", types::inexact);
+    static constexpr About about = elementary("atan", types::inexact);
     static auto scalar(auto x) { return std::atan(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::atan, x); }
+    template <class V>
+    WEFT_INLINE static V vector(V x) {
+        return angle_of(splat<V>(1), x);
+    }
+    WEFT_INLINE static auto complex(auto z) { return turned_back(Atanh::complex(turned(z))); }
     static auto slopes(auto, auto x) { return 1 / (1 + x * x); }
 };
 
 struct Atan2 {
-    static constexpr About about = from_sleef("atan2", types::floats, 2);
+    static constexpr About about = elementary("atan2", types::floats, 2);
     static auto scalar(auto a, auto b) { return std::atan2(a, b); }
-    WEFT_INLINE static auto vector(auto a, auto b) { return through_sleef(SleefFunction::atan2, a, b); }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        const V size = magnitude(a) + magnitude(b);
+        return if_usual<Atan2>((size > 0) & is_finite(size), angle_of(b, a), a, b);
+    }
     /// The square of the radius could underflow or overflow.
     static auto slopes(auto, auto a, auto b) {
         const auto radius = of<Hypot>(a, b);
@@ -57,43 +96,4 @@ struct Atan2 {
     }
 };
 
-struct Sinh {
-    static constexpr About about = from_cmath("sinh", types::inexact);
-    static auto scalar(auto x) { return std::sinh(x); }
-    static auto slopes(auto, auto x) { return of<Cosh>(x); }
-};
-
-struct Cosh {
-    static constexpr About about = from_cmath("cosh", types::inexact);
-    static auto scalar(auto x) { return std::cosh(x); }
-    static auto slopes(auto, auto x) { return of<Sinh>(x); }
-};
-
-struct Tanh {
-    static constexpr About about = from_sleef("tanh", types::inexact);
-    static auto scalar(auto x) { return std::tanh(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::tanh, x); }
-    static auto slopes(auto y, auto) { return 1 - y * y; }
-};
-
-struct Asinh {
-    static constexpr About about = from_cmath("asinh", types::inexact);
-    static auto scalar(auto x) { return std::asinh(x); }
-    static auto slopes(auto, auto x) { return 1 / of<Hypot>(x, 1); }
-};
-
-struct Acosh {
-    static constexpr About about = from_cmath("acosh", types::inexact);
-    static auto scalar(auto x) { return std::acosh(x); }
-    static auto slopes(auto, auto x) { return of<Rsqrt>(x - 1) * of<Rsqrt>(x + 1); }
-};
-
-struct Atanh {
-    static constexpr About about = from_sleef("atanh", types::inexact);
-    static auto scalar(auto x) { return std::atanh(x); }
-    WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::atanh, x); }
-    static auto slopes(auto, auto x) { return 1 / ((1 - x) * (1 + x)); }
-};
-
-using TrigonometricFunctions =
-    TypeList<Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh>;
+using TrigonometricFunctions = TypeList<Sin, Cos, Tan, Asin, Acos, Atan, Atan2>;

@@ -59,7 +59,8 @@ auto run_function_inline(Opcode op, const InlineValue<Inputs, S>&... arguments) 
 /// the library's loop does the work.
 template <class T, class S, class F, class... Inputs, class... X>
 [[gnu::always_inline]] constexpr auto map_inline(const X&... xs) {
-    if constexpr (F::about.approximate || (compiler_may_contract && (ComplexElement<Inputs> || ...))) {
+    if constexpr (F::about.approximate ||
+                  ((compiler_may_contract || F::about.guards_complex) && (ComplexElement<Inputs> || ...))) {
         if (!std::is_constant_evaluated()) {
             constexpr auto same = [](auto value) { return value; };
             return run_function_inline<T>(opcode_of<F>, call_inline<Inputs, S, Inputs>(same, xs)...);

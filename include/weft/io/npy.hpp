@@ -31,15 +31,6 @@ Array<T, Rank> tensor_of_file(const FileArray& array) {
     return {Unchecked{}, elements.shape(), array.elements};
 }
 
-/// The elements of `e` in row-major order, copied only if they are not stored so.
-template <Expression E>
-Operand in_row_major(const E& e) {
-    if constexpr (Stored<E>) {
-        if (e.strides() == row_major_strides(e.shape().extents())) return stored_operand(e);
-    }
-    return stored_operand(TensorOf<ValueOf<E>, ShapeOf<E>>(e));
-}
-
 }  // namespace WEFT_BUILD
 }  // namespace detail
 

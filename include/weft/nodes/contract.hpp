@@ -67,7 +67,7 @@ constexpr auto matmul(const A& a, const B& b) {
     } else {
         using Factor = detail::FactorOf<detail::ValueOf<A>, detail::ValueOf<B>>;
         return detail::staged<T, S>(
-            detail::make_matmul(detail::operand_as<Factor>(a), detail::operand_as<Factor>(b)));
+            detail::make_matmul(detail::factor_as<Factor>(a), detail::factor_as<Factor>(b)));
     }
 }
 

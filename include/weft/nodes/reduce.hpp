@@ -119,6 +119,15 @@ struct UserFold {
     constexpr T operator()(T a, T b) const { return convert<T>(function(a, b)); }
 };
 
+template <class T, class X, class R, class Closure>
+auto fold_in_stage(const X& x, const R& over, Closure closure) {
+    using Tree = Converted<Computed<T>, TreeOf<X>>;
+    const Source object = object_source(std::make_shared<Closure>(std::move(closure)));
+    return staged<T, typename R::shape_type>(
+        make_fold(Loan<Tree::facts.operands>(lazy(x), interpreted_formula<Tree>),
+                  {FoldKind::user, 1, &PlainFold<Closure>::loops}, over.axes(), &object));
+}
+
 template <class T, class X, class R, class F>
 constexpr auto fold_by(const X& x, const R& over, F function, Computed<T> identity) {
     using Closure = UserFold<F, Computed<T>>;
@@ -126,12 +135,7 @@ constexpr auto fold_by(const X& x, const R& over, F function, Computed<T> identi
         return fold_inline<T, typename R::shape_type, typename R::kept_type>(
             x, Closure{std::move(function), identity}, identity, 1);
     } else {
-        using Tree = Converted<Computed<T>, TreeOf<X>>;
-        const Source object =
-            object_source(std::make_shared<Closure>(Closure{std::move(function), identity}));
-        return staged<T, typename R::shape_type>(
-            make_fold(Loan<Tree::facts.operands>(lazy(x), interpreted_formula<Tree>),
-                      {FoldKind::user, 1, &PlainFold<Closure>::loops}, over.axes(), &object));
+        return fold_in_stage<T>(x, over, Closure{std::move(function), identity});
     }
 }
 

@@ -99,8 +99,8 @@ auto einsum(const X& x, const Rest&... rest) {
             }(std::index_sequence_for<Rest...>{});
         } else {
             using Factor = detail::Computed<T>;
-            const detail::Operand operands[] = {detail::operand_as<Factor>(x),
-                                                detail::operand_as<Factor>(rest)...};
+            const detail::Operand operands[] = {detail::factor_as<Factor>(x),
+                                                detail::factor_as<Factor>(rest)...};
             return detail::staged<T, S>(detail::make_einsum(operands, parsed.inputs, parsed.output));
         }
     }

@@ -6,6 +6,19 @@
 #include <weft/ops/arithmetic.hpp>
 
 namespace weft {
+namespace detail::inline WEFT_BUILD {
+
+template <class X>
+Operand stored_mask(const X& x) {
+    if constexpr (std::same_as<ValueOf<X>, bool>) {
+        return in_row_major(x);
+    } else {
+        return in_row_major(weft::cast<bool>(x));
+    }
+}
+
+}  // namespace detail::inline WEFT_BUILD
+
 inline namespace WEFT_BUILD {
 
 /// The inverse of `take<Axis>(destination, indices)`: adds `values`, which broadcast to that shape,
@@ -17,16 +30,9 @@ template <Index Axis = 0, detail::Writable D, IntegerExpression Indices, class V
 void scatter_add(D&& destination, const Indices& indices, const V& values) {
     detail::check_axes<detail::rank_of<D>, Axis>();
     using T = detail::ValueOf<D>;
-    if constexpr (detail::HalfElement<T>) {
-        // Rounding after each addition would stall a long sum.
-        auto sums = weft::eval(weft::cast<float>(weft::view(destination)));
-        weft::scatter_add<Axis>(sums, indices, values);
-        weft::view(destination) = weft::cast<T>(sums);
-    } else {
-        detail::scatter_add_into(detail::stored_operand(weft::view(destination)),
-                                 detail::axis_of<Axis, detail::rank_of<D>>, detail::index_operand(indices),
-                                 detail::value_operand<T>("scatter_add", values));
-    }
+    detail::scatter_add_into(detail::stored_operand(weft::view(destination)),
+                             detail::axis_of<Axis, detail::rank_of<D>>, detail::index_operand(indices),
+                             detail::value_operand<detail::Computed<T>>("scatter_add", values));
 }
 
 template <Index Axis = 0, detail::TemporaryTensor D, IntegerExpression Indices, ExpressionOrScalar V>
@@ -48,15 +54,10 @@ auto bincount(const Indices& indices, Index count, const Weights& weights = 1) {
 template <Expression X>
     requires(X::rank > 0)
 std::array<Array<Index, 1>, X::rank> nonzero(const X& x) {
-    const auto mask = weft::eval(weft::cast<bool>(x));
-    const auto count = shape(detail::count_true({mask.begin(), mask.end()}));
+    const std::vector<detail::Operand> lists = detail::true_coordinates(detail::stored_mask(x));
     std::array<Array<Index, 1>, X::rank> indices;
-    std::array<Index*, X::rank> lists{};
-    for (std::size_t axis = 0; axis != X::rank; ++axis) {
-        indices[axis] = Array<Index, 1>(detail::Uninitialised{}, count);
-        lists[axis] = indices[axis].data();
-    }
-    detail::find_true(mask.data(), mask.shape().extents(), lists);
+    for (std::size_t axis = 0; axis != X::rank; ++axis)
+        indices[axis] = detail::adopted<Index, 1>(lists[axis]);
     return indices;
 }
 
@@ -81,7 +82,8 @@ auto compress(const Mask& mask, const X& x) {
         detail::fail<ShapeError>("compress: a mask of shape ", mask.shape().extents(), " for shape ",
                                  x.shape().extents());
     }
-    return weft::compress<0>(weft::flatten(mask), weft::flatten(x));
+    return detail::adopted<detail::ValueOf<X>, 1>(
+        detail::chosen_elements(detail::stored_mask(mask), detail::in_row_major(x)));
 }
 
 }  // namespace WEFT_BUILD

@@ -16,6 +16,9 @@ void check_scale_as(const char* operation, const Scale& scale) {
     if constexpr (Scalar<Scale>) check_scale(operation, static_cast<double>(convert<Computed<T>>(scale)));
 }
 
+template <class Scale>
+using Dequantised = std::conditional_t<std::integral<ValueOf<Scale>>, float, ValueOf<Scale>>;
+
 template <class Scale, class ZeroPoint>
 concept Quantisation = ExpressionOrScalar<Scale> && !ComplexElement<ValueOf<Scale>> &&
                        ExpressionOrScalar<ZeroPoint> && IntegerElement<ValueOf<ZeroPoint>>;
@@ -26,15 +29,24 @@ inline namespace WEFT_BUILD {
 
 /// `(q - zero_point) * scale`, without wrapping, in the type of `scale` (`float` if that is an integer).
 /// Throws `ValueError` for a scalar scale that is not positive and finite.
-template <IntegerExpression Q, class Scale, class ZeroPoint = int>
+template <IntegerExpression Q, class Scale, class ZeroPoint>
     requires detail::Quantisation<Scale, ZeroPoint>
-auto dequantize(const Q& q, const Scale& scale, const ZeroPoint& zero_point = 0) {
-    using T = std::conditional_t<std::integral<detail::ValueOf<Scale>>, float, detail::ValueOf<Scale>>;
+auto dequantize(const Q& q, const Scale& scale, const ZeroPoint& zero_point) {
+    using T = detail::Dequantised<Scale>;
     using Wide = std::conditional_t<(sizeof(detail::ValueOf<Q>) < 4), std::int32_t, std::int64_t>;
     detail::check_scale_as<T>("dequantize", scale);
     return detail::map_in<T>("dequantize", detail::fn::Multiply{},
                              detail::map_in<Wide>("dequantize", detail::fn::Subtract{}, q, zero_point),
                              scale);
+}
+
+/// With a zero point of 0.
+template <IntegerExpression Q, class Scale>
+    requires detail::Quantisation<Scale, int>
+auto dequantize(const Q& q, const Scale& scale) {
+    using T = detail::Dequantised<Scale>;
+    detail::check_scale_as<T>("dequantize", scale);
+    return detail::map_in<T>("dequantize", detail::fn::Multiply{}, q, scale);
 }
 
 /// `round(x / scale) + zero_point`, saturated to `T`, with NaN as 0.

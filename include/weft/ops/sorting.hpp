@@ -2,9 +2,9 @@
 #pragma once
 
 #include <tuple>
-#include <weft/arrays/eval.hpp>
 #include <weft/nodes/gather.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/values/several.hpp>
 
 namespace weft {
 inline namespace WEFT_BUILD {
@@ -35,11 +35,9 @@ auto topk(const X& x, Index k) {
     using T = detail::ValueOf<X>;
     constexpr std::size_t axis = detail::axis_of<Axis, X::rank>;
     using S = detail::ShapeFrom<detail::with_extent(X::shape_type::static_extents, axis, dyn)>;
-    const auto stored = detail::staged<T, detail::ShapeOf<X>, T>(detail::in_memory(x));
-    auto indices = weft::eval(detail::staged<Index, S>(
-        detail::make_top_indices(detail::operand_as<detail::Computed<T>>(stored), axis, k)));
-    detail::TensorOf<T, S> values = weft::take_along_axis<Axis>(stored, indices);
-    return std::tuple(std::move(values), std::move(indices));
+    using Moved = detail::Computed<T>;
+    const auto [values, indices] = detail::make_top(detail::operand_as<Moved>(x), axis, k);
+    return weft::eval(detail::staged<T, S>(values), detail::staged<Index, S>(indices));
 }
 
 /// For each of `values`, the index before which it would go into the rising vector `sorted`.
@@ -47,8 +45,10 @@ template <RealExpression Sorted, ExpressionOrScalar Values>
     requires(Sorted::rank == 1 && detail::RealOperands<Sorted, Values>)
 auto searchsorted(const Sorted& sorted, const Values& values, Side side = Side::left) {
     using T = detail::Computed<detail::Common<Sorted, Values>>;
-    const auto table = detail::operand_as<T>(sorted);
-    const auto keys = detail::value_operand<T>("searchsorted", values);
+    using Key =
+        std::conditional_t<std::floating_point<T> || std::same_as<detail::Fixed<T>, std::uint64_t>, T, Index>;
+    const auto table = detail::operand_as<detail::MovedAs<Sorted>>(sorted);
+    const auto keys = detail::value_operand<Key>("searchsorted", values);
     return detail::staged<Index, detail::ShapeOf<Values>>(detail::make_search(table, keys, side));
 }
 

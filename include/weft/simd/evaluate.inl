@@ -19,7 +19,12 @@ struct Columns {
 
     Index column;
     Index count = Lanes;
-    Index gap = Lanes;  // from each vector to the next
+};
+
+/// The same with the vectors `gap` columns apart.
+template <class Adjacent>
+struct SpreadColumns : Adjacent {
+    Index gap;
 };
 
 template <class T, std::size_t Lanes>
@@ -51,11 +56,70 @@ WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& ro
         if constexpr (S::partial) {
             result.parts[k] = decode<T>(load_first<Raw>(first, step.count));
         } else {
-            result.parts[k] = decode<T>(load<Raw>(first + static_cast<Index>(k * sizeof(T)) * step.gap));
+            result.parts[k] = decode<T>(load<Raw>(first + k * sizeof(Raw)));
         }
     }
     return result;
 }
+
+/// An operand along one row. One that is constant there reads copies of its value, and so needs no branch.
+struct Stream {
+    const std::byte* data;
+    Index moves;  // a mask for offsets
+};
+
+template <class T, class S>
+WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Stream& stream, S step) {
+    const std::byte* const first = stream.data + (step.column * Index{sizeof(T)} & stream.moves);
+    if constexpr (requires { step.gap; }) {
+        const Index gap = step.gap * Index{sizeof(T)} & stream.moves;
+        typename S::template Values<Computed<T>> result;
+        WEFT_UNROLL
+        for (Index k = 0; k < Index{S::vectors}; ++k)
+            result.parts[k] = decode<T>(load<StoredVector<T, S::lanes>>(first + k * gap));
+        return result;
+    } else {
+        step.column = 0;
+        return load_operand<T>(Rows{first, 0, false}, step);
+    }
+}
+
+/// The copies of a constant operand, for the widest step.
+struct alignas(vector_bytes) Copies {
+    std::byte bytes[2 * vector_bytes];
+};
+
+template <class T>
+WEFT_INLINE void fill_copies(Copies& copies, const std::byte* value) {
+    const auto all = splat<Vector<T>>(load<T>(value));
+    store(copies.bytes, all);
+    store(copies.bytes + vector_bytes, all);
+}
+
+/// The operands of `Tree` at one row. A local copy, since the compiler must assume that a store changes the
+/// block's.
+template <class Tree>
+struct RowStreams {
+    Stream operands[Tree::facts.operands + 1];
+
+    WEFT_INLINE RowStreams(const Block& block, Index row, Copies* copies) {
+        take(block, row, copies, std::make_index_sequence<Tree::facts.operands>{});
+    }
+
+    template <std::size_t... K>
+    WEFT_INLINE void take([[maybe_unused]] const Block& block, [[maybe_unused]] Index row,
+                          [[maybe_unused]] Copies* copies, std::index_sequence<K...>) {
+        ((operands[K] = stream_of<size_of_operand<Tree>(K)>(block.operands[K], row, copies[K])), ...);
+    }
+
+    template <std::size_t Size>
+    WEFT_INLINE static Stream stream_of(const Rows& rows, Index row, Copies& copies) {
+        const std::byte* const data = rows.data + row * rows.stride;
+        if (!rows.constant) return {data, -1};
+        fill_copies<SignedOfSize<Size>>(copies, data);
+        return {copies.bytes, 0};
+    }
+};
 
 /// The vector form of `F`, whose last argument holds elements of the type `Last`.
 template <class F, class Last, class... V>
@@ -77,8 +141,9 @@ WEFT_INLINE Vectors<Computed<T>, Lanes, Count> apply_function(const Vectors<A, L
 }
 
 /// Where the leaves of a tree find their values.
+template <class Reading>
 struct Leaves {
-    const Rows* operands;
+    const Reading* operands;
     const Word* constants;
 
     /// Those of the tree that follows the trees `Before`.
@@ -92,33 +157,31 @@ struct Leaves {
 
 /// The values of a tree at some columns.
 template <class T, class S>
-WEFT_INLINE auto evaluate(Load<T>, Leaves leaves, S step) {
+WEFT_INLINE auto evaluate(Load<T>, auto leaves, S step) {
     return load_operand<T>(*leaves.operands, step);
 }
 
 template <class T, class S>
-WEFT_INLINE auto evaluate(Constant<T>, Leaves leaves, S) {
+WEFT_INLINE auto evaluate(Constant<T>, auto leaves, S) {
     return repeated<T, S>(read<T>(reinterpret_cast<const std::byte*>(leaves.constants)));
 }
 
 template <Opcode Op, class T, class A, class... Rest, class S>
-WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, Leaves leaves,
-                                                              S step);
+WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, auto leaves, S step);
 
 template <class T, class F, class S, class A, class B>
-WEFT_INLINE auto evaluate_arguments(Leaves leaves, S step, A, B) {
-    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.after<A>(), step));
+WEFT_INLINE auto evaluate_arguments(auto leaves, S step, A, B) {
+    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.template after<A>(), step));
 }
 
 template <class T, class F, class S, class A, class B, class C>
-WEFT_INLINE auto evaluate_arguments(Leaves leaves, S step, A, B, C) {
-    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.after<A>(), step),
-                                evaluate(C{}, leaves.after<A, B>(), step));
+WEFT_INLINE auto evaluate_arguments(auto leaves, S step, A, B, C) {
+    return apply_function<T, F>(evaluate(A{}, leaves, step), evaluate(B{}, leaves.template after<A>(), step),
+                                evaluate(C{}, leaves.template after<A, B>(), step));
 }
 
 template <Opcode Op, class T, class A, class... Rest, class S>
-WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, Leaves leaves,
-                                                              S step) {
+WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Rest...>, auto leaves, S step) {
     if constexpr (sizeof...(Rest) == 0) {
         return apply_function<T, FunctionOf<Op>>(evaluate(A{}, leaves, step));
     } else {
@@ -126,7 +189,7 @@ WEFT_INLINE typename S::template Values<Computed<T>> evaluate(Apply<Op, T, A, Re
     }
 }
 
-/// The operands at one row. A local copy, since the compiler must assume that a store changes the block's.
+/// The same for a loop that goes down the rows.
 template <std::size_t Count>
 struct RowCursor {
     Rows operands[Count + 1];

@@ -51,6 +51,32 @@ WEFT_INLINE V multiply_add(V a, V b, V c) {
     return pinned(a * b) + c;
 }
 
+/// `a * b`, rounded by itself.
+template <class V>
+WEFT_INLINE V times(V a, V b) {
+    return pinned(a * b);
+}
+
+/// The one of two constants that suits the lanes.
+template <class V>
+WEFT_INLINE V either(float single, double twice) {
+    if constexpr (FloatLanes<V>) {
+        return splat<V>(single);
+    } else {
+        return splat<V>(twice);
+    }
+}
+
+template <class V>
+using LimitsOf = std::numeric_limits<LaneOf<V>>;
+
+template <class V>
+inline constexpr int fraction_bits_of = LimitsOf<V>::digits - 1;
+
+/// Adding this to a number under a third of it leaves the nearest integer in the low bits.
+template <class V>
+inline constexpr LaneOf<V> shifter_of = 3 / (2 * LimitsOf<V>::epsilon());
+
 /// By Horner's rule, from the highest coefficient down.
 template <class V, class... Lower>
 WEFT_INLINE V polynomial(V x, LaneOf<V> highest, Lower... lower) {
@@ -71,6 +97,28 @@ WEFT_INLINE auto wrapping_lanes(V v) {
 template <class V>
 WEFT_INLINE V magnitude(V x) {
     return as<V>(as<BitsOf<V>>(x) & std::numeric_limits<LaneOf<BitsOf<V>>>::max());
+}
+
+template <class V>
+WEFT_INLINE V sign_bit(V x) {
+    return as<V>(as<BitsOf<V>>(x) & std::numeric_limits<LaneOf<BitsOf<V>>>::min());
+}
+
+/// `x`, negated where `other` has a sign.
+template <class V>
+WEFT_INLINE V signed_by(V x, V other) {
+    return as<V>(as<BitsOf<V>>(x) ^ as<BitsOf<V>>(sign_bit(other)));
+}
+
+template <class V>
+WEFT_INLINE BitsOf<V> is_finite(V x) {
+    return magnitude(x) <= LimitsOf<V>::max();
+}
+
+/// Whether a sum of a few squares of this size neither overflows nor underflows.
+template <class V>
+WEFT_INLINE BitsOf<V> is_moderate(V size) {
+    return (size > either<V>(0x1p-50F, 0x1p-450)) & (size < either<V>(0x1p50F, 0x1p450));
 }
 
 /// `chosen`, or NaN in the lanes where `other` is.
@@ -133,46 +181,4 @@ WEFT_INLINE V through_sleef(SleefFunction function, V x, V y = V{}) {
     store(lanes[1], y);
     call_sleef(VectorBytes<vector_bytes>{}, function, lanes[0], lanes[1]);
     return load<V>(lanes[0]);
-}
-
-template <class V>
-inline constexpr bool has_exponential = has_fma && FloatLanes<V>;
-
-/// Inline, `exp` takes half the time of SLEEF's, and it is the inner loop of softmax and GELU. Without
-/// `Vanishes`, `x` must be at least -104.
-template <bool Vanishes, FloatLanes V>
-WEFT_INLINE V exponential(V x) {
-    // Beyond these the result is 0 or infinite. A NaN fails both tests and passes through.
-    const V lowest = pinned(splat<V>(-104.0F));
-    const V highest = pinned(splat<V>(89.0F));
-    // The zeros are set and not computed, since an underflow takes Intel's processors many times as long.
-#if WEFT_VECTOR_BYTES == 64
-    const __mmask16 nonzero =
-        Vanishes ? _mm512_cmp_ps_mask(as<__m512>(x), as<__m512>(lowest), _CMP_NLT_UQ) : 0xffff;
-#else
-    const auto zero = Vanishes ? x < lowest : decltype(x < lowest){};
-    x = zero ? V{} : x;
-#endif
-    x = highest < x ? highest : x;
-    // Adding this leaves the nearest integer in the low bits, with 254 added for the two exponents.
-    constexpr float shifter = 0x1.8p23F + 254;
-    const V shifted = pinned(polynomial(x, std::numbers::log2e_v<float>, shifter));
-    const V power = pinned(shifted - shifter);
-    // ln 2 in two parts, the first so short that its product is exact.
-    const V coarse = pinned(multiply_add(power, splat<V>(-0.693359375F), x));
-    const V r = multiply_add(power, splat<V>(2.12194440e-4F), coarse);
-    // A minimax fit on |r| <= ln 2 / 2, with a relative error of 3e-9.
-    const V square = r * r;
-    const V high =
-        multiply_add(splat<V>(0.00138144667F), square, polynomial(r, 0.00836878043F, 0.0416683942F));
-    const V tail = multiply_add(high, square, polynomial(r, 0.166665201F, 0.499999934F));
-    const V fraction = multiply_add(tail, square, r) + 1.0F;
-#if WEFT_VECTOR_BYTES == 64
-    return as<V>(_mm512_maskz_scalef_ps(nonzero, as<__m512>(fraction), as<__m512>(power)));
-#else
-    // Two factors, since 2^power alone may not be a normal number when the result is.
-    const auto both = as<UnsignedOf<V>>(shifted);
-    const auto half = both >> 1;
-    return zero ? V{} : pinned(pinned(fraction * as<V>(half << 23)) * as<V>((both - half) << 23));
-#endif
 }

@@ -33,13 +33,14 @@ void fold_along_rows(const void* closure, const Block& block) {
     const Lookahead ahead = block.ahead;
     const V identity = splat_element<T, Whole::lanes>(identity_of<Op, T>);
     for (Index row = 0; row < block.rows; ++row) {
-        const RowCursor<Tree::facts.operands> cursor(block, row);
-        const Leaves leaves{cursor.operands, constants.words};
+        Copies copies[Tree::facts.operands + 1];
+        const RowStreams<Tree> streams(block, row, copies);
+        const Leaves<Stream> leaves{streams.operands, constants.words};
         auto totals = repeated<T, Whole>(identity_of<Op, T>);
         for (Index column = 0; column < gap; column += Partial::width) {
             look_ahead(ahead, row, Whole{column * Index{Whole::vectors}});
             totals =
-                apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{.column = column, .gap = gap}));
+                apply_function<T, F>(totals, evaluate(Tree{}, leaves, SpreadColumns<Whole>{{column}, gap}));
         }
         V total = F::vector(totals.parts[0], totals.parts[1]);
         if constexpr (Whole::vectors == 4)
@@ -60,8 +61,8 @@ WEFT_INLINE auto fold_columns(const Word* constants, const Block& block, S step)
     RowCursor<Tree::facts.operands> cursor(block, 0);
     auto totals = repeated<T, S>(identity_of<Op, T>);
     for (Index rows = block.rows; rows > 0; --rows, cursor.next_row()) {
-        totals =
-            apply_function<T, FunctionOf<Op>>(totals, evaluate(Tree{}, {cursor.operands, constants}, step));
+        totals = apply_function<T, FunctionOf<Op>>(
+            totals, evaluate(Tree{}, Leaves<Rows>{cursor.operands, constants}, step));
     }
     return totals;
 }

@@ -21,8 +21,9 @@ void map_loop(const void* closure, const Block& block) {
     const Lookahead ahead = block.ahead;
     const Index lead = block.out_lead;
     for (Index row = 0; row < block.rows; ++row) {
-        const RowCursor<Tree::facts.operands> cursor(block, row);
-        const Leaves leaves{cursor.operands, constants.words};
+        Copies copies[Tree::facts.operands + 1];
+        const RowStreams<Tree> streams(block, row, copies);
+        const Leaves<Stream> leaves{streams.operands, constants.words};
         Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
         // A partial step leads up to a boundary. Streaming stores need that, and others are faster.
         const Index head =

@@ -101,10 +101,57 @@ WEFT_INLINE bool any_lane(V mask) {
 #if WEFT_VECTOR_BYTES >= 32
     if constexpr (sizeof(V) == 32) return _mm256_movemask_epi8(as<__m256i>(mask)) != 0;
 #endif
+#ifdef __x86_64__
+    if constexpr (sizeof(V) == 16) return _mm_movemask_epi8(as<__m128i>(mask)) != 0;
+#endif
     bool any = false;
     for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) any = any || mask[lane] != 0;
     return any;
 }
+
+template <std::size_t Half, class V, std::size_t... Lane>
+WEFT_INLINE auto half_of(V v, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(v, v, (Half * sizeof...(Lane) + Lane)...);
+}
+
+/// The first or the second half of the lanes.
+template <std::size_t Half, class V>
+WEFT_INLINE auto half_of(V v) {
+    return half_of<Half>(v, std::make_index_sequence<lanes_of<V> / 2>{});
+}
+
+template <class V, std::size_t... Lane>
+WEFT_INLINE auto side_by_side(V a, V b, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(a, b, Lane...);
+}
+
+template <class V>
+WEFT_INLINE auto side_by_side(V a, V b) {
+    return side_by_side(a, b, std::make_index_sequence<2 * lanes_of<V>>{});
+}
+
+template <class F, class V, class... Arguments>
+[[gnu::noinline, gnu::cold]] V by_scalar_form(BitsOf<V> lanes, V result, Arguments... arguments) {
+    for (std::size_t k = 0; k < lanes_of<V>; ++k) {
+        if (lanes[k] != 0) result[k] = F::scalar(LaneOf<V>{arguments[k]}...);
+    }
+    return result;
+}
+
+/// `result` in the `usual` lanes, and `F::scalar` of the arguments in the others. So no lane depends on
+/// its neighbours.
+template <class F, class V, class... Arguments>
+WEFT_INLINE V if_usual(BitsOf<V> usual, V result, Arguments... arguments) {
+    if (any_lane(~usual)) [[unlikely]]
+        return by_scalar_form<F>(~usual, result, arguments...);
+    return result;
+}
+
+/// The real and the imaginary parts of some complex numbers.
+template <class V>
+struct Parts {
+    V re, im;
+};
 
 template <class V>
 WEFT_INLINE V load(const void* address) {

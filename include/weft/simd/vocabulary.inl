@@ -7,4 +7,8 @@
 #include <weft/simd/vector.inl>
 #include <weft/simd/convert.inl>
 #include <weft/simd/floating.inl>
+#include <weft/simd/division.inl>
+#include <weft/simd/fits.inl>
+#include <weft/simd/exponential.inl>
+#include <weft/simd/angles.inl>
 // clang-format on

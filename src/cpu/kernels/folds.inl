@@ -51,7 +51,9 @@ FoldLoops fold_loops_of(FoldKind kind) {
 inline FoldLoops stored_fold_loops(ElementType type, FoldKind kind) {
     return with_element(type, [&]<class T>(T) {
         if constexpr (std::is_arithmetic_v<T>) return fold_loops_of<T>(kind);
-        return complex_fold_loops(type, kind);
+        if constexpr (ComplexElement<T>)
+            return kind == FoldKind::sum ? ComplexFold<T, Add, 1>::loops : ComplexFold<T, Multiply, 1>::loops;
+        return FoldLoops{};
     });
 }
 
@@ -71,6 +73,7 @@ constexpr FoldLoops dot_loops_of() {
 inline FoldLoops dot_loops(ElementType factors) {
     return with_element(factors, [&]<class T>(T) {
         if constexpr (std::is_arithmetic_v<T>) return dot_loops_of<T>();
-        return complex_dot_loops(factors);
+        if constexpr (ComplexElement<T>) return ComplexFold<T, Add, 2>::loops;
+        return FoldLoops{};
     });
 }

@@ -47,6 +47,12 @@ struct VectorLoop<F, T> {
     static constexpr EvalLoop value = function_loop_of<F>(arguments_of<F, T>());
 };
 
+template <class F, class T>
+    requires TakesPartsOf<F, T>
+struct VectorLoop<F, T> {
+    static constexpr EvalLoop value = complex_loop_of<F>(arguments_of<F, T>());
+};
+
 inline constexpr FunctionLoops function_loops = tabulate<VectorLoop>(AllFunctions{}, ElementTypes{});
 
 inline EvalLoop vector_function_loop(Opcode op, ElementType type) {

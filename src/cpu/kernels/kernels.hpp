@@ -13,6 +13,11 @@ struct Plane {
     std::byte* data;
     Index row_stride;
     Index column_stride;
+
+    template <class T>
+    T* at(Index row, Index column) const {
+        return reinterpret_cast<T*>(data + row * row_stride + column * column_stride);
+    }
 };
 
 /// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
@@ -67,6 +72,23 @@ struct ProductKernel {
     Index strip;    // columns of `b` that one pass over the depth covers
     Index lanes;    // columns that cost as much as one
     double cycles;  // for one step of the depth, of one row, on `lanes` columns
+};
+
+/// `c = a * b`, where `a` has a few rows, whose elements are adjacent.
+struct ThinBlock {
+    Index rows, columns, depth;
+    const std::byte* a;
+    Index a_row;
+    Plane b, c;
+};
+
+/// The columns of `b` that go side by side.
+inline constexpr Index thin_columns = 4;
+
+/// Null for types that have none.
+struct ThinKernels {
+    void (*along_depth)(const ThinBlock& block);  // the elements of a column of `b` are adjacent
+    void (*along_rows)(const ThinBlock& block);   // those of a row of `b`, and of `c`, are
 };
 
 /// A block that also knows the position of each element among those that are reduced.
@@ -138,11 +160,20 @@ struct Kernels {
     void (*pack_strips)(Plane to, Plane from, Index rows, Index bytes);
     /// That of `int16` takes pairs along the depth as its elements, and gives `int32`.
     ProductKernel (*product)(ElementType factors);
+    ThinKernels (*thin_product)(ElementType a, ElementType b);
     FoldLoops (*fold)(ElementType values, FoldKind kind);
     /// Sums the products of two operands. Those of `int16` give `int32`.
     FoldLoops (*dot)(ElementType factors);
     FoldLoops (*arg_extreme)(ElementType values, bool greatest);
     FoldLoops (*deviations)(ElementType values);
+    /// Writes the `sort_key` of each of `count` values, with the bits of `flip` inverted, in their width.
+    void (*sort_keys)(ElementType type, const void* values, void* keys, Index count, std::uint64_t flip);
+    /// Turns those back, in place. All zeros come back positive, and all NaNs alike.
+    void (*values_of_keys)(ElementType type, void* keys, Index count);
+    /// The least of each `run` keys of `size` bytes.
+    void (*least_keys)(Index size, const void* keys, Index count, Index run, std::uint64_t* least);
+    /// A running sum or product of stored values. Null for a type that is widened first.
+    ScanLoop (*scan)(ElementType type, ScanKind kind);
     void (*sparse_product)(ElementType type, const SparseBlock& block);
     /// Those for matrices of one row come first.
     const ClosedForms<float>* float_closed_forms;
@@ -164,8 +195,5 @@ inline const Kernels& kernels() {
 
 /// The loop of a scalar function whose last argument is of `type`, with vectors if it can be.
 EvalLoop function_loop(Opcode op, ElementType type);
-
-FoldLoops complex_fold_loops(ElementType type, FoldKind kind);
-FoldLoops complex_dot_loops(ElementType type);
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 // function from a header is ever compiled for more than the baseline.
 #pragma once
 
+#include <weft/simd/plain_loops.hpp>
 #include <weft/simd/regions.hpp>
 
 #include "core/axes.hpp"
@@ -11,3 +12,4 @@
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/signatures.hpp"
+#include "cpu/kernels/sort_key.hpp"

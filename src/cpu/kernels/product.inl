@@ -7,6 +7,23 @@ struct MultiplyAdd {
     WEFT_INLINE static V step(V total, V a, V b) { return multiply_add(a, b, total); }
 };
 
+/// The real and the imaginary part of the left factor are a row each, whose totals are combined at the end.
+template <class T>
+struct MultiplyComplex : MultiplyAdd<T> {
+    using V = Vector<T>;
+    WEFT_INLINE static V combined(V by_real, V by_imaginary) {
+        const auto odd = lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{}) & 1;
+        const V crossed = exchanged<1>(by_imaginary);
+        return odd != 0 ? by_real + crossed : by_real - crossed;
+    }
+};
+
+/// The rows of totals for each row of the result.
+template <class Multiplier>
+inline constexpr Index parts_of = 1;
+template <class T>
+inline constexpr Index parts_of<MultiplyComplex<T>> = 2;
+
 /// Each lane holds two `int16`, and both their products are added.
 struct MultiplyPairs {
     using V = Vector<std::uint32_t>;
@@ -56,6 +73,7 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
 [[gnu::noinline]] void multiply_tile(const ProductBlock& block, const TileStart& start) {
     using V = typename Multiplier::V;
     constexpr Index width = sizeof(V);
+    constexpr Index parts = parts_of<Multiplier>;
     const Index a_row = block.a_row;
     const Index a_depth = block.a_depth;
     const Index b_depth = block.b_depth;
@@ -74,7 +92,8 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
             }
             WEFT_UNROLL
             for (Index row = 0; row < Rows; ++row) {
-                const V factor = splat<V>(load<LaneOf<V>>(a + row * a_row));
+                const V factor = splat<V>(
+                    load<LaneOf<V>>(a + row / parts * a_row + row % parts * Index{sizeof(LaneOf<V>)}));
                 WEFT_UNROLL
                 for (Index v = 0; v < Vectors; ++v) {
                     totals[row][v] = Multiplier::step(totals[row][v], factor, columns[v]);
@@ -85,12 +104,20 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
         const Index c_row = block.c_row;
         const bool accumulate = block.accumulate;
         WEFT_UNROLL
-        for (Index row = 0; row < Rows; ++row, c += c_row) {
+        for (Index row = 0; row < Rows; row += parts, c += c_row) {
             WEFT_UNROLL
             for (Index v = 0; v < Vectors; ++v) {
                 const bool partial = Partial && v == Vectors - 1;
                 V total = totals[row][v];
-                if (accumulate) total += load_columns<V>(c + v * width, partial, last_lanes);
+                if constexpr (parts == 2) total = Multiplier::combined(total, totals[row + 1][v]);
+                if (accumulate) {
+                    const V before = load_columns<V>(c + v * width, partial, last_lanes);
+                    if constexpr (sizeof(LaneOf<V>) == 1) {
+                        total |= before;
+                    } else {
+                        total += before;
+                    }
+                }
                 partial ? store_first(c + v * width, total, last_lanes) : store(c + v * width, total);
             }
         }
@@ -136,6 +163,17 @@ void multiply(const ProductBlock& block) {
     }
 }
 
+template <class T>
+void multiply_complex(const ProductBlock& given) {
+    ProductBlock block = given;
+    block.columns *= 2;
+    for (Index row = 0; row < block.rows;) {
+        row += (block.rows - row >= 3 ? multiply_rows<MultiplyComplex<T>, 6>(block, row)
+                                      : multiply_rows<MultiplyComplex<T>, 2>(block, row)) /
+               2;
+    }
+}
+
 /// A few columns go in a shorter vector, which needs no mask or crosses fewer cache lines.
 template <class T, std::size_t Bytes = 16>
 void multiply_floating(const ProductBlock& block) {
@@ -168,36 +206,11 @@ inline void pack_strips(Plane to, Plane from, Index rows, Index bytes) {
     }
 }
 
-/// For the types with no kernel of their own. A complex number is two `Part`, and a `bool` is one.
-template <class Part, Index Parts>
-void multiply_plainly(const ProductBlock& block) {
-    constexpr Index strip = 64;
-    for (Index batch = 0; batch < block.batches; ++batch) {
-        for (Index row = 0; row < block.rows; ++row) {
-            for (Index first = 0; first < block.columns; first += strip) {
-                const Index count = std::min(strip, block.columns - first) * Parts;
-                const std::byte* a = block.a + batch * block.a_batch + row * block.a_row;
-                const std::byte* b = block.b + batch * block.b_batch + first / strip * block.b_strip;
-                Part* __restrict c =
-                    reinterpret_cast<Part*>(block.c + batch * block.c_batch + row * block.c_row) +
-                    first * Parts;
-                if (!block.accumulate) std::fill_n(c, count, Part{});
-                for (Index k = 0; k < block.depth; ++k, a += block.a_depth, b += block.b_depth) {
-                    const auto* __restrict x = reinterpret_cast<const Part*>(a);
-                    const auto* __restrict y = reinterpret_cast<const Part*>(b);
-                    for (Index j = 0; j < count; j += Parts) {
-                        if constexpr (Parts == 2) {
-                            c[j] += x[0] * y[j] - x[1] * y[j + 1];
-                            c[j + 1] += x[0] * y[j + 1] + x[1] * y[j];
-                        } else {
-                            c[j] |= static_cast<Part>((x[0] != 0) & (y[j] != 0));
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
+/// The or of the ands.
+struct MultiplyTruths {
+    using V = Vector<std::uint8_t>;
+    WEFT_INLINE static V step(V total, V a, V b) { return total | as<V>((a != 0) & (b != 0) & 1); }
+};
 
 template <class Multiplier>
 ProductKernel vector_product(double cycles, void (*kernel)(const ProductBlock&) = multiply<Multiplier>) {
@@ -217,9 +230,11 @@ inline ProductKernel product_kernel_of(ElementType factors) {
             return vector_product<MultiplyPairs>(1);
         case ElementType::int32:
         case ElementType::uint32: return vector_product<MultiplyAdd<std::uint32_t>>(1.5);
-        case ElementType::boolean: return {multiply_plainly<std::uint8_t, 1>, 64, bytes, 4};
-        case ElementType::complex64: return {multiply_plainly<float, 2>, 64, bytes / 8, 3};
-        case ElementType::complex128: return {multiply_plainly<double, 2>, 64, bytes / 16, 3};
+        case ElementType::boolean: return vector_product<MultiplyTruths>(1);
+        case ElementType::complex64:
+            return {multiply_complex<float>, strip_vectors * bytes / 8, bytes / 8, 1};
+        case ElementType::complex128:
+            return {multiply_complex<double>, strip_vectors * bytes / 16, bytes / 16, 1};
         default: return vector_product<MultiplyAdd<std::uint64_t>>(3);
     }
 }

@@ -3,10 +3,14 @@
 // clang-format off
 #include "cpu/kernels/transpose.inl"
 #include "cpu/kernels/copy.inl"
+#include "cpu/kernels/complex.inl"
 #include "cpu/kernels/functions.inl"
 #include "cpu/kernels/chains.inl"
 #include "cpu/kernels/folds.inl"
 #include "cpu/kernels/product.inl"
+#include "cpu/kernels/thin_product.inl"
+#include "cpu/kernels/sorting.inl"
+#include "cpu/kernels/scans.inl"
 #include "cpu/kernels/arg_extreme.inl"
 #include "cpu/kernels/deviations.inl"
 #include "cpu/kernels/sparse.inl"
@@ -22,10 +26,15 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .transpose_positions = transpose_positions,
                         .pack_strips = pack_strips,
                         .product = product_kernel_of,
+                        .thin_product = thin_kernels_of,
                         .fold = stored_fold_loops,
                         .dot = dot_loops,
                         .arg_extreme = arg_extreme_loops,
                         .deviations = deviations_loops,
+                        .sort_keys = sort_keys,
+                        .values_of_keys = values_of_keys,
+                        .least_keys = least_keys,
+                        .scan = scan_kernel_of,
                         .sparse_product = sparse_product,
                         .float_closed_forms = closed_forms::by_size<float>,
                         .double_closed_forms = closed_forms::by_size<double>};

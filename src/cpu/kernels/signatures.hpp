@@ -34,6 +34,15 @@ template <class F, class T>
 inline constexpr bool takes_vectors_of =
     takes<F, T> && (F::about.scalar_only & type_bit(element_type_of<T>())) == 0;
 
+template <class F, class... A>
+constexpr bool gives_complex(TypeList<A...>) {
+    return ComplexElement<decltype(F::scalar(A{}...))>;
+}
+
+/// Whether its `complex` form serves.
+template <class F, class T>
+concept TakesPartsOf = takes<F, T> && (ComplexElement<T> || gives_complex<F>(arguments_of<F, T>()));
+
 /// By function, from the first, and then by the type of its last argument.
 using FunctionLoops = std::array<std::array<EvalLoop, element_type_count>, count_of(fn::AllFunctions{})>;
 

@@ -4,12 +4,10 @@
 
 // Name, then the accuracy for float and for double: u35 is within 3.5 units in the last place.
 // clang-format off
-#define WEFT_SLEEF_FUNCTIONS(unary, binary)                                                          \
-    unary(exp, u10, u10) unary(expm1, u10, u10) unary(log, u35, u10) unary(log2, u10, u10)           \
-    unary(log10, u10, u10) unary(sin, u35, u10) unary(cos, u35, u10) unary(tan, u35, u10)            \
-    unary(asin, u35, u10) unary(acos, u35, u10) unary(atan, u35, u10) unary(tanh, u35, u10)          \
-    unary(atanh, u10, u10) unary(erf, u10, u10) unary(erfc, u15, u15)                                \
-    binary(pow, u10, u10) binary(atan2, u35, u10) binary(hypot, u05, u05)
+#define WEFT_SLEEF_FUNCTIONS(unary, binary)                                                   \
+    unary(exp, u10, u10) unary(expm1, u10, u10) unary(log, u35, u10) unary(log2, u10, u10)    \
+    unary(log10, u10, u10) unary(sin, u35, u10) unary(cos, u35, u10) unary(tan, u35, u10)     \
+    unary(erf, u10, u10) unary(erfc, u15, u15) unary(lgamma, u10, u10) binary(pow, u10, u10)
 // clang-format on
 
 using Floats = float __attribute__((vector_size(WEFT_VECTOR_BYTES)));
@@ -32,7 +30,7 @@ namespace {
 template <class V>
 WEFT_INLINE V with_overflows_checked(SleefFunction function, V result, V a, V b) {
     using enum SleefFunction;
-    if (function != exp && function != expm1 && function != pow && function != hypot) return result;
+    if (function != exp && function != expm1 && function != pow) return result;
     using T = region::LaneOf<V>;
     if (!region::any_lane(~(region::magnitude(result) <= std::numeric_limits<T>::max()))) [[likely]]
         return result;
@@ -40,8 +38,7 @@ WEFT_INLINE V with_overflows_checked(SleefFunction function, V result, V a, V b)
         if (std::isfinite(result[k])) continue;
         result[k] = function == exp     ? std::exp(a[k])
                     : function == expm1 ? std::expm1(a[k])
-                    : function == pow   ? std::pow(a[k], b[k])
-                                        : std::hypot(a[k], b[k]);
+                                        : std::pow(a[k], b[k]);
     }
     return result;
 }

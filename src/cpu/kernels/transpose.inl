@@ -25,11 +25,6 @@ WEFT_INLINE void transpose_runs(V (&vectors)[Run]) {
     }
 }
 
-template <class V, std::size_t... Lane>
-WEFT_INLINE auto side_by_side(V a, V b, std::index_sequence<Lane...>) {
-    return __builtin_shufflevector(a, b, Lane...);
-}
-
 /// Writes `Rows` rows of `Columns`, which is as many or twice as many.
 template <class T, std::size_t Rows, std::size_t Columns>
 WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte* from, Index from_stride) {
@@ -41,8 +36,7 @@ WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte
             vectors[k] = load<Part>(from);
         } else {
             // Loading into the upper half saves the shuffles across halves, which AVX2 does slowly.
-            vectors[k] = side_by_side(load<Part>(from), load<Part>(from + Index{Rows} * from_stride),
-                                      std::make_index_sequence<Columns>{});
+            vectors[k] = side_by_side(load<Part>(from), load<Part>(from + Index{Rows} * from_stride));
         }
     }
     transpose_runs(vectors);

@@ -17,4 +17,9 @@ bool apply_by_elimination(const MatrixBatch& batch, Index number, double* worksp
 template <std::floating_point T>
 bool apply_by_wide_elimination(const MatrixBatch& batch, Index number, double* workspace);
 
+/// Far faster for a large matrix, but not for `adjugate`. It also returns false for a real matrix whose
+/// range or pivots need the care of the other two.
+template <class T>
+bool apply_by_blocks(const MatrixBatch& batch, Index number, double* workspace);
+
 }  // namespace weft::detail

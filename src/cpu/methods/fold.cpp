@@ -4,6 +4,7 @@
 #include "core/element_dispatch.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/methods/method.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -26,6 +27,8 @@ Folder fold_folder(const Stage& stage, Index last_input) {
     Folder folder = fold.user ? Folder{*fold.user, function, function, stage.size, cost_of_call}
                               : library_folder(stage.type, fold.kind);
     folder.cost += stage.formula.cost - 1;
+    if (stage.type == ElementType::boolean && !has_effects(stage))
+        folder.decisive = std::byte{fold.kind == FoldKind::sum || fold.kind == FoldKind::maximum};
     if (fold.divisor == 1) return folder;
     folder.divisor = as_double(fold.divisor);
     with_element(stage.type, [&]<class T>(T) {

@@ -35,6 +35,19 @@ void gather_row(const Stage& stage, const Work& work, Index along, Index count, 
             return;
         }
     }
+    if (step.indices == sizeof(Index) && step.table == 0 && step.out == Size) {
+        // The usual case, up to an index that is negative or bad.
+        const auto* const indices = pointer_to<std::uint64_t>(at.indices);
+        Index done = 0;
+#pragma GCC unroll 4
+        for (; done < count; ++done) {
+            if (indices[done] >= extent) break;
+            std::memcpy(pointer_to(at.out + done * Size),
+                        pointer_to(at.table + static_cast<Index>(indices[done]) * pitch), Size);
+        }
+        at = {at.out + done * Size, at.table, at.indices + done * step.indices};
+        count -= done;
+    }
     for (; count > 0; --count, at.out += step.out, at.table += step.table, at.indices += step.indices) {
         const Index index = *pointer_to<Index>(at.indices);
         const auto row = from_front(index, wrap);

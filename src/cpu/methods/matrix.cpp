@@ -9,6 +9,9 @@ namespace {
 
 /// Of the matrices that are copied out and worked on at a time, which then stay in the L1 cache.
 constexpr Index elements_in_bunch = 2048;
+/// A smaller matrix is not worth sharing among threads.
+constexpr Index least_shared_order = 96;
+
 // For each element of a matrix.
 constexpr double cycles_of_closed_form = 4;
 constexpr double cycles_of_pivoting = 20;
@@ -34,8 +37,8 @@ struct Buffers {
     std::byte* right_sides;
     std::byte* results;
 
-    Buffers(const Sizes& sizes, Index element_size, Bump& memory)
-        : workspace(memory.take<double>(matrix_workspace(sizes.order, sizes.columns))),
+    Buffers(const Sizes& sizes, Index element_size, bool is_complex, Bump& memory)
+        : workspace(memory.take<double>(matrix_workspace(sizes.order, sizes.columns) * (is_complex ? 2 : 1))),
           matrices(memory.take(sizes.bunch * sizes.order * sizes.order * element_size)),
           right_sides(memory.take(sizes.bunch * sizes.order * sizes.columns * element_size)),
           results(memory.take(sizes.bunch * sizes.result * element_size)) {}
@@ -47,7 +50,7 @@ void run(const Stage& stage, const Work& work) {
     const Index rank = stage.rank;
     const Sizes sizes(stage);
     Bump memory(work.workspace);
-    const Buffers buffers(sizes, stage.size, memory);
+    const Buffers buffers(sizes, stage.size, stage.type >= ElementType::complex64, memory);
 
     const PerAxis batch = work.extents.part(0, batch_rank);
     const Index along = std::max<Index>(std::ranges::max_element(batch) - batch.begin(), 0);
@@ -67,9 +70,10 @@ void run(const Stage& stage, const Work& work) {
         copy(work.operands[0], {rank, rank + 1}, buffers.matrices, false);
         if (function == MatrixFunction::solve)
             copy(work.operands[1], {rank, rank - 1}, buffers.right_sides, false);
-        const Index singular = apply_to_batch({function, stage.type, count, sizes.order, sizes.columns,
-                                               buffers.matrices, buffers.right_sides, buffers.results},
-                                              buffers.workspace);
+        const Index singular = apply_to_batch(
+            {function, stage.type, count, sizes.order, sizes.columns, buffers.matrices, buffers.right_sides,
+             buffers.results, sizes.order >= least_shared_order ? threads_within(work) : 1},
+            buffers.workspace);
         if (singular >= 0) {
             const PerAxis all = stage.extents.part(0, batch_rank);
             const PerAxis numbers = joined(dense_strides(all), {0});
@@ -93,7 +97,8 @@ Cost cost(const Stage& stage, const PerAxis& box) {
 
 Index workspace(const Stage& stage, const Work&) {
     Bump memory;
-    [[maybe_unused]] const Buffers buffers(Sizes(stage), stage.size, memory);
+    [[maybe_unused]] const Buffers buffers(Sizes(stage), stage.size, stage.type >= ElementType::complex64,
+                                           memory);
     return memory.used();
 }
 

@@ -1,6 +1,7 @@
 // Linear algebra on a batch of matrices: closed forms where they are accurate, and elimination for the rest.
 #include <bit>
 
+#include "core/element_dispatch.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/methods/elimination.hpp"
 
@@ -189,11 +190,22 @@ private:
     const CopyKernel copy = kernels().copy(sizeof(T));
 };
 
+/// Below this order, the calls of the product kernel cost more than they save.
+constexpr Index least_blocked_order = 12;
+
 template <class T>
 Index apply_as(const MatrixBatch& batch, double* workspace) {
-    if (batch.size > 0 && batch.size <= largest_closed_form) return SmallBatch<T>(batch, workspace).run();
+    if constexpr (!ComplexElement<T>) {
+        if (batch.size > 0 && batch.size <= largest_closed_form) return SmallBatch<T>(batch, workspace).run();
+    }
+    const bool blocked = ComplexElement<T> ||
+                         (batch.size >= least_blocked_order && batch.function != MatrixFunction::adjugate);
     for (Index number = 0; number < batch.count; ++number) {
-        if (!apply_by_elimination<T>(batch, number, workspace)) return number;
+        if (blocked && apply_by_blocks<T>(batch, number, workspace)) continue;
+        if constexpr (!ComplexElement<T>) {
+            if (apply_by_elimination<T>(batch, number, workspace)) continue;
+        }
+        return number;
     }
     return -1;
 }
@@ -201,8 +213,10 @@ Index apply_as(const MatrixBatch& batch, double* workspace) {
 }  // namespace
 
 Index apply_to_batch(const MatrixBatch& batch, double* workspace) {
-    return batch.type == ElementType::float32 ? apply_as<float>(batch, workspace)
-                                              : apply_as<double>(batch, workspace);
+    return with_element(batch.type, [&]<class T>(T) -> Index {
+        if constexpr (kind_of<T> >= 2 && !HalfElement<T>) return apply_as<T>(batch, workspace);
+        return -1;
+    });
 }
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/sweep/fold_sweep.hpp"
+#include "cpu/threads.hpp"
 #include "program/stage.hpp"
 
 namespace weft::detail {
@@ -57,6 +58,9 @@ double cycles_per_element(int cost, Index size);
 
 /// That of a sum of stored values of `type`, or of `kind` if that is given.
 Folder library_folder(ElementType type, FoldKind kind = FoldKind::sum);
+
+/// The threads that a method may share a large piece of `work` among: all of them, if its loop has one tile.
+inline Index threads_within(const Work& work) { return work.once ? available_threads() : 1; }
 
 /// Stores the values of `formula` over the box of `work`.
 void run_formula(const FormulaRef& formula, const Work& work);

@@ -53,7 +53,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const double passes = std::max(1.0, blocks * std::min(1.0, usual_block_depth / depth));
     const bool gathers_a = is_far_step(a[box.size() - (pairs ? 2 : 1)] * stage.size);
     cycles += batches * rows * depth * as_double(stage.size) *
-              (gathers_a ? cycles_per_gathered_byte * passes : cycles_per_reread_byte * (passes - 1));
+              ((gathers_a ? cycles_per_gathered_byte : 0) + cycles_per_reread_byte * (passes - 1));
 
     const bool one_strip = !pairs && box.size() == rank + 1 && std::abs(b[rank]) <= kernel.strip;
     if ((rows <= few_rows || one_strip) && b[column] == 1) return {cycles};

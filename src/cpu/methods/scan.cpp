@@ -13,14 +13,6 @@ constexpr Index far_lanes = 4;
 constexpr double cycles_per_sum = 3;
 constexpr double cycles_per_call = 8;
 
-template <class F>
-struct Cumulative {
-    template <class Carried>
-    Carried operator()(Carried previous, auto value) const {
-        return F::scalar(previous, convert<Carried>(value));
-    }
-};
-
 struct Recurrence {
     /// As with any gradient, a 0 passes on 0 whatever the factor.
     double operator()(double previous, double factor, double addend) const {
@@ -28,26 +20,63 @@ struct Recurrence {
     }
 };
 
-template <class T, class F, class... Inputs>
-void library_scan(const void*, const ScanBlock& block) {
-    const F function;
-    scan_loop<T, CarriedAs<T>, F, Inputs...>(&function, block);
+template <class T>
+void recurrence_loop(const void*, const ScanBlock& block) {
+    const Recurrence function;
+    scan_loop<T, double, Recurrence, T, T>(&function, block);
 }
 
 ScanLoop loop_of(const op::Scan& scan, ElementType type) {
-    return with_element(type, [&]<class T>(T) -> ScanLoop {
-        if constexpr (std::floating_point<T>) {
-            if (scan.kind == ScanKind::recurrence) return library_scan<T, Recurrence, T, T>;
+    if (scan.kind == ScanKind::user) return scan.user;
+    if (scan.kind != ScanKind::recurrence) return kernels().scan(type, scan.kind);
+    return type == ElementType::float32 ? recurrence_loop<float> : recurrence_loop<double>;
+}
+
+/// One long line is summed in runs of this length: first each run's total, and then each run from its start.
+constexpr Index summed_run = 1 << 15;
+
+/// `T` is an integer, or `float`, whose sums are carried with digits to spare. For `double`, another order
+/// would show: the sums of positive numbers might fall where two runs meet.
+template <class T>
+void sum_long_line(const T* values, T* sums, Index length, T initial, Index threads) {
+    using Carried = CarriedAs<T>;
+    std::vector<Carried> starts(static_cast<std::size_t>(ceil_div(length, summed_run)), initial);
+    for_each_task(std::ssize(starts) - 1, threads, [&](Index, Index run) {
+        constexpr Index side_by_side = 8;
+        Carried totals[side_by_side] = {};
+        for (Index k = run * summed_run; k < (run + 1) * summed_run; k += side_by_side) {
+            for (Index lane = 0; lane < side_by_side; ++lane) totals[lane] += values[k + lane];
         }
-        if constexpr (std::same_as<T, Computed<Summed<T>>>) {
-            if (scan.kind == ScanKind::sum) return library_scan<T, Cumulative<fn::Add>, T>;
-            if (scan.kind == ScanKind::product) return library_scan<T, Cumulative<fn::Multiply>, T>;
-        }
-        return scan.user;
+        starts.data()[run + 1] = std::accumulate(totals, totals + side_by_side, Carried{});
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for_each_task(std::ssize(starts), threads, [&](Index, Index run) {
+        Carried total = starts.data()[run];
+        for (Index k = run * summed_run, end = std::min(k + summed_run, length); k < end; ++k)
+            sums[k] = static_cast<T>(total += values[k]);
     });
 }
 
+bool sum_if_long_line(const Stage& stage, const Work& work) {
+    constexpr Index least_runs = 4;
+    const Index axis = stage.as<op::Scan>().axis;
+    const Index length = stage.extents[axis];
+    const Placed& values = work.operands[1];
+    if (stage.as<op::Scan>().kind != ScanKind::sum || length < least_runs * summed_run ||
+        stage.result_count() != length || values.byte_strides[axis] != stage.size ||
+        work.result.byte_strides[axis] != stage.size)
+        return false;
+    const auto sum_as = [&]<class T>(T) {
+        sum_long_line(pointer_to<T>(values.address), pointer_to<T>(work.result.address), length,
+                      *pointer_to<T>(work.operands[0].address), threads_within(work));
+        return true;
+    };
+    if (stage.type == ElementType::float32) return sum_as(float{});
+    return stage.type < ElementType::float16 && sum_as(std::uint64_t{});
+}
+
 void run(const Stage& stage, const Work& work) {
+    if (sum_if_long_line(stage, work)) return;
     const Index axis = stage.as<op::Scan>().axis;
     const ScanLoop loop = loop_of(stage.as<op::Scan>(), stage.type);
     const PerAxis outer = with_entry(work.extents, axis, 1);

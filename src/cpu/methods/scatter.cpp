@@ -21,6 +21,8 @@ constexpr double cycles_per_unpredictable_index = 12;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
+    // Rounding to 16 bits after each addition would stall even a short sum.
+    if (stage.type != computed_type(stage.type)) return true;
     return stage.type >= ElementType::float16 &&
            volume(stage.extents.part(stage.rank, stage.extents.size())) > longest_run;
 }

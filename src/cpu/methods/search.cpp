@@ -2,40 +2,76 @@
 #include <weft/functions/about.hpp>
 
 #include "core/element_dispatch.hpp"
+#include "cpu/kernels/sort_key.hpp"
 #include "cpu/methods/method.hpp"
-#include "cpu/methods/sort_key.hpp"
 
 namespace weft::detail {
 namespace {
 
-constexpr double cycles_per_halving = 10;
+constexpr double cycles_per_halving = 3;
+/// The searches that take each step together, so that their reads overlap.
+constexpr Index together = 16;
 
-template <class T>
-Index place_of(T value, Index sorted, Index byte_stride, Index count, bool after_equals) {
-    const std::uint64_t key = sort_key(value);
-    const auto goes_before = [&](Index k) {
-        const std::uint64_t other = sort_key(read<T>(pointer_to(sorted + k * byte_stride)));
-        return after_equals ? other <= key : other < key;
-    };
-    // The steps do not depend on the comparisons, which therefore need no branch.
-    Index first = 0;
-    for (; count > 1; count -= count / 2) first += goes_before(first + count / 2 - 1) ? count / 2 : 0;
-    return count == 1 && goes_before(first) ? first + 1 : first;
+/// The sorted vector, whose elements are `Stored` and are compared as `T`.
+template <class T, class Stored>
+struct Table {
+    Index address, byte_stride, count;
+    bool after_equals;
+
+    /// The steps do not depend on the comparisons, which therefore need no branch.
+    template <bool AfterEquals, bool HasNan>
+    void search(const T (&values)[together], Index (&places)[together]) const {
+        const auto goes_before = [&](Index k, T value) {
+            const T other = convert<T>(read<Stored>(pointer_to(address + k * byte_stride)));
+            if constexpr (HasNan)
+                return AfterEquals ? sort_key(other) <= sort_key(value) : sort_key(other) < sort_key(value);
+            return AfterEquals ? other <= value : other < value;
+        };
+        std::fill_n(places, together, 0);
+        for (Index left = count; left > 0;) {
+            const Index half = std::max<Index>(left / 2, 1);
+            for (Index k = 0; k < together; ++k)
+                places[k] += half & -Index{goes_before(places[k] + half - 1, values[k])};
+            left -= half;
+        }
+    }
+
+    void search(const T (&values)[together], Index (&places)[together]) const {
+        if constexpr (std::floating_point<T>) {
+            if (std::ranges::any_of(values, [](T value) { return std::isnan(value); }))
+                return after_equals ? search<true, true>(values, places)
+                                    : search<false, true>(values, places);
+        }
+        after_equals ? search<true, false>(values, places) : search<false, false>(values, places);
+    }
+};
+
+template <class T, class Stored>
+void search_box(const Stage& stage, const Work& work) {
+    const Placed& sorted = work.operands[0];
+    const Table<T, Stored> table{sorted.address, sorted.byte_strides[stage.rank], stage.extents.back(),
+                                 stage.as<op::Search>().after_equals != 0};
+    const PerAxis box = work.extents.part(0, stage.rank);
+    PerAxis index(stage.rank, 0);
+    for (bool more = true; more;) {
+        T values[together] = {};
+        Index places[together];
+        Index* results[together];
+        Index count = 0;
+        for (; count < together && more; ++count, more = advance(index, box)) {
+            values[count] = read<T>(pointer_to(work.operands[1].at(index)));
+            results[count] = pointer_to<Index>(work.result.at(index));
+        }
+        table.search(values, places);
+        for (Index k = 0; k < count; ++k) *results[k] = places[k];
+    }
 }
 
 void run(const Stage& stage, const Work& work) {
-    const Placed& sorted = work.operands[0];
-    const bool after_equals = stage.as<op::Search>().after_equals != 0;
-    const PerAxis box = work.extents.part(0, stage.rank);
-    with_element(stage.inputs[0].source.type, [&]<class T>(T) {
-        if constexpr (std::is_arithmetic_v<T>) {
-            PerAxis index(stage.rank, 0);
-            do {
-                *pointer_to<Index>(work.result.at(index)) =
-                    place_of(read<T>(pointer_to(work.operands[1].at(index))), sorted.address,
-                             sorted.byte_strides[stage.rank], stage.extents.back(), after_equals);
-            } while (advance(index, box));
-        }
+    with_element(stage.inputs[0].source.type, [&]<class Stored>(Stored) {
+        with_element(stage.inputs[1].source.type, [&]<class T>(T) {
+            if constexpr (is_searched_as<Stored, T>) search_box<T, Stored>(stage, work);
+        });
     });
 }
 

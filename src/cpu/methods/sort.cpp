@@ -1,124 +1,198 @@
-// Finds the order of the elements along one axis.
+// Sorts the elements along one axis, or finds their order.
 #include "core/element_dispatch.hpp"
+#include "cpu/kernels/sort_key.hpp"
 #include "cpu/methods/method.hpp"
-#include "cpu/methods/sort_key.hpp"
+#include "cpu/methods/sort_keys.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
 namespace weft::detail {
 namespace {
 
-struct Item {
-    std::uint64_t key;
-    Index index;
-
-    bool operator<(const Item& other) const {
-        return key != other.key ? key < other.key : index < other.index;
-    }
-};
-
-/// Below this, clearing the counts of a radix sort costs more than comparing.
-constexpr Index radix_threshold = 128;
-/// Up to this many winners are kept in order as the elements go by.
-constexpr Index few_winners = 32;
-
 // For each element.
-constexpr double cycles_of_few_winners = 6;
-constexpr double cycles_of_sorting = 40;
+constexpr double cycles_of_selecting = 3;
+constexpr double cycles_of_sorting = 20;
+
 /// Strided lines up to this long are copied so many together, which reads whole cache lines.
 constexpr Index longest_shared_line = 1 << 14;
 constexpr Index shared_lines = 16;
 
-/// Stable, a byte at a time. Returns whichever of the two lists holds the result.
-Item* radix_sort(Item* items, Item* spare, Index count, int key_bytes) {
-    for (int shift = 0; shift < 8 * key_bytes; shift += 8) {
-        Index starts[256] = {};
-        for (Index k = 0; k < count; ++k) ++starts[items[k].key >> shift & 0xff];
-        if (starts[items[0].key >> shift & 0xff] == count) continue;
-        Index total = 0;
-        for (Index& start : starts) total += std::exchange(start, total);
-        for (Index k = 0; k < count; ++k) spare[starts[items[k].key >> shift & 0xff]++] = items[k];
-        std::swap(items, spare);
+/// To find a few winners, the least key of each run of elements is found first. With this many runs for each
+/// winner, few keys but theirs are under the bound that those give.
+constexpr Index runs_per_winner = 2;
+constexpr Index shortest_run = 8;
+
+/// The sizes of a stage's lines.
+struct Lines {
+    op::Sort sort;
+    ElementType type;
+    Index size;  // of an element
+    Index length;
+    Index wanted;
+    bool is_strided;
+    Index together;
+
+    explicit Lines(const Stage& stage)
+        : sort(stage.as<op::Sort>()),
+          type(stage.inputs[0].source.type),
+          size(size_of(type)),
+          length(stage.extents.back()),
+          wanted(stage.extents[sort.axis]),
+          is_strided(length > 1 && (stage.inputs[0].strides.back() != 1 ||
+                                    stage.result_extents().part(sort.axis + 1, stage.rank).product() > 1)),
+          together(is_strided && length <= longest_shared_line ? shared_lines : 1) {}
+
+    Index run() const { return length / (runs_per_winner * wanted); }
+    bool selects() const { return !sort.gives_values && run() >= shortest_run; }
+    /// A key and its index are one number, so equal keys keep their order.
+    bool has_wide_items() const { return size == 8 || length > Index{1} << 32; }
+};
+
+struct Buffers {
+    std::byte* values;
+    std::byte* results;
+    std::byte* keys;
+    std::byte* items;
+    std::uint64_t* least;
+
+    Buffers(const Lines& lines, Index result_size, Bump& memory)
+        : values(memory.take(lines.is_strided ? lines.together * lines.length * lines.size : 0)),
+          results(memory.take(lines.is_strided ? lines.together * lines.wanted * result_size : 0)),
+          keys(memory.take(lines.sort.gives_values ? 0 : lines.length * lines.size)),
+          items(memory.take(lines.sort.gives_values ? 0 : lines.length * (lines.has_wide_items() ? 16 : 8))),
+          least(memory.take<std::uint64_t>(lines.selects() ? 2 * ceil_div(lines.length, lines.run()) : 0)) {}
+};
+
+/// Keys do not tell zeros apart, nor NaNs. They get back their own bits, in their first order.
+template <std::floating_point T>
+void restore_equals(const T* values, T* sorted, Index length) {
+    T* const end = sorted + length;
+    T* zero = std::partition_point(sorted, end, [](T value) { return value < 0; });
+    if ((zero == end || *zero != 0) && !std::isnan(end[-1])) return;
+    T* nan = std::partition_point(zero, end, [](T value) { return !std::isnan(value); });
+    for (const T value : std::span(values, values + length)) {
+        if (value == 0) *zero++ = value;
+        if (std::isnan(value)) *nan++ = value;
     }
-    return items;
 }
 
-/// The first `wanted` of `values` in rising order of their keys, after flipping those by `flip`.
-template <class T>
-const Item* first_in_order(const T* values, Index count, Index wanted, std::uint64_t flip, Item* items) {
-    const auto item = [&](Index k) { return Item{sort_key(values[k]) ^ flip, k}; };
-    if (wanted <= few_winners) {
-        for (Index k = 0; k < count; ++k) {
-            const Item next = item(k);
-            if (k >= wanted && next.key >= items[wanted - 1].key) continue;
-            Index at = std::min(k, wanted - 1);
-            for (; at > 0 && items[at - 1].key > next.key; --at) items[at] = items[at - 1];
-            items[at] = next;
-        }
-        return items;
+template <class Key>
+void sort_values(const Lines& lines, const std::byte* values, std::byte* out, Index threads) {
+    kernels().sort_keys(lines.type, values, out, lines.length, 0);
+    sort_rising(reinterpret_cast<Key*>(out), lines.length, threads);
+    kernels().values_of_keys(lines.type, out, lines.length);
+    using Floating = std::conditional_t<sizeof(Key) == 4, float, double>;
+    if (is_floating(lines.type))
+        restore_equals(reinterpret_cast<const Floating*>(values), reinterpret_cast<Floating*>(out),
+                       lines.length);
+}
+
+template <class Item>
+Item item_of(std::uint64_t key, Index index) {
+    if constexpr (std::same_as<Item, WideKey>) {
+        return {static_cast<std::uint64_t>(index), key};
+    } else {
+        return key << 32 | static_cast<std::uint64_t>(index);
     }
-    for (Index k = 0; k < count; ++k) items[k] = item(k);
-    if (count >= radix_threshold && wanted > count / 4)
-        return radix_sort(items, items + count, count, sizeof(T));
-    std::nth_element(items, items + wanted - 1, items + count);
-    std::sort(items, items + wanted);
-    return items;
 }
 
-Index lanes_of(const Stage& stage) {
-    return std::abs(stage.inputs[0].strides.back()) > 1 && stage.extents.back() <= longest_shared_line
-               ? shared_lines
-               : 1;
-}
+Index index_in(std::uint64_t item) { return static_cast<std::uint32_t>(item); }
+Index index_in(const WideKey& item) { return static_cast<Index>(item.low); }
 
-Index wanted_of(const Stage& stage) { return stage.extents[stage.as<op::Sort>().axis]; }
-
-const Item* order_of(const Stage& stage, const std::byte* line, Item* items) {
-    return with_element(stage.inputs[0].source.type, [&]<class T>(T) -> const Item* {
-        if constexpr (std::is_arithmetic_v<T>) {
-            return first_in_order(reinterpret_cast<const T*>(line), stage.extents.back(), wanted_of(stage),
-                                  stage.as<op::Sort>().falling ? ~std::uint64_t{0} : 0, items);
+/// Lists some items among which are the `wanted` first, and returns how many.
+template <class Key, class Item>
+Index list_candidates(const Lines& lines, const Key* keys, std::uint64_t* least, Item* items) {
+    const Index run = lines.run();
+    const Index runs = ceil_div(lines.length, run);
+    kernels().least_keys(sizeof(Key), keys, lines.length, run, least);
+    std::uint64_t* const ranked = std::copy_n(least, runs, least + runs) - runs;
+    sort_rising(ranked, runs, 1);
+    const std::uint64_t bound = ranked[lines.wanted - 1];
+    Index count = 0;
+    Index ties_left = lines.wanted;
+    for (Index first = 0; first < lines.length; first += run, ++least) {
+        if (*least > bound || (*least == bound && ties_left == 0)) continue;
+        for (Index k = first, end = std::min(first + run, lines.length); k < end; ++k) {
+            if (keys[k] > bound || (keys[k] == bound && ties_left == 0)) [[likely]]
+                continue;
+            ties_left -= keys[k] == bound ? 1 : 0;
+            items[count++] = item_of<Item>(keys[k], k);
         }
-        return nullptr;
+    }
+    return count;
+}
+
+template <class Key, class Item>
+void find_order(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
+                Index threads) {
+    const auto* const keys = reinterpret_cast<const Key*>(buffers.keys);
+    auto* const items = reinterpret_cast<Item*>(buffers.items);
+    kernels().sort_keys(lines.type, values, buffers.keys, lines.length,
+                        lines.sort.falling ? ~std::uint64_t{0} : 0);
+    Index count = lines.length;
+    if (lines.selects()) {
+        count = list_candidates(lines, keys, buffers.least, items);
+    } else {
+        for (Index k = 0; k < count; ++k) items[k] = item_of<Item>(keys[k], k);
+    }
+    sort_rising(items, count, threads);
+    std::transform(items, items + lines.wanted, reinterpret_cast<Index*>(out),
+                   [](const Item& item) { return index_in(item); });
+}
+
+void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
+               Index threads) {
+    with_size(lines.size, [&](auto bytes) {
+        using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
+        if (lines.sort.gives_values) return sort_values<Key>(lines, values, out, threads);
+        (lines.has_wide_items() ? find_order<Key, WideKey>
+                                : find_order<Key, std::uint64_t>)(lines, buffers, values, out, threads);
     });
 }
 
 void run(const Stage& stage, const Work& work) {
+    const Lines lines(stage);
     const Placed& values = work.operands[0];
-    const Index axis = stage.as<op::Sort>().axis;
-    const Index count = stage.extents.back();
-    const Index lanes = lanes_of(stage);
+    const Placed& result = work.result;
+    const Index axis = lines.sort.axis;
     const PerAxis outer = with_entry(work.extents.part(0, stage.rank), axis, 1);
     const PerAxis order = axes_by(outer, values.byte_strides);
     const Index across = order.empty() ? axis : order[0];
-    const PerAxis steps = with_entry(PerAxis(stage.rank, 1), across, lanes);
+    const PerAxis steps = with_entry(PerAxis(stage.rank, 1), across, lines.together);
+    const Index threads = lines.length > longest_shared_line ? threads_within(work) : 1;
     Bump memory(work.workspace);
-    std::byte* const copies = memory.take(lanes * count * values.size);
-    Item* const items = memory.take<Item>(0);
+    const Buffers buffers(lines, stage.size, memory);
+    const Index value_strides[] = {lines.length * lines.size, lines.size},
+                result_strides[] = {lines.wanted * stage.size, stage.size};
+    const Index from[] = {values.byte_strides[across], values.byte_strides[stage.rank]};
+    const Index to[] = {result.byte_strides[across], result.byte_strides[axis]};
     PerAxis index(stage.rank, 0);
     do {
-        const Index block[] = {std::min(lanes, outer[across] - index[across]), count};
-        const Index to[] = {count * values.size, values.size};
-        const Index from[] = {values.byte_strides[across], values.byte_strides[stage.rank]};
-        copy_box(block, {address_of(copies), to, values.size}, {values.at(index), from, values.size});
-        Index out = work.result.at(index);
-        for (Index lane = 0; lane < block[0]; ++lane, out += work.result.byte_strides[across]) {
-            const Item* const sorted = order_of(stage, copies + lane * to[0], items);
-            for (Index k = 0; k < work.extents[axis]; ++k) {
-                *pointer_to<Index>(out + k * work.result.byte_strides[axis]) = sorted[k].index;
-            }
+        if (!lines.is_strided) {
+            sort_line(lines, buffers, pointer_to(values.at(index)), pointer_to(result.at(index)), threads);
+            continue;
         }
+        const Index count = std::min(lines.together, outer[across] - index[across]);
+        copy_box(std::array{count, lines.length}, {address_of(buffers.values), value_strides, lines.size},
+                 {values.at(index), from, lines.size});
+        for (Index line = 0; line < count; ++line)
+            sort_line(lines, buffers, buffers.values + line * value_strides[0],
+                      buffers.results + line * result_strides[0], threads);
+        copy_box(std::array{count, lines.wanted}, {result.at(index), to, stage.size},
+                 {address_of(buffers.results), result_strides, stage.size});
     } while (advance(index, outer, steps.begin()));
 }
 
 Cost cost(const Stage& stage, const PerAxis& box) {
-    return {volume(with_entry(box, stage.as<op::Sort>().axis, 1)) *
-            (wanted_of(stage) <= few_winners ? cycles_of_few_winners : cycles_of_sorting)};
+    const Lines lines(stage);
+    return {volume(with_entry(box, lines.sort.axis, 1)) *
+            (lines.wanted > 0 && lines.selects() ? cycles_of_selecting : cycles_of_sorting)};
 }
 
 Index workspace(const Stage& stage, const Work&) {
-    const Index count = stage.extents.back();
-    const Index items = wanted_of(stage) <= few_winners ? few_winners : 2 * count;
-    return lanes_of(stage) * count * stage.inputs[0].source.size + items * Index{sizeof(Item)} + cache_line;
+    Bump memory;
+    if (stage.result_count() > 0) [[maybe_unused]]
+        const Buffers buffers(Lines(stage), stage.size, memory);
+    return memory.used();
 }
 
 }  // namespace

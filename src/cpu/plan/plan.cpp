@@ -6,6 +6,7 @@
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/tuning.hpp"
 #include "program/coordinates.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -42,6 +43,16 @@ std::vector<Index> cuts_by_weight(std::span<const Index> running, Index most_row
         cuts.push_back(std::upper_bound(first + 1, last, *first + share + share / 2) - running.begin());
     }
     return cuts;
+}
+
+std::optional<std::byte> decisive_state(const Loop& loop) {
+    const Step& root = loop.steps.back();
+    const auto must_run = [&](const Step& step) {
+        return (step.is_output && &step != &root) || has_effects(step.stage());
+    };
+    if (root.parts == 1 || root.stage().result_count() != 1 || std::ranges::any_of(loop.steps, must_run))
+        return std::nullopt;
+    return folder_of(root.stage())->decisive;
 }
 
 class Layouter {
@@ -83,6 +94,7 @@ public:
         loop.scratch_bytes = scratch.size();
         plan_.shared_bytes = shared_.size();
         choose_lookahead(machine_, loop);
+        loop.decisive = decisive_state(loop);
     }
 
 private:

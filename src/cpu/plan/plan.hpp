@@ -69,7 +69,8 @@ struct Loop {
     Index tiles = 1;
     double cycles = 0;
     bool parallel = false;
-    Index scratch_bytes = 0;  // for each thread
+    Index scratch_bytes = 0;            // for each thread
+    std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result
 
     const Stage& root() const { return steps.back().stage(); }
 };

@@ -57,6 +57,11 @@ inline constexpr double most_partial_bytes = 2 << 20;
 /// second number, it may not fit in memory at the next size.
 inline constexpr Index large_temporary_bytes = 32 << 20;
 inline constexpr double dwarfing_ratio = 8;
+/// One that dwarfs them and has this size is rather computed again for each reader. The others bound the
+/// time that planning this takes.
+inline constexpr Index least_recomputed_bytes = 128 << 20;
+inline constexpr int most_recomputing_rounds = 3;
+inline constexpr Index most_recomputed_values = 64;
 /// Each further so many bytes of a temporary cost one more cycle for each byte, since memory is finite.
 inline constexpr double unwelcome_bytes = 256 << 20;
 /// A large loop should have work for a large machine too.

@@ -220,6 +220,10 @@ private:
         std::uint64_t done = 0;
         for (bool more = true; more; top += level_bytes_) {
             run_block(folder, work, top, folder.loops.state_size);
+            if (folder.decisive && std::count(top, top + count, *folder.decisive) == count) {
+                std::fill_n(levels_, count, *folder.decisive);
+                return rewind(0, reduced_);
+            }
             more = advance(0, reduced_);
             for (int carries = std::countr_one(done++); top != levels_ && (carries > 0 || !more); --carries) {
                 folder.merge(top - level_bytes_, top, count);

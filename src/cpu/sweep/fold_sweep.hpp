@@ -19,6 +19,8 @@ struct Folder {
     double divisor = 1;
     bool numbered = false;  // the last operand is the positions that go into a `FoldBlock`
 
+    std::optional<std::byte> decisive{};  // a state of one byte that no later value changes
+
     /// Folds `count` states at `later` into those at `earlier`.
     void merge(std::byte* earlier, const std::byte* later, Index count) const {
         const Rows operand{later, 0, false};

@@ -25,6 +25,8 @@ constexpr Index packed_rows = 48;
 /// A left factor that is packed takes at most this much depth at a time, so that its rows fit the L1 cache.
 constexpr Index deepest_packed_left = 512;
 constexpr Index deepest_block = 2048;
+/// Up to this many times a block of the right factor, the left one stays packed for the next columns.
+constexpr Index blocks_of_kept_left = 4;
 /// Streaming reads this many rows side by side, which the prefetcher can still follow.
 constexpr Index streamed_rows = 16;
 /// A block's depth is cut at multiples of this, which are whole cache lines of the left factor.
@@ -172,7 +174,11 @@ private:
         if (right_ == RightFactor::packed_whole)
             b_ = memory.take(round_up(columns_.extent, strip) * depth * element_);
         if (right_ == RightFactor::packed_by_block) b_ = memory.take(width_ * chunks_.product() * element_);
-        if (packs_a_) a_ = memory.take(std::min(packed_rows, rows_.extent) * a_pitch(chunks_.product()));
+        const Index pitch = a_pitch(chunks_.product());
+        keeps_a_ = packs_a_ && width_ < columns_.extent && same_right_.size() == 0 &&
+                   rows_.extent * pitch <= blocks_of_kept_left * budget;
+        if (packs_a_)
+            a_ = memory.take((keeps_a_ ? rows_.extent : std::min(packed_rows, rows_.extent)) * pitch);
         return memory.used();
     }
 
@@ -282,14 +288,14 @@ private:
                 if (right_ == RightFactor::packed_whole)
                     buffer += ceil_div(block.columns, strip) * block.b_strip;
                 multiply_rows(product, block, lengths, a + offset_by(index, depth_.a.begin()),
-                              c + first * columns_.c);
+                              c + first * columns_.c, keeps_a_ && first > 0);
             }
             block.accumulate = true;
         } while (advance(index, depth_.extents, chunks_.begin()));
     }
 
-    void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a,
-                       Index c) const {
+    void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a, Index c,
+                       bool is_packed = false) const {
         const Index height = packs_a_ ? packed_rows : rows_.extent;
         block.a_row = packs_a_ ? a_pitch(block.depth) : rows_.a;
         block.a_depth = packs_a_ ? element_ : depth_.a[0];
@@ -298,10 +304,11 @@ private:
             for (Index first = 0; first < rows_.extent; first += height) {
                 const Index from = a + offset_by(index, same_right_.a.begin()) + first * rows_.a;
                 block.rows = std::min(height, rows_.extent - first);
-                block.a = packs_a_ ? a_ : pointer_to(from);
+                std::byte* const buffer = a_ + (keeps_a_ ? first * block.a_row : 0);
+                block.a = packs_a_ ? buffer : pointer_to(from);
                 block.c = pointer_to(c + offset_by(index, same_right_.c.begin()) + first * rows_.c);
-                if (packs_a_) {
-                    pack(product, block.rows, lengths, a_, block.a_row, element_, from, rows_.a, depth_.a,
+                if (packs_a_ && !is_packed) {
+                    pack(product, block.rows, lengths, buffer, block.a_row, element_, from, rows_.a, depth_.a,
                          pair_.a);
                 }
                 product.kernel.multiply(block);
@@ -319,6 +326,7 @@ private:
     Index together_;  // small matrices of a batch that one call of the kernel loops over
     RightFactor right_;
     bool packs_a_;
+    bool keeps_a_ = false;  // all its rows, from the first block of columns on
     std::byte* a_ = nullptr;
     std::byte* b_ = nullptr;
     Index packed_from_;

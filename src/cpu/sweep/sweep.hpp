@@ -74,6 +74,14 @@ public:
         return false;
     }
 
+    /// Goes back to the start of those axes.
+    void rewind(Index first, Index last) {
+        for (Index axis = first; axis < last; ++axis) {
+            for (Track& track : tracks) track.address -= index[axis] * track.byte_strides[axis];
+            index[axis] = 0;
+        }
+    }
+
     Index length(Index axis) const { return std::min(chunks[axis], extents[axis] - index[axis]); }
 
     /// Fills the track's buffer, unless it holds this block already.

@@ -1,5 +1,5 @@
 // Lets compiled code write formulas with operators, as users do.
-#include "grad/symbols.hpp"
+#include "program/symbols.hpp"
 
 #include "core/element_dispatch.hpp"
 

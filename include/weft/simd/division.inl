@@ -1,0 +1,43 @@
+// Divides integers, for which no processor has vector instructions. Included once per instruction set.
+
+/// Below this, the error of a quotient in `double` is less than its distance from a whole number.
+inline constexpr std::uint64_t exactly_divisible = std::uint64_t{1} << 49;
+
+/// The quotients of unsigned lanes under `exactly_divisible`. The reciprocal of a divisor that does not
+/// change is taken once, outside the loop.
+template <class V>
+WEFT_INLINE V unsigned_quotient(V a, V b) {
+    using Real = std::conditional_t<sizeof(LaneOf<V>) <= 2, float, double>;
+    if constexpr (lanes_of<V> * sizeof(Real) > vector_bytes) {
+        return side_by_side(unsigned_quotient(half_of<0>(a), half_of<0>(b)),
+                            unsigned_quotient(half_of<1>(a), half_of<1>(b)));
+    } else {
+        using R = Vector<Real, lanes_of<V>>;
+        using Bits = UnsignedOf<R>;
+        const R shifter = splat<R>(shifter_of<R>);
+        const R dividend = pinned(as<R>(resize<LaneOf<Bits>>(a) | as<Bits>(shifter)) - shifter);
+        const R divisor = pinned(as<R>(resize<LaneOf<Bits>>(b) | as<Bits>(shifter)) - shifter);
+        // With a half added the quotient is never whole, so taking a half off and rounding gives its floor.
+        const R lowered = pinned(times(pinned(dividend + Real{0.5}), pinned(1 / divisor)) - Real{0.5});
+        return resize<LaneOf<V>>(as<Bits>(lowered + shifter) - as<Bits>(shifter));
+    }
+}
+
+/// All ones in the negative lanes.
+template <IntegerVector V>
+WEFT_INLINE UnsignedOf<V> negative_lanes(V x) {
+    if constexpr (std::is_signed_v<LaneOf<V>>) return as<UnsignedOf<V>>(x < V{});
+    return UnsignedOf<V>{};
+}
+
+/// `a / b` truncated, with 0 for a zero divisor. `F::scalar` divides what is too large.
+template <class F, IntegerVector V>
+WEFT_INLINE V truncated_quotient(V a, V b) {
+    const auto a_sign = negative_lanes(a), b_sign = negative_lanes(b), sign = a_sign ^ b_sign;
+    const auto dividend = (wrapping_lanes(a) ^ a_sign) - a_sign,
+               divisor = (wrapping_lanes(b) ^ b_sign) - b_sign;
+    const V quotient = b == V{} ? V{} : as<V>((unsigned_quotient(dividend, divisor) ^ sign) - sign);
+    if constexpr (sizeof(LaneOf<V>) == 8)
+        return if_usual<F>(((dividend | divisor) & -exactly_divisible) == 0, quotient, a, b);
+    return quotient;
+}

@@ -1,0 +1,205 @@
+// The loops over complex numbers, whose two parts go to a vector each. Included once per instruction set.
+
+/// Which number goes to which lane. Where all are complex, any order serves, and that which stays within
+/// each 16 bytes is cheaper.
+template <class V, bool InOrder>
+struct PartShuffles {
+    static constexpr std::size_t lanes = lanes_of<V>;
+    static constexpr std::size_t run = InOrder ? lanes : 16 / sizeof(LaneOf<V>);
+    static constexpr std::make_index_sequence<lanes> all{};
+
+    template <std::size_t Part, std::size_t... Lane>
+    WEFT_INLINE static V part(V first, V second, std::index_sequence<Lane...>) {
+        return __builtin_shufflevector(
+            first, second,
+            (Lane / run * run + Lane % (run / 2) * 2 + Part + Lane % run / (run / 2) * lanes)...);
+    }
+
+    WEFT_INLINE static Parts<V> read(const std::byte* from) {
+        const V first = load<V>(from), second = load<V>(from + sizeof(V));
+        return {part<0>(first, second, all), part<1>(first, second, all)};
+    }
+
+    WEFT_INLINE static void write(std::byte* to, Parts<V> z) {
+        store(to, zipped<run, 0>(z.re, z.im, all));
+        store(to + sizeof(V), zipped<run, 1>(z.re, z.im, all));
+    }
+};
+
+/// `Lanes` elements of any type at a time.
+template <std::size_t Lanes, bool InOrder>
+struct MixedLanes {
+    template <class T>
+    using Shuffles = PartShuffles<Vector<RealOf<T>, Lanes>, InOrder>;
+
+    template <class T>
+    WEFT_INLINE static auto values(const std::byte* data, bool constant) {
+        if constexpr (ComplexElement<T>) {
+            using V = Vector<RealOf<T>, Lanes>;
+            if (!constant) return Shuffles<T>::read(data);
+            return Parts<V>{splat<V>(load<RealOf<T>>(data)), splat<V>(load<RealOf<T>>(data + sizeof(T) / 2))};
+        } else {
+            return load_operand<T>(Rows{data, 0, constant}, Columns<Lanes, 1, false>{0}).parts[0];
+        }
+    }
+
+    template <class T>
+    WEFT_INLINE static void write(std::byte* to, auto result) {
+        if constexpr (ComplexElement<T>) {
+            Shuffles<T>::write(to, result);
+        } else {
+            store(to, encode<T>(result));
+        }
+    }
+};
+
+/// A vector's worth of elements: the `count` at `from`, and then `filler`.
+template <class T, std::size_t Lanes>
+struct Padded {
+    T elements[Lanes];
+
+    Padded(const std::byte* from, Index count, T filler) {
+        for (Index k = 0; k < Index{Lanes}; ++k)
+            elements[k] = k < count ? read<T>(from + k * Index{sizeof(T)}) : filler;
+    }
+    const std::byte* data() const { return reinterpret_cast<const std::byte*>(elements); }
+};
+
+template <class T>
+WEFT_INLINE const std::byte* element_address(const Rows& rows, Index column) {
+    return rows.data + (rows.constant ? 0 : column * Index{sizeof(T)});
+}
+
+template <class F, class Places, class... A>
+struct ComplexLoop;
+
+template <class F, std::size_t... K, class... A>
+struct ComplexLoop<F, std::index_sequence<K...>, A...> {
+    using R = decltype(F::scalar(A{}...));
+    static constexpr std::size_t lanes = vector_bytes / std::max({sizeof(RealOf<R>), sizeof(RealOf<A>)...});
+    static constexpr bool guarded = F::about.approximate || F::about.guards_complex;
+    using Mixed = MixedLanes<lanes, guarded || !(ComplexElement<R> && ... && std::same_as<A, R>)>;
+
+    template <class V>
+    WEFT_INLINE static BitsOf<V> is_usual(Parts<V> z) {
+        const V size = magnitude(z.re) + magnitude(z.im);
+        return is_moderate(size) | (size == 0);
+    }
+
+    WEFT_INLINE static auto apply(auto... arguments) {
+        if constexpr (requires { typename F::Target; }) {
+            return F::template complex<A...>(arguments...);
+        } else {
+            return F::complex(arguments...);
+        }
+    }
+
+    /// `out` may be where an operand is.
+    WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
+        auto result = apply(arguments...);
+        if constexpr (guarded) {
+            auto usual = (is_usual(arguments) & ...);
+            if constexpr (ComplexElement<R>) usual &= is_usual(result);
+            if (any_lane(~usual)) [[unlikely]] {
+                R mended[lanes];
+                Mixed::template write<R>(reinterpret_cast<std::byte*>(mended), result);
+                for (Index k = 0; k < Index{lanes}; ++k) {
+                    if (usual[k] == 0)
+                        mended[k] = F::scalar(read<A>(element_address<A>(operands[K], column + k))...);
+                }
+                std::memcpy(out, mended, sizeof mended);
+                return;
+            }
+        }
+        Mixed::template write<R>(out, result);
+    }
+
+    [[gnu::noinline]] static void whole_vectors(const Rows* given, Index columns, std::byte* out) {
+        const Rows operands[] = {given[K]...};
+        for (Index column = 0; column < columns; column += Index{lanes}) {
+            step(given, column, out + column * Index{sizeof(R)},
+                 Mixed::template values<A>(element_address<A>(operands[K], column), operands[K].constant)...);
+        }
+    }
+
+    static void run(const void*, const Block& block) {
+        const Index rest = block.columns % Index{lanes};
+        const Index whole = block.columns - rest;
+        RowCursor<sizeof...(A)> cursor(block, 0);
+        for (Index row = 0; row < block.rows; ++row, cursor.next_row()) {
+            std::byte* const out = block.out + row * block.out_stride;
+            whole_vectors(cursor.operands, whole, out);
+            if (rest == 0) continue;
+            const std::tuple padded{Padded<A, lanes>(
+                element_address<A>(cursor.operands[K], whole), cursor.operands[K].constant ? 1 : rest,
+                read<A>(element_address<A>(cursor.operands[K], whole)))...};
+            const Rows last[] = {{std::get<K>(padded).data(), 0, false}...};
+            R results[lanes];
+            whole_vectors(last, lanes, reinterpret_cast<std::byte*>(results));
+            std::memcpy(out + whole * Index{sizeof(R)}, results, static_cast<std::size_t>(rest) * sizeof(R));
+        }
+    }
+};
+
+template <class F, class... A>
+constexpr EvalLoop complex_loop_of(TypeList<A...>) {
+    return ComplexLoop<F, std::index_sequence_for<A...>, A...>::run;
+}
+
+/// Folds by `F` one operand or, if there are two, their products.
+template <class T, class F, std::size_t Operands>
+struct ComplexFold {
+    using V = Vector<RealOf<T>>;
+    using Mixed = MixedLanes<lanes_of<V>, false>;
+    static constexpr Index lanes = lanes_of<V>;
+    static constexpr Index size = sizeof(T);
+    static constexpr RealOf<T> identity = std::same_as<F, Multiply> ? 1 : 0;
+
+    /// The lanes past `count` hold the identity.
+    WEFT_INLINE static Parts<V> operand_at(const Rows& rows, Index row, Index column, Index count) {
+        const std::byte* const data = element_address<T>(rows, column) + row * rows.stride;
+        if (count >= lanes) return Mixed::template values<T>(data, rows.constant);
+        Padded<T, lanes_of<V>> padded(data, rows.constant ? 0 : count, identity);
+        if (rows.constant) std::fill_n(padded.elements, count, read<T>(data));
+        return Mixed::template values<T>(padded.data(), false);
+    }
+
+    WEFT_INLINE static Parts<V> values_at(const Block& block, Index row, Index column) {
+        const Parts<V> first = operand_at(block.operands[0], row, column, block.columns - column);
+        if constexpr (Operands == 1) return first;
+        return Multiply::complex(
+            first, operand_at(block.operands[Operands - 1], row, column, block.columns - column));
+    }
+
+    static void along(const void*, const Block& block) {
+        for (Index row = 0; row < block.rows; ++row) {
+            Parts<V> total{splat<V>(identity), V{}};
+            for (Index column = 0; column < block.columns; column += lanes)
+                total = F::complex(total, values_at(block, row, column));
+            T results[lanes_of<V>];
+            Mixed::template write<T>(reinterpret_cast<std::byte*>(results), total);
+            for (Index k = 1; k < std::min(lanes, block.columns); ++k)
+                results[0] = F::scalar(results[0], results[k]);
+            store(block.out + row * block.out_stride, results[0]);
+        }
+    }
+
+    static void across(const void*, const Block& block) {
+        for (Index column = 0; column < block.columns; column += lanes) {
+            Parts<V> total{splat<V>(identity), V{}};
+            for (Index row = 0; row < block.rows; ++row)
+                total = F::complex(total, values_at(block, row, column));
+            T results[lanes_of<V>];
+            Mixed::template write<T>(reinterpret_cast<std::byte*>(results), total);
+            std::copy_n(results, std::min(lanes, block.columns - column),
+                        reinterpret_cast<T*>(block.out + column * size));
+        }
+    }
+
+    static void merge(const void*, const Block& block) {
+        const Rows operands[] = {{block.out, 0, false}, block.operands[0]};
+        complex_loop_of<F>(TypeList<T, T>{})(nullptr, {1, block.columns, operands, block.out, 0, false});
+    }
+
+    static constexpr FoldLoops loops{along, across, merge, nullptr, sizeof(T)};
+};

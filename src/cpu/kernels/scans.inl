@@ -1,0 +1,64 @@
+// Running sums and products of stored values. Included once per instruction set.
+
+/// Lines that go together, each in a register. Their steps hide each other's latency.
+inline constexpr Index lines_in_registers = 4;
+
+template <class T, class F>
+struct RunningFold {
+    using Carried = CarriedAs<T>;
+    static constexpr Index size = sizeof(T);
+
+    template <Index Count>
+    static void few_lines(const ScanBlock& block, Index first) {
+        const ScanLanes in = block.operands[1], out = block.out;
+        Carried carried[Count];
+        for (Index lane = 0; lane < Count; ++lane)
+            carried[lane] = read<T>(block.operands[0].at(0, first + lane));
+        for (Index step = 0, steps = block.steps; step < steps; ++step) {
+            WEFT_UNROLL
+            for (Index lane = 0; lane < Count; ++lane) {
+                carried[lane] = F::scalar(carried[lane], Carried(read<T>(in.at(step, first + lane))));
+                store(out.at(step, first + lane), static_cast<T>(carried[lane]));
+            }
+        }
+    }
+
+    /// The compiler vectorises it.
+    static void add_row(Carried* __restrict carried, const T* in, T* __restrict out, Index lanes) {
+        for (Index lane = 0; lane < lanes; ++lane)
+            out[lane] = static_cast<T>(carried[lane] = F::scalar(carried[lane], Carried(in[lane])));
+    }
+
+    static void run(const void*, const ScanBlock& block) {
+        const ScanLanes& in = block.operands[1];
+        if (block.lanes > lines_in_registers && in.lane_stride == size && block.out.lane_stride == size) {
+            Carried carried[max_scan_lanes];
+            for (Index lane = 0; lane < block.lanes; ++lane)
+                carried[lane] = read<T>(block.operands[0].at(0, lane));
+            for (Index step = 0; step < block.steps; ++step) {
+                constexpr Index rows_ahead =
+                    8;  // the rows are too short and far apart for the processor's own prefetcher
+                for (Index at = 0; at < block.lanes * size; at += cache_line) {
+                    __builtin_prefetch(in.at(step + rows_ahead, 0) + at);
+                    __builtin_prefetch(block.out.at(step + rows_ahead, 0) + at);
+                }
+                add_row(carried, reinterpret_cast<const T*>(in.at(step, 0)),
+                        reinterpret_cast<T*>(block.out.at(step, 0)), block.lanes);
+            }
+            return;
+        }
+        Index lane = 0;
+        for (; lane + lines_in_registers <= block.lanes; lane += lines_in_registers)
+            few_lines<lines_in_registers>(block, lane);
+        for (; lane < block.lanes; ++lane) few_lines<1>(block, lane);
+    }
+};
+
+inline ScanLoop scan_kernel_of(ElementType type, ScanKind kind) {
+    return with_element(type, [&]<class T>(T) -> ScanLoop {
+        if constexpr (std::same_as<T, Computed<Summed<T>>>)
+            return kind == ScanKind::sum ? RunningFold<Wrapping<T>, Add>::run
+                                         : RunningFold<Wrapping<T>, Multiply>::run;
+        return nullptr;
+    });
+}

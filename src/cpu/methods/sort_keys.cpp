@@ -1,0 +1,95 @@
+// Sorts unsigned keys: by Highway's vectorised quicksort, after a few splits that give each thread a part.
+#include "cpu/methods/sort_keys.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "cpu/threads.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Fewer keys than this are sorted before another thread has woken.
+constexpr Index least_shared_keys = 1 << 14;
+/// The median of so many keys is within a few percent of that of all.
+constexpr Index sample_size = 511;
+/// Up to this many, finding the place of each key by counting the lesser ones is faster than a call.
+constexpr Index most_counted_keys = 8;
+/// From this many bytes on, counting each value's occurrences is fastest.
+constexpr Index least_histogram_keys = 64;
+
+template <class Key>
+void sort_by_rank(Key* keys, Index count) {
+    Key given[most_counted_keys];
+    std::copy_n(keys, count, given);
+    for (Index k = 0; k < count; ++k) {
+        Index place = 0;
+        for (Index other = 0; other < count; ++other)
+            place += other < k ? !(given[k] < given[other]) : given[other] < given[k];
+        keys[place] = given[k];
+    }
+}
+
+template <class Key>
+void sort_here(Key* keys, Index count) {
+    if (count <= most_counted_keys) return sort_by_rank(keys, count);
+    if constexpr (sizeof(Key) == 1) {
+        if (count < least_histogram_keys) return std::sort(keys, keys + count);
+        Index occurrences[1 << 8] = {};
+        for (Index k = 0; k < count; ++k) ++occurrences[keys[k]];
+        for (Key value = 0; const Index times : occurrences) keys = std::fill_n(keys, times, value++);
+    } else {
+        // Releases of Highway before 1.0.4 keep a buffer in it.
+        thread_local const hwy::Sorter sorter;
+        using Theirs = std::conditional_t<std::same_as<Key, WideKey>, hwy::uint128_t, Key>;
+        sorter(reinterpret_cast<Theirs*>(keys), static_cast<std::size_t>(count), hwy::SortAscending());
+    }
+}
+
+/// Moves the keys under about the median to the front, with no branch, and returns how many they are.
+template <class Key>
+Index split_at_median(Key* keys, Index count) {
+    std::vector<Key> sample;
+    for (Index k = 0; k < sample_size; ++k) sample.push_back(keys[k * (count / sample_size)]);
+    sort_here(sample.data(), sample_size);
+    const Key pivot = sample[sample_size / 2];
+    Index lesser = 0;
+    for (Index k = 0; k < count; ++k) {
+        const Key key = std::exchange(keys[k], keys[lesser]);
+        keys[lesser] = key;
+        lesser += key < pivot ? 1 : 0;
+    }
+    return lesser;
+}
+
+}  // namespace
+
+template <class Key>
+void sort_rising(Key* keys, Index count, Index threads) {
+    if (threads == 1 || count < 2 * least_shared_keys || sizeof(Key) == 1) return sort_here(keys, count);
+    std::vector<Index> cuts{0, count};
+    for (Index parts = 1; parts < threads; parts *= 2) {
+        std::vector<Index> finer(2 * cuts.size() - 1, count);
+        for_each_task(parts, threads, [&](Index, Index part) {
+            const Index first = cuts.data()[part], length = cuts.data()[part + 1] - first;
+            finer.data()[2 * part] = first;
+            finer.data()[2 * part + 1] =
+                first + (length < 2 * least_shared_keys ? 0 : split_at_median(keys + first, length));
+        });
+        cuts = std::move(finer);
+    }
+    for_each_task(std::ssize(cuts) - 1, threads, [&](Index, Index part) {
+        sort_here(keys + cuts.data()[part], cuts.data()[part + 1] - cuts.data()[part]);
+    });
+}
+
+template void sort_rising(std::uint8_t*, Index, Index);
+template void sort_rising(std::uint16_t*, Index, Index);
+template void sort_rising(std::uint32_t*, Index, Index);
+template void sort_rising(std::uint64_t*, Index, Index);
+template void sort_rising(WideKey*, Index, Index);
+
+}  // namespace weft::detail
