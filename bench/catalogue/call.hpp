@@ -1,6 +1,7 @@
 // How contender.py calls one case of the catalogue in Weft.
 #pragma once
 
+#include <functional>
 #include <weft/weft.hpp>
 
 namespace bench {
@@ -34,7 +35,7 @@ template <class Build>
 void measure(Call& call, const Build& build) {
     auto result = weft::eval(build());
     using T = typename decltype(result)::value_type;
-    call.check(result.data(), std::string(name_of(weft::detail::element_type_of<T>())).c_str(),
+    call.check(result.data(), std::string(weft::detail::name_of(weft::detail::element_type_of<T>())).c_str(),
                result.size());
     call.seconds = seconds_of([&] { result = build(); }, call.simulated_threads);
 }

@@ -14,7 +14,7 @@ constexpr void check_square() {
 }
 
 template <class X>
-concept Matrices = RealExpression<X> && (rank_of<X> >= 2);
+concept Matrices = Expression<X> && (rank_of<X> >= 2);
 
 inline namespace WEFT_BUILD {
 
@@ -22,7 +22,7 @@ template <class S, class X>
 auto matrix_function(MatrixFunction function, const X& x) {
     using T = Floating<ValueOf<X>>;
     check_square<ShapeOf<X>::static_extents[X::rank - 2], ShapeOf<X>::static_extents.back()>();
-    if constexpr (StaysInline<S, X>) {
+    if constexpr (StaysInline<S, X> && !ComplexElement<T>) {
         return matrix_function_inline<T, S>(function, x, x, 0);
     } else {
         return staged<T, S>(make_matrix_function(function, operand_as<Computed<T>>(x)));
@@ -44,6 +44,7 @@ auto det(const X& x) {
 
 /// The transposed cofactors of each matrix, also of a singular one.
 template <detail::Matrices X>
+    requires RealExpression<X>
 auto adjugate(const X& x) {
     return detail::matrix_function<detail::ShapeOf<X>>(detail::MatrixFunction::adjugate, x);
 }
@@ -56,14 +57,14 @@ auto inverse(const X& x) {
 
 /// The `x` for which `matmul(a, x)` is `b`: a vector, or a batch of matrices that broadcasts with `a`.
 /// Evaluating it throws `ValueError` for a singular matrix, with its batch index.
-template <detail::Matrices A, RealExpression B>
+template <detail::Matrices A, Expression B>
     requires(B::rank > 0)
 auto solve(const A& a, const B& b) {
     using T = detail::Floating<detail::Common<A, B>>;
     using S = detail::ShapeOf<decltype(weft::matmul(a, b))>;
     constexpr auto left = A::shape_type::static_extents;
     detail::check_square<left[A::rank - 2], left.back()>();
-    if constexpr (detail::StaysInline<S, A, B> && A::rank == 2 && B::rank <= 2) {
+    if constexpr (detail::StaysInline<S, A, B> && !detail::ComplexElement<T> && A::rank == 2 && B::rank <= 2) {
         return detail::matrix_function_inline<T, S>(detail::MatrixFunction::solve, a, b,
                                                     B::rank == 1 ? 1 : b.shape()[-1]);
     } else {
