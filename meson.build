@@ -26,16 +26,40 @@ subdir('src/io')
 
 # Templates in users' files call into the library, so each minor release has its own soname.
 version_parts = meson.project_version().split('.')
+soversion = version_parts[0] + '.' + version_parts[1]
 weft_library = library('weft', engine_sources, io_sources, objects: unwatched, cpp_args: library_args,
                        gnu_symbol_visibility: 'inlineshidden', cpp_pch: 'src/pch/common.hpp',
                        include_directories: [headers, source_headers],
                        dependencies: library_dependencies,
                        version: meson.project_version(),
-                       soversion: version_parts[0] + '.' + version_parts[1],
+                       soversion: soversion,
                        install: true)
 weft_dep = declare_dependency(link_with: weft_library, include_directories: headers,
                               dependencies: boost.as_system())
 meson.override_dependency('weft', weft_dep)
+
+# Each optional part is a library of its own, so that a program which uses none links none.
+part_needs = {
+  'linalg': [dependency('lapacke', include_type: 'system', required: get_option('linalg'))],
+  'fft': [dependency('fftw3', version: '>= 3.3', include_type: 'system', required: get_option('fft')),
+          dependency('fftw3f', version: '>= 3.3', include_type: 'system', required: get_option('fft'))],
+}
+part_libraries = {}
+parts = {}
+foreach name, needs : part_needs
+  found = true
+  foreach need : needs
+    found = found and need.found()
+  endforeach
+  if found
+    part_libraries += {name: library('weft-' + name, part_sources[name], cpp_args: library_args,
+                                     gnu_symbol_visibility: 'inlineshidden', include_directories: source_headers,
+                                     dependencies: [weft_dep, needs, threads], version: meson.project_version(),
+                                     soversion: soversion, install: true)}
+    parts += {name: declare_dependency(link_with: part_libraries[name], dependencies: weft_dep)}
+    meson.override_dependency('weft-' + name, parts[name])
+  endif
+endforeach
 
 subdir('src/package')
 

@@ -19,5 +19,6 @@ shared_module('catalogue', 'catalogue/timing.cpp',
               custom_target(input: 'catalogue/generate.py', output: catalogue_parts,
                             command: [import('python').find_installation(), '-B', '@INPUT@', '@OUTPUT@'],
                             depend_files: ['catalogue/cases.py', 'catalogue/entries.txt']),
-              include_directories: source_headers, dependencies: weft_dep, build_by_default: false,
+              include_directories: source_headers, dependencies: [weft_dep, parts.get('linalg', []), parts.get('fft', [])],
+              build_by_default: false,
               override_options: ['optimization=2'])

@@ -10,24 +10,30 @@ engine_sources = files(
   'program/coordinates.cpp', 'program/flat_reads.cpp', 'program/formula_text.cpp', 'program/formulas.cpp',
   'program/hoisting.cpp', 'program/inlining.cpp', 'program/numbering.cpp', 'program/outputs.cpp',
   'program/overlap.cpp', 'program/program.cpp', 'program/recomputing.cpp', 'program/stage.cpp', 'program/symbols.cpp',
-  'ops/batch_matmul.cpp', 'ops/einsum.cpp', 'ops/folds.cpp', 'ops/indexing.cpp', 'ops/join.cpp', 'ops/map.cpp',
-  'ops/matrices.cpp', 'ops/pad.cpp', 'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp', 'ops/sorting.cpp',
-  'ops/sparse.cpp',
+  'ops/batch_matmul.cpp', 'ops/einsum.cpp', 'ops/external.cpp', 'ops/folds.cpp', 'ops/indexing.cpp', 'ops/join.cpp',
+  'ops/map.cpp', 'ops/matrices.cpp', 'ops/pad.cpp', 'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp',
+  'ops/sorting.cpp', 'ops/sparse.cpp',
   'cpu/sweep/copy_box.cpp', 'cpu/sweep/fold_sweep.cpp', 'cpu/sweep/map_sweep.cpp', 'cpu/sweep/one_block.cpp',
   'cpu/sweep/product_sweep.cpp', 'cpu/sweep/sweep.cpp',
   'cpu/methods/accumulate.cpp', 'cpu/methods/blocked_elimination.cpp', 'cpu/methods/elimination.cpp',
-  'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp', 'cpu/methods/join.cpp', 'cpu/methods/map.cpp',
-  'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp', 'cpu/methods/method.cpp', 'cpu/methods/positions.cpp',
-  'cpu/methods/product.cpp', 'cpu/methods/scan.cpp', 'cpu/methods/scatter.cpp', 'cpu/methods/search.cpp',
-  'cpu/methods/sort.cpp', 'cpu/methods/sort_keys.cpp', 'cpu/methods/sparse.cpp', 'cpu/methods/thin_product.cpp',
+  'cpu/methods/external.cpp', 'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp', 'cpu/methods/join.cpp',
+  'cpu/methods/map.cpp', 'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp', 'cpu/methods/method.cpp',
+  'cpu/methods/positions.cpp', 'cpu/methods/product.cpp', 'cpu/methods/scan.cpp', 'cpu/methods/scatter.cpp',
+  'cpu/methods/search.cpp', 'cpu/methods/sort.cpp', 'cpu/methods/sort_keys.cpp', 'cpu/methods/sparse.cpp',
+  'cpu/methods/thin_product.cpp',
   'cpu/plan/caches.cpp', 'cpu/plan/cost_model.cpp', 'cpu/plan/fusion.cpp', 'cpu/plan/graph.cpp', 'cpu/plan/plan.cpp',
   'cpu/plan/thin_products.cpp', 'cpu/plan/tiling.cpp',
   'cpu/back_end.cpp', 'cpu/execute.cpp', 'cpu/explain.cpp', 'cpu/interpreter.cpp', 'cpu/machine.cpp',
   'cpu/routine.cpp', 'cpu/small_work.cpp',
-  'run/evaluate.cpp', 'run/masks.cpp', 'run/plan_cache.cpp', 'run/scatter_add.cpp', 'run/schedule.cpp',
+  'run/evaluate.cpp', 'run/masks.cpp', 'run/plan_cache.cpp', 'run/scatter_into.cpp', 'run/schedule.cpp',
   'run/statement.cpp', 'run/workbench.cpp',
   'grad/dependencies.cpp', 'grad/derivatives.cpp', 'grad/differentiate.cpp', 'grad/reads.cpp', 'grad/rules.cpp',
 )
+
+part_sources = {
+  'linalg': files('linalg/gradients.cpp', 'linalg/routines.cpp', 'linalg/stages.cpp'),
+  'fft': files('fft/plans.cpp', 'fft/stages.cpp'),
+}
 
 # Each operation is rounded by itself. The kernels that want an FMA ask for one.
 library_args = ['-DWEFT_BUILDING_LIBRARY', '-ffp-contract=off']

@@ -29,6 +29,8 @@ interpreted_tests = {
                'ops/linear_algebra_test.cpp', 'ops/math_test.cpp', 'ops/reductions_test.cpp', 'ops/views_test.cpp'),
   'values': files('values/expr_test.cpp', 'values/parameters_test.cpp', 'values/several_test.cpp'),
   'grad': files('grad/chains_test.cpp', 'grad/grad_test.cpp', 'grad/orders_test.cpp', 'grad/rules_test.cpp'),
+  'science': files('science/edges_test.cpp'),
+  'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),
   'stage_properties': files('properties/kept_plans_test.cpp', 'properties/loops_test.cpp',
@@ -78,6 +80,7 @@ if get_option('b_sanitize') == 'none'
   subdir('compile_errors')
 endif
 
+subdir('science')
 subdir('io')
 subdir('interop')
 subdir('packages')

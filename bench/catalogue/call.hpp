@@ -2,7 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <weft/weft.hpp>
+#include <weft/fft.hpp>
+#include <weft/linalg.hpp>
 
 namespace bench {
 

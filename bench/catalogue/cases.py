@@ -29,6 +29,7 @@ FORMS = {
              Layout("short", 400009, 5)],
     "vector": [Layout("small", 33013, 33013), Layout("large", 3000017, 3000017)],
     "square": [Layout("small", 67, 67), Layout("large", 611, 611), Layout("transposed", 611, 611, transposed=True)],
+    "smooth": [Layout("small", 180, 160), Layout("large", 1200, 1440), Layout("short", 20011, 48)],
     "batch": [Layout("small", 1009, 3), Layout("large", 20011, 7), Layout("wider", 307, 29)],
 }
 

@@ -5,10 +5,18 @@ digits = meson.current_source_dir() / 'digits'
 standalone = {'adam': [digits, '48', '32', '24'], 'demo': [digits], 'fem': [], 'newton': [], 'readme': [],
               'train_digits': [digits]}
 # check.py compares each of these with the NumPy program of the same name.
-ported = ['convolution', 'encoder', 'heat', 'kmeans', 'mppi', 'preprocess', 'top_k']
+ported = ['convolution', 'encoder', 'heat', 'kalman', 'kmeans', 'mppi', 'preprocess', 'top_k']
+needs = {}
+foreach name, part : {'pca': 'linalg', 'vorticity': 'fft'}
+  if part in parts
+    ported += name
+    needs += {name: parts[part]}
+  endif
+endforeach
 
 foreach name : standalone.keys() + ported
-  program = executable(name, name + '.cpp', dependencies: weft_dep, override_options: ['optimization=2'])
+  program = executable(name, name + '.cpp', dependencies: needs.get(name, weft_dep),
+                       override_options: ['optimization=2'])
   if get_option('tests') and name in ported
     test(name, numpy_python, args: [files('check.py'), program], suite: 'examples', timeout: 120)
   elif get_option('tests')

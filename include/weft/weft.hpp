@@ -1,4 +1,4 @@
-// All of Weft, apart from the optional headers under interop/.
+// All of Weft, apart from linalg.hpp, fft.hpp and the headers under interop/.
 #pragma once
 
 // First, so that a static shape error does not open with a long chain of includes.
@@ -18,6 +18,7 @@
 #include <weft/nodes/scan.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/clip.hpp>
+#include <weft/ops/complex.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/einsum.hpp>
 #include <weft/ops/generators.hpp>
@@ -26,16 +27,22 @@
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
 #include <weft/ops/normalisation.hpp>
+#include <weft/ops/pieces.hpp>
 #include <weft/ops/products.hpp>
 #include <weft/ops/quantize.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reductions.hpp>
+#include <weft/ops/repetition.hpp>
+#include <weft/ops/sets.hpp>
+#include <weft/ops/signals.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/sorting.hpp>
 #include <weft/ops/sparse.hpp>
+#include <weft/ops/statistics.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/views.hpp>
+#include <weft/ops/writing.hpp>
 #include <weft/schedule/schedule.hpp>
 #include <weft/values/expr.hpp>
 #include <weft/values/parameters.hpp>

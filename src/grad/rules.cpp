@@ -3,6 +3,8 @@
 // A rule builds stages like any others, which have rules in turn. So gradients go to any order.
 #include "grad/rules.hpp"
 
+#include <weft/engine/external.hpp>
+
 #include "core/element_dispatch.hpp"
 #include "grad/derivatives.hpp"
 #include "grad/reads.hpp"
@@ -139,9 +141,21 @@ public:
         const Index axis = scatter.axis;
         const PerAxis others = without(all_axes(), axis);
         const op::Gather gather{.axis = axis, .fills = scatter.skips_bad, .fill = {}};
+        const auto at_indices = [&](const Operand& x) {
+            return make_gather(gather, stage_.name, permuted(spread(x), joined(others, {axis})),
+                               permuted(input(0), others));
+        };
+        if (scatter.kind == ScatterKind::sum) return give(1, others, at_indices(gradient_));
+        // Those that equal the extreme share its gradient.
+        const Operand wins = computed(
+            [](Symbol x, Symbol best) { return x.sketch->converted(x == best || of<fn::IsNan>(x), x.type); },
+            permuted(input(1), others), at_indices(step_.result));
+        const Operand winners =
+            make_scatter({axis, scatter.skips_bad, false}, stage_.name, stage_.type, stage_.result_extents(),
+                         narrowed(input(0), axis, 0, 1), with_new_axis(wins, axis));
         give(1, others,
-             make_gather(gather, stage_.name, permuted(spread_, joined(others, {axis})),
-                         permuted(input(0), others)));
+             chained(wins, at_indices(computed([](Symbol g, Symbol count) { return g / count; }, gradient_,
+                                               winners))));
     }
 
     void operator()(const op::Accumulate&) {
@@ -204,6 +218,24 @@ public:
         const PerAxis lines = with_entry(first_axes(stage_.rank), sort.axis, stage_.rank);
         const Operand order = make_argsort(permuted(input(0), lines), sort.axis);
         give(0, lines, make_take_along_axis(gradient_, sort.axis, make_argsort(order, sort.axis)));
+    }
+
+    void operator()(const op::External& external) {
+        const Index batch_rank = stage_.rank - 1;
+        const PerAxis batch = space_.part(0, batch_rank);
+        const auto axes_of = [&](std::size_t k) {
+            const Index first = stage_.rank + 2 * static_cast<Index>(k);
+            return joined(first_axes(batch_rank), {first, first + 1});
+        };
+        const auto in_one_batch = [&](const Operand& x) {
+            return reshaped(x, merged_extents(x.extents, 0, batch_rank));
+        };
+        ExternalPullback pullback{external.setting, {}, in_one_batch(step_.result), in_one_batch(gradient_)};
+        for (std::size_t k = 0; k < stage_.inputs.size(); ++k)
+            pullback.inputs.push_back(in_one_batch(permuted(input(k), axes_of(k))));
+        const std::vector<Operand> gradients = external.function->gradients(pullback);
+        for (std::size_t k = 0; k < gradients.size(); ++k)
+            give(k, axes_of(k), reshaped(gradients[k], space_.pick(axes_of(k))));
     }
 
     // Only a back end makes it.
@@ -310,7 +342,8 @@ Passage passage_of(const Stage& stage, std::size_t k) {
         return {Passage::cut, "indices"};
     const bool by_user = (stage.is<op::Fold>() && stage.as<op::Fold>().kind == FoldKind::user) ||
                          (stage.is<op::Scan>() && stage.as<op::Scan>().kind == ScanKind::user);
-    return by_user ? Passage{Passage::blocked, stage.name} : Passage{};
+    const bool lacks_rule = stage.is<op::External>() && !stage.as<op::External>().function->gradients;
+    return by_user || lacks_rule ? Passage{Passage::blocked, stage.name} : Passage{};
 }
 
 void pull_back(Pullback& step) { std::visit(Rules(step), step.stage.operation); }

@@ -34,6 +34,16 @@ Operand make_gather(const op::Gather& gather, const char* name, const Operand& t
 Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType type, const PerAxis& result,
                      const Operand& indices, const Operand& values);
 
+/// `extents` with that of `axis` replaced by all of `indices`.
+PerAxis taken_extents(const PerAxis& extents, Index axis, const PerAxis& indices);
+
+/// `extents` with `count` of them from `axis` on as one.
+PerAxis merged_extents(const PerAxis& extents, Index axis, Index count);
+
+/// From the order of `take` to that of a scatter: the `count` axes of the indices go last, and leave one of
+/// extent 1.
+Operand as_scattered(const Operand& taken, Index axis, Index count);
+
 /// Element `i...` of `values` goes to position `offset` plus the sum of `i...` times `steps`.
 struct Addend {
     Operand values;  // not empty

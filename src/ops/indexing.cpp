@@ -1,4 +1,4 @@
-// `take` and `bincount`.
+// `take`, `bincount` and the reductions by segment.
 #include <cstring>
 #include <weft/core/errors.hpp>
 
@@ -59,6 +59,54 @@ Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType t
     stage->add_input(indices.source, with_entry(indices.strides, scatter.axis, 0));
     stage->add_input(values.source, with_entry(values.strides, scatter.axis, 0));
     return result_of(std::move(stage));
+}
+
+PerAxis taken_extents(const PerAxis& extents, Index axis, const PerAxis& indices) {
+    return joined(joined(extents.part(0, axis), indices), extents.part(axis + 1, extents.size()));
+}
+
+PerAxis merged_extents(const PerAxis& extents, Index axis, Index count) {
+    return joined(joined(extents.part(0, axis), {extents.part(axis, axis + count).product()}),
+                  extents.part(axis + count, extents.size()));
+}
+
+Operand as_scattered(const Operand& taken, Index axis, Index count) {
+    const PerAxis axes = first_axes(taken.rank() + 1);
+    const Index after = axis + 1 + count;
+    return permuted(
+        with_new_axis(taken, axis),
+        joined(joined(axes.part(0, axis + 1), axes.part(after, axes.size())), axes.part(axis + 1, after)));
+}
+
+Operand make_take_over_axes(const Operand& table, Index axis, Index count, const Operand& positions) {
+    return make_take(reshaped(table, merged_extents(table.extents, axis, count)), axis, positions, nullptr);
+}
+
+Operand make_segments(const char* name, ScatterKind kind, const Operand& values, const Operand& ids,
+                      Index count) {
+    if (count < 0) fail<ShapeError>(name, ": the number of segments is ", count);
+    if (ids.extents[0] != values.extents[0])
+        fail<ShapeError>(name, ": there are ", ids.extents[0], " ids for shape ", values.extents);
+    if (count == 0 && ids.extents[0] > 0) fail<IndexError>(name, ": there are ids, but no segments");
+    const Operand rows = as_scattered(values, 0, 1);
+    return make_scatter({.axis = 0, .skips_bad = false, .in_place = false, .kind = kind}, name,
+                        values.source.type, with_entry(values.extents, 0, count),
+                        broadcast_operand(name, ids, rows.extents), rows);
+}
+
+IndexCheck::IndexCheck(const char* operation, Index along, Index length, ElementType given)
+    : Callable{operation, run, false}, axis(along), extent(length), type(given) {}
+
+void IndexCheck::run(const Callable& self, std::byte* out, const Rows* arguments, Index count) {
+    const auto& check = static_cast<const IndexCheck&>(self);
+    const Index extent = check.extent, wrap = check.type == ElementType::uint64 ? 0 : extent;
+    const auto* const indices = reinterpret_cast<const Index*>(arguments[0].data);
+    for (Index k = 0, step = arguments[0].constant ? 0 : 1; k < count; ++k) {
+        const std::uint64_t place = from_front(indices[k * step], wrap);
+        if (place >= static_cast<std::uint64_t>(extent))
+            fail_index(check.name, indices[k * step], check.type, check.axis, extent);
+        reinterpret_cast<std::uint64_t*>(out)[k] = place;
+    }
 }
 
 Operand make_bincount(const Operand& indices, Index count, const Operand& weights) {

@@ -1,5 +1,5 @@
 // The stages that put pieces together: side by side, or added where they overlap.
-#include <weft/core/errors.hpp>
+#include <weft/core/shape.hpp>
 
 #include "ops/builders.hpp"
 
@@ -56,6 +56,28 @@ Operand make_concatenation(std::span<const Operand> operands, Index axis, bool n
         }
     }
     return make_join(name, extents, pieces, axis);
+}
+
+Operand make_repetition(const char* name, const Operand& operand, const PerAxis& outer,
+                        const PerAxis& inner) {
+    Operand spread{operand.source, {}, {}};
+    PerAxis extents;
+    for (Index axis = 0; axis < operand.rank(); ++axis) {
+        Index extent = 1;
+        for (const auto& [count, stride] : {std::pair<Index, Index>{outer[axis], 0},
+                                            {operand.extents[axis], operand.strides[axis]},
+                                            {inner[axis], 0}}) {
+            if (count < 0) fail<ShapeError>(name, ": the count for axis ", axis, " is ", count);
+            if (__builtin_mul_overflow(extent, count, &extent))
+                fail<ShapeError>(name, ": the result has too many elements to count");
+            if (count == 1) continue;
+            spread.extents.push_back(count);
+            spread.strides.push_back(stride);
+        }
+        extents.push_back(extent);
+    }
+    check_extents(extents);
+    return reshaped(spread, extents);
 }
 
 Operand make_accumulation(Index count, std::span<const Addend> addends) {

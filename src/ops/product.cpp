@@ -103,6 +103,20 @@ Operand make_product(const Operand& a, const Operand& b, Index rank) {
     return product_of(a.extents, rank, {a.source, a.strides}, {b.source, b.strides});
 }
 
+Operand make_tensordot(const Operand& a, const Operand& b, Index count) {
+    const Index left = a.rank() - count, right = b.rank() - count;
+    const PerAxis depth = b.extents.part(0, count);
+    if (a.extents.part(left, a.rank()) != depth)
+        fail<ShapeError>("tensordot: the last ", count, " extents of ", a.extents, " are not the first of ",
+                         b.extents);
+    return product_of(
+        joined(joined(a.extents.part(0, left), b.extents.part(count, b.rank())), depth), left + right,
+        {a.source,
+         joined(joined(a.strides.part(0, left), PerAxis(right, 0)), a.strides.part(left, a.rank()))},
+        {b.source,
+         joined(joined(PerAxis(left, 0), b.strides.part(count, b.rank())), b.strides.part(0, count))});
+}
+
 Operand make_matmul(const Operand& a, const Operand& b) {
     const auto refuse = [&](const char* reason) {
         fail<ShapeError>("matmul: ", reason, ": ", a.extents, " times ", b.extents);

@@ -60,6 +60,18 @@ Operand make_sort(const Operand& values, Index axis) {
     return sort_stage("sort", values, {axis, false, true}, values.extents[axis]);
 }
 
+Operand make_sorted_lines(const Operand& values, const FoldAxes& axes) {
+    PerAxis kept, reduced, extents;
+    for (Index axis = 0; axis < values.rank(); ++axis) {
+        (has(axes.reduced, axis) ? reduced : kept).push_back(axis);
+        if (axes.keep || !has(axes.reduced, axis))
+            extents.push_back(has(axes.reduced, axis) ? 1 : values.extents[axis]);
+    }
+    return make_sort(reshaped(permuted(values, joined(kept, reduced)),
+                              joined(extents, {values.extents.pick(reduced).product()})),
+                     extents.size());
+}
+
 std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count) {
     if (count < 0 || count > values.extents[axis]) {
         fail<ValueError>("topk: k is ", count, ", but axis ", axis, " has extent ", values.extents[axis]);

@@ -41,7 +41,9 @@ int cost_of(std::span<const Instruction> code) {
 }
 
 bool has_effects(const Stage& stage) {
-    if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>()) return true;
+    if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>() ||
+        stage.is<op::External>())
+        return true;
     const auto is_object = [](const Input& input) { return input.source.kind == Source::Kind::object; };
     return std::ranges::any_of(stage.inputs, is_object) ||
            std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {

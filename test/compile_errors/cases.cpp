@@ -48,6 +48,9 @@ void misuse([[maybe_unused]] Tensor<float, 2, 3>& a, [[maybe_unused]] Tensor<flo
     auto e = view(std::vector<float>(3));     // refused: no matching function | view
     auto e = slice(x, 0) * 2; e = slice(x, 1) * 2;     // refused: deleted
     auto v = view(x), w = view(x); std::swap(v, w);    // refused: deleted
+    auto e = rearrange<"a b -> a width">(x);  // refused briefly: axis_is_only_on_one_side | "b"
+    auto e = rearrange<"a (b c) -> a b c">(x);  // refused briefly: axis_needs_an_extent | "c"
+    auto e = rearrange<"a (b c) -> a b c">(a, extent<"b">(known<2>));  // refused briefly: extents_do_not_fit | "b"
 
     // Writing to a temporary tensor is a warning, which check.py makes an error.
     compress(x < 0, x) = 0;                   // refused: deprecated | temporary tensor

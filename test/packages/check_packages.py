@@ -19,7 +19,7 @@ EXAMPLE = SOURCE / "docs/examples/readme.cpp"
 PRINTED = "[[0.  3.5]\n [2.  3.5]\n [5.  3.5]]\n"
 COMPILER = shlex.split(os.environ.get("CXX", "c++"))
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
-QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static"]
+QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static", "-Dauto_features=disabled"]
 
 
 def run(*command, cwd=None, **variables):
@@ -62,10 +62,34 @@ class PackageTest(unittest.TestCase):
 
 
 class Installed(PackageTest):
+    def check_optional_parts(self, libraries):
+        """A program of each part builds both ways, and links no other part."""
+        search = f"{libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
+        prefix = next(self.folder.rglob("include/weft")).parents[1]
+        self.assertNotRegex(run("ldd", self.folder / "app", LD_LIBRARY_PATH=str(libraries)), "fftw|lapack")
+        for part, call, other in ("linalg", "svdvals(2 * eye(1))", "fftw"), ("fft", "real(fft(2 * eye(1)))", "lapack"):
+            if not (libraries / f"pkgconfig/weft-{part}.pc").exists():
+                continue
+            project = self.folder / part
+            project.mkdir()
+            (project / "main.cpp").write_text(
+                f"#include <weft/{part}.hpp>\nusing namespace weft;\nint main() {{ return item({call}) == 2 ? 0 : 1; }}\n")
+            flags = shlex.split(run("pkg-config", "--cflags", "--libs", f"weft-{part}", PKG_CONFIG_PATH=search))
+            run(*COMPILER, "-std=c++20", *WARNINGS, "main.cpp", *flags, "-o", "app", cwd=project)
+            run(project / "app", LD_LIBRARY_PATH=str(libraries))
+            self.assertNotIn(other, run("ldd", project / "app", LD_LIBRARY_PATH=str(libraries)))
+            (project / "CMakeLists.txt").write_text(
+                f"cmake_minimum_required(VERSION 3.20)\nproject(app CXX)\nfind_package(weft REQUIRED {part})\n"
+                f"add_executable(app main.cpp)\ntarget_link_libraries(app PRIVATE weft::{part})\n")
+            run("cmake", "-G", "Ninja", "-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+            run("cmake", "--build", project / "build")
+            run(project / "build/app")
+
     def test_this_build_by_pkg_config_and_cmake(self):
         libraries = self.check_installation(BUILD)
         major, minor, patch = VERSION.split(".")
         self.assertEqual((libraries / "libweft.so").exists(), (libraries / f"libweft.so.{major}.{minor}").exists())
+        self.check_optional_parts(libraries)
         header = next(self.folder.rglob("weft/version.hpp")).read_text()
         for part, number in ("MAJOR", major), ("MINOR", minor), ("PATCH", patch):
             self.assertIn(f"#define WEFT_VERSION_{part} {number}\n", header)

@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <string>
 #include <vector>
-#include <weft/engine/formula.hpp>
+#include <weft/engine/operations.hpp>
 
 namespace weft {
 
@@ -41,9 +41,20 @@ WEFT_EXPORT Explanation explain_assignments(std::span<const Assignment> assignme
 /// Stands for a tensor that is not yet allocated, and so overlaps nothing.
 WEFT_EXPORT Operand imagined_array(ElementType type, const PerAxis& extents);
 
-/// Adds `values`, of the destination's type, at `indices` along `axis`.
-WEFT_EXPORT void scatter_add_into(const Operand& destination, Index axis, const Operand& indices,
-                                  const Operand& values);
+struct Scattering {
+    const char* name;
+    ScatterKind kind;
+    Index axis;
+};
+
+// These combine `values`, in the type that the destination's is computed in, with the elements that `take`
+// would read, that `take_along_axis` would, and at flat positions within `count` adjacent axes.
+WEFT_EXPORT void scatter_into(const Scattering& how, const Operand& destination, const Operand& indices,
+                              const Operand& values);
+WEFT_EXPORT void scatter_along_into(const Scattering& how, const Operand& destination, const Operand& indices,
+                                    const Operand& values);
+WEFT_EXPORT void scatter_over_axes_into(const Scattering& how, Index count, const Operand& destination,
+                                        const Operand& positions, const Operand& values);
 
 // These take row-major arrays in memory, and give new vectors.
 

@@ -10,9 +10,11 @@
 namespace weft::detail {
 
 class SparseMatrix;
+struct ExternalFunction;
 
 enum class FoldKind : Index { sum, product, minimum, maximum, user };
 enum class ScanKind : Index { sum, product, recurrence, user };
+enum class ScatterKind : Index { sum, minimum, maximum, replace };
 enum class MatrixFunction : Index { det, adjugate, inverse, solve };
 
 /// A yes or no that leaves no padding.
@@ -68,11 +70,12 @@ struct Gather {
     std::array<Word, 2> fill;
 };
 
-/// Adds the second input into the result, along `axis` at the indices that the first holds.
+/// Combines the second input with the result, along `axis` at the indices that the first holds.
 struct Scatter {
     Index axis;
     Flag skips_bad;  // an index outside [0, extent) adds nothing
-    Flag in_place;   // adds to what the destination holds, and not to zeros
+    Flag in_place;   // starts from what the destination holds, and not from the identity
+    ScatterKind kind = ScatterKind::sum;
 };
 
 /// Adds arrays into a vector of zeros through strides, which may overlap. The inputs are pairs: values,
@@ -113,11 +116,18 @@ struct Search {
     Flag after_equals;
 };
 
+/// Calls a function of another library on the vectors or matrices of a batch. The last axis of the result
+/// holds all that one call gives. Each input has two inner axes of its own.
+struct External {
+    const ExternalFunction* function;
+    Index setting;
+};
+
 }  // namespace op
 
 using Operation = std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::ThinProduct,
                                op::SparseProduct, op::Gather, op::Scatter, op::Accumulate, op::Join, op::Scan,
-                               op::Matrix, op::Sort, op::Search>;
+                               op::Matrix, op::Sort, op::Search, op::External>;
 
 /// A stage of `operation` whose result has `type` and `extents`. Its axes are those and then `inner`; a
 /// tile may cut any of the former but `uncut`. Each input has one stride for each of the first axes, and

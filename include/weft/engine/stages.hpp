@@ -78,6 +78,8 @@ WEFT_EXPORT Operand make_scan(const op::Scan& scan, const char* name, std::span<
 
 /// `a` times `b` by the rules of NumPy's `matmul`.
 WEFT_EXPORT Operand make_matmul(const Operand& a, const Operand& b);
+/// Sums over the last `count` axes of `a` and the first of `b`.
+WEFT_EXPORT Operand make_tensordot(const Operand& a, const Operand& b, Index count);
 WEFT_EXPORT Operand make_batch_matmul(const Operand& x, const Operand& y, const BatchMatMulOptions& options);
 
 WEFT_EXPORT Operand make_matrix_function(MatrixFunction function, const Operand& matrices);
@@ -87,8 +89,30 @@ WEFT_EXPORT Operand make_solve(const Operand& matrices, const Operand& right_sid
 WEFT_EXPORT Operand make_take(const Operand& table, Index axis, const Operand& indices, const void* fill);
 WEFT_EXPORT Operand make_take_along_axis(const Operand& table, Index axis, const Operand& indices);
 
+/// Reads at flat `positions` within `count` adjacent axes.
+WEFT_EXPORT Operand make_take_over_axes(const Operand& table, Index axis, Index count,
+                                        const Operand& positions);
+
+/// Counts a negative index from the end of an axis, and throws `IndexError` for a bad one.
+struct IndexCheck : Callable {
+    Index axis, extent;
+    ElementType type;
+
+    WEFT_EXPORT IndexCheck(const char* operation, Index along, Index length, ElementType given);
+    static void run(const Callable& self, std::byte* out, const Rows* arguments, Index count);
+};
+
+/// The rows of `values`, combined by their `ids` into `count` rows.
+WEFT_EXPORT Operand make_segments(const char* name, ScatterKind kind, const Operand& values,
+                                  const Operand& ids, Index count);
+
 /// `count` sums of `weights`, by `indices`.
 WEFT_EXPORT Operand make_bincount(const Operand& indices, Index count, const Operand& weights);
+
+/// Each element `inner` times along each axis, and all of that `outer` times. Throws `ShapeError` for a
+/// negative count.
+WEFT_EXPORT Operand make_repetition(const char* name, const Operand& operand, const PerAxis& outer,
+                                    const PerAxis& inner);
 
 /// With `new_axis` the pieces are stacked along a new `axis`.
 WEFT_EXPORT Operand make_concatenation(std::span<const Operand> pieces, Index axis, bool new_axis);
@@ -98,6 +122,8 @@ WEFT_EXPORT Operand make_pad(const Operand& operand, PerAxis before, PerAxis aft
                              const Operand& value);
 
 WEFT_EXPORT Operand make_sort(const Operand& values, Index axis);
+/// The elements that each result of a reduction would fold, sorted along a new last axis.
+WEFT_EXPORT Operand make_sorted_lines(const Operand& values, const FoldAxes& axes);
 WEFT_EXPORT Operand make_argsort(const Operand& values, Index axis);
 /// The `count` greatest, and their indices. Throws `ValueError` unless there are that many.
 WEFT_EXPORT std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count);

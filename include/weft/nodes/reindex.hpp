@@ -62,6 +62,24 @@ constexpr auto reindex(X&& x, const AxisMap<From, S::rank>& map) {
     }
 }
 
+/// `x`, whose extents are known to fit the shape type `S`.
+template <class S, class X>
+constexpr auto with_shape(const X& x) {
+    return reindex<S>(x, identity_map(x.shape().extents()));
+}
+
+/// `x` with axes of extent 1 in front, up to `Rank`.
+template <std::size_t Rank, class X>
+constexpr auto with_rank(const X& x) {
+    constexpr auto map_of = [](const Extents<X::rank>& extents) {
+        AxisMap<X::rank, Rank> map{filled<Rank>(1)};
+        for (std::size_t axis = 0; axis != X::rank; ++axis)
+            map.link(Rank - X::rank + axis, axis, extents[axis]);
+        return map;
+    };
+    return reindex<ShapeFrom<map_of(ShapeOf<X>::static_extents).extents>>(x, map_of(x.shape().extents()));
+}
+
 /// `x` in a form that `reindex` makes nothing writable of.
 template <Expression X>
 constexpr decltype(auto) read_only(X&& x) {

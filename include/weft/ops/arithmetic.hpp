@@ -18,6 +18,18 @@ constexpr auto map_in(const char* operation, F function, X&&... xs) {
     }
 }
 
+/// The real or the imaginary parts of stored complex numbers, as a view.
+template <class X>
+auto view_of_part(X&& z, Index part) {
+    using Real = RealOf<ValueOf<X>>;
+    auto [source, strides] = access_of(z);
+    for (Index& stride : strides) stride *= 2;
+    Source parts = memory_source(static_cast<const Real*>(source.base), std::move(source.owner));
+    parts.offset = 2 * source.offset + part;
+    return ViewOf<std::conditional_t<std::is_const_v<PointeeOf<X>>, const Real, Real>, ShapeOf<X>>(
+        z.shape(), {std::move(parts), strides});
+}
+
 /// Operands whose common type is a number: as in NumPy, `bool` has no difference.
 template <class A, class B>
 concept NumericOperands = Operands<A, B> && !std::same_as<Common<A, B>, bool>;
@@ -170,22 +182,28 @@ constexpr auto conj(X&& x) {
     }
 }
 
-/// The real part.
+/// The real part; of stored complex numbers, a view.
 template <Expression X>
 constexpr auto real(X&& x) {
     using T = detail::ValueOf<X>;
-    if constexpr (detail::ComplexElement<T>) {
+    if constexpr (detail::ComplexElement<T> && detail::Stored<X>) {
+        return detail::view_of_part(x, 0);
+    } else if constexpr (detail::ComplexElement<T>) {
         return detail::map<detail::RealOf<T>, T>("real", detail::fn::RealPart{}, std::forward<X>(x));
     } else {
         return +std::forward<X>(x);
     }
 }
 
-/// The imaginary part.
+/// The imaginary part; of stored complex numbers, a view.
 template <Expression X>
 constexpr auto imag(X&& x) {
     using T = detail::ValueOf<X>;
-    return detail::map<detail::RealOf<T>, T>("imag", detail::fn::ImaginaryPart{}, std::forward<X>(x));
+    if constexpr (detail::ComplexElement<T> && detail::Stored<X>) {
+        return detail::view_of_part(x, 1);
+    } else {
+        return detail::map<detail::RealOf<T>, T>("imag", detail::fn::ImaginaryPart{}, std::forward<X>(x));
+    }
 }
 
 }  // namespace WEFT_BUILD

@@ -1,7 +1,7 @@
 // Compound assignment to tensors and views.
 #pragma once
 
-#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/logic.hpp>
 
 namespace weft {
 namespace detail::inline WEFT_BUILD {
@@ -15,6 +15,10 @@ constexpr auto combined_by(const auto& a, const auto& b) {
     if constexpr (Symbol == '-') return a - b;
     if constexpr (Symbol == '*') return a * b;
     if constexpr (Symbol == '/') return a / b;
+    if constexpr (Symbol == '%') return a % b;
+    if constexpr (Symbol == '&') return a & b;
+    if constexpr (Symbol == '|') return a | b;
+    if constexpr (Symbol == '^') return a ^ b;
 }
 
 /// Writes `destination`, combined with `x` by the operator `Symbol`, back to it.
@@ -51,6 +55,10 @@ WEFT_COMPOUND(+=)
 WEFT_COMPOUND(-=)
 WEFT_COMPOUND(*=)
 WEFT_COMPOUND(/=)
+WEFT_COMPOUND(%=)
+WEFT_COMPOUND(&=)
+WEFT_COMPOUND(|=)
+WEFT_COMPOUND(^=)
 
 #undef WEFT_COMPOUND
 

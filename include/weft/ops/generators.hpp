@@ -83,6 +83,29 @@ auto ones(const S& shape) {
     return weft::full(shape, detail::convert<T>(1));
 }
 
+/// With the shape and the element type of `x`, whose values are not read.
+template <Expression X, detail::ConvertsWithoutCast<detail::ValueOf<X>> V>
+    requires Scalar<V>
+auto full_like(const X& x, V value) {
+    return weft::full(x.shape(), detail::adapt<detail::ValueOf<X>>("full_like", value));
+}
+
+template <Expression X>
+auto zeros_like(const X& x) {
+    return weft::zeros<detail::ValueOf<X>>(x.shape());
+}
+
+template <Expression X>
+auto ones_like(const X& x) {
+    return weft::ones<detail::ValueOf<X>>(x.shape());
+}
+
+/// A new tensor whose elements are not yet written.
+template <Element T = double, AnyShape S>
+auto empty(const S& shape) {
+    return detail::TensorOf<T, S>(detail::Uninitialised{}, shape);
+}
+
 /// An array of `shape` whose elements are `function(i, j, ...)`. It is called from several threads at once.
 template <AnyShape S, class F>
     requires Element<detail::Generated<F, S>>

@@ -1,4 +1,4 @@
-// Writing at positions that data gives, and selecting by a mask.
+// Reading and reducing at positions that data gives, and selecting by a mask.
 #pragma once
 
 #include <weft/arrays/eval.hpp>
@@ -17,27 +17,80 @@ Operand stored_mask(const X& x) {
     }
 }
 
+template <std::size_t Rank, Index First, Index... Rest>
+constexpr std::size_t first_of_adjacent() {
+    check_axes<Rank, First, Rest...>();
+    constexpr Extents<sizeof...(Rest)> others{static_cast<Index>(axis_of<Rest, Rank>)...};
+    static_assert(std::is_sorted(others.begin(), others.end()) && others[0] == axis_of<First, Rank> + 1 &&
+                      others.back() == axis_of<First, Rank> + sizeof...(Rest),
+                  "the indexed axes must be adjacent, and in order");
+    return axis_of<First, Rank>;
+}
+
+/// The row-major positions, within those axes of `shape`, that the indices name.
+template <Index... Axes, class S, class... Indices>
+auto flat_indices(const char* name, const S& shape, const Indices&... indices) {
+    broadcast_shapes(name, indices.shape()...);
+    constexpr std::size_t last = first_of_adjacent<S::rank, Axes...>() + sizeof...(Axes) - 1;
+    const auto part = [&]<class Given>(const Given& given, std::size_t axis) {
+        using Wide =
+            std::conditional_t<std::same_as<Fixed<ValueOf<Given>>, std::uint64_t>, std::uint64_t, Index>;
+        Index stride = 1;
+        for (std::size_t later = axis + 1; later <= last; ++later) stride *= shape[later];
+        const auto check = std::make_shared<const IndexCheck>(name, static_cast<Index>(axis), shape[axis],
+                                                              element_type_of<Wide>());
+        return map_callable<Index, Wide>(
+                   name, nullptr, [&]() -> std::shared_ptr<const Callable> { return check; }, lazy(given)) *
+               stride;
+    };
+    return (part(indices, axis_of<Axes, S::rank>) + ...);
+}
+
+template <class T, class X>
+auto by_segments(const char* name, ScatterKind kind, const X& x, const auto& ids, Index count) {
+    return staged<T, ShapeFrom<with_extent(ShapeOf<X>::static_extents, 0, dyn)>>(
+        make_segments(name, kind, operand_as<Computed<T>>(x), index_operand(ids), count));
+}
+
 }  // namespace detail::inline WEFT_BUILD
 
 inline namespace WEFT_BUILD {
 
-/// The inverse of `take<Axis>(destination, indices)`: adds `values`, which broadcast to that shape,
-/// where it would read. Repeated indices add up. Throws `IndexError`, before anything is written,
-/// for an index out of range, and `ShapeError` if `values` do not fit.
-template <Index Axis = 0, detail::Writable D, IntegerExpression Indices, class V>
-    requires(!detail::TemporaryTensor<D> && detail::rank_of<D> > 0 &&
-             detail::Assignable<V, detail::ValueOf<D>, detail::rank_of<D> + Indices::rank - 1>)
-void scatter_add(D&& destination, const Indices& indices, const V& values) {
-    detail::check_axes<detail::rank_of<D>, Axis>();
-    using T = detail::ValueOf<D>;
-    detail::scatter_add_into(detail::stored_operand(weft::view(destination)),
-                             detail::axis_of<Axis, detail::rank_of<D>>, detail::index_operand(indices),
-                             detail::value_operand<detail::Computed<T>>("scatter_add", values));
+/// The elements at the `indices` along adjacent `Axes`, which broadcast and replace those axes: NumPy's
+/// `x[rows, columns]`. Evaluating it throws `IndexError` for a bad index.
+template <Index... Axes, Expression X, IntegerExpression... Indices>
+    requires(sizeof...(Axes) > 1 && sizeof...(Axes) == sizeof...(Indices))
+auto take(const X& x, const Indices&... indices) {
+    const auto positions = detail::flat_indices<Axes...>("take", x.shape(), indices...);
+    constexpr std::size_t axis = detail::first_of_adjacent<X::rank, Axes...>();
+    constexpr auto merged = [] {
+        detail::Extents<X::rank + 1 - sizeof...(Axes)> extents{};
+        for (std::size_t k = 0; k < extents.size(); ++k)
+            extents[k] = X::shape_type::static_extents[k <= axis ? k : k + sizeof...(Axes) - 1];
+        return extents;
+    }();
+    using S = detail::ShapeFrom<detail::taken_extents(merged, axis,
+                                                      decltype(positions)::shape_type::static_extents)>;
+    using Moved = detail::MovedAs<X>;
+    return detail::staged<detail::ValueOf<X>, S, Moved>(detail::make_take_over_axes(
+        detail::operand_as<Moved>(x), axis, sizeof...(Axes), detail::index_operand(positions)));
 }
 
-template <Index Axis = 0, detail::TemporaryTensor D, IntegerExpression Indices, ExpressionOrScalar V>
-WEFT_WRITES_TO_TEMPORARY void scatter_add(D&& destination, const Indices& indices, const V& values) {
-    weft::scatter_add<Axis>(destination, indices, values);
+/// Row `k` of `count` is the sum of the rows of `x` whose id is `k`. Throws `ShapeError` unless each row has
+/// an id. Evaluating it throws `IndexError` for one that is out of range.
+template <Expression X, IntegerExpression Ids>
+    requires(X::rank > 0 && Ids::rank == 1)
+auto segment_sum(const X& x, const Ids& ids, Index count) {
+    return detail::by_segments<detail::Summed<detail::ValueOf<X>>>("segment_sum", detail::ScatterKind::sum, x,
+                                                                   ids, count);
+}
+
+/// The same with the greatest. A segment with no row gets -inf, or the type's lowest value.
+template <RealExpression X, IntegerExpression Ids>
+    requires(X::rank > 0 && Ids::rank == 1)
+auto segment_max(const X& x, const Ids& ids, Index count) {
+    return detail::by_segments<detail::ValueOf<X>>("segment_max", detail::ScatterKind::maximum, x, ids,
+                                                   count);
 }
 
 /// For each of 0 to `count - 1`, the sum of the `weights` whose index it is. Negative indices count

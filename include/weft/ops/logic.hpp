@@ -124,6 +124,13 @@ constexpr auto isnan(X&& x) {
                                                                    std::forward<X>(x));
 }
 
+/// Whether each element has a minus sign, as -0 does.
+template <RealExpression X>
+constexpr auto signbit(X&& x) {
+    return detail::map<bool, detail::Floating<detail::ValueOf<X>>>("signbit", detail::fn::SignBit{},
+                                                                   std::forward<X>(x));
+}
+
 /// Whether each element is infinite.
 template <Expression X>
 constexpr auto isinf(X&& x) {

@@ -134,6 +134,26 @@ auto erf(X&& x) {
     return detail::floating_map<detail::fn::Erf>("erf", std::forward<X>(x));
 }
 
+template <RealExpression X>
+auto erfc(X&& x) {
+    return detail::floating_map<detail::fn::Erfc>("erfc", std::forward<X>(x));
+}
+
+template <RealExpression X>
+auto exp2(X&& x) {
+    return detail::floating_map<detail::fn::Exp2>("exp2", std::forward<X>(x));
+}
+
+template <RealExpression X>
+auto cbrt(X&& x) {
+    return detail::floating_map<detail::fn::Cbrt>("cbrt", std::forward<X>(x));
+}
+
+template <RealExpression X>
+auto lgamma(X&& x) {
+    return detail::floating_map<detail::fn::LogGamma>("lgamma", std::forward<X>(x));
+}
+
 /// `1 / sqrt(x)`.
 template <Expression X>
 auto rsqrt(X&& x) {
@@ -158,7 +178,7 @@ auto gelu_tanh(X&& x) {
     return detail::floating_map<detail::fn::GeluTanh>("gelu_tanh", std::forward<X>(x));
 }
 
-/// Rounds down. Integers keep their type, here and in the next two.
+/// Rounds down. Integers keep their type, here and in the next three.
 template <RealExpression X>
 auto floor(X&& x) {
     return detail::rounding_map<detail::fn::Floor>("floor", std::forward<X>(x));
@@ -168,6 +188,12 @@ auto floor(X&& x) {
 template <RealExpression X>
 auto ceil(X&& x) {
     return detail::rounding_map<detail::fn::Ceil>("ceil", std::forward<X>(x));
+}
+
+/// Rounds towards 0.
+template <RealExpression X>
+auto trunc(X&& x) {
+    return detail::rounding_map<detail::fn::Trunc>("trunc", std::forward<X>(x));
 }
 
 /// Rounds to the nearest integer, and halves to the even one.
@@ -187,6 +213,29 @@ template <class A, class B>
     requires detail::RealOperands<A, B>
 constexpr auto hypot(A&& a, B&& b) {
     return detail::map_in<detail::Floating<detail::Common<A, B>>>("hypot", detail::fn::Hypot{},
+                                                                  std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto copysign(A&& a, B&& b) {
+    return detail::map_in<detail::Floating<detail::Common<A, B>>>("copysign", detail::fn::CopySign{},
+                                                                  std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Not of 16-bit types, which are computed in `float`.
+template <class A, class B>
+    requires detail::RealOperands<A, B> && (!detail::HalfElement<detail::Common<A, B>>)
+constexpr auto nextafter(A&& a, B&& b) {
+    return detail::map_in<detail::Floating<detail::Common<A, B>>>("nextafter", detail::fn::NextAfter{},
+                                                                  std::forward<A>(a), std::forward<B>(b));
+}
+
+/// `log(exp(a) + exp(b))`, safe for large values.
+template <class A, class B>
+    requires detail::RealOperands<A, B>
+constexpr auto logaddexp(A&& a, B&& b) {
+    return detail::map_in<detail::Floating<detail::Common<A, B>>>("logaddexp", detail::fn::LogAddExp{},
                                                                   std::forward<A>(a), std::forward<B>(b));
 }
 

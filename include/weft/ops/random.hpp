@@ -3,6 +3,7 @@
 
 #include <weft/nodes/cache.hpp>
 #include <weft/ops/generators.hpp>
+#include <weft/ops/sorting.hpp>
 
 namespace weft {
 
@@ -39,13 +40,18 @@ auto words_of_seed(const Seed& seed) {
     return std::pair(seed_word(1U, mixed, 0U), seed_word(2U, mixed, 0U));
 }
 
+template <class S, class Seed>
+auto random_words(const S& shape, const Seed& seed) {
+    const auto [start, key] = words_of_seed(seed);
+    return mixed_bits(flat_positions(shape), start, key);
+}
+
 /// The top `Digits` of each position's 64 random bits, as a fraction in [0, 1).
 template <class T, int Digits, class S, class Seed>
 auto random_fractions(const S& shape, const Seed& seed) {
     using Whole = std::conditional_t<(Digits < 32), std::int32_t, std::int64_t>;
     constexpr auto unit = static_cast<Computed<T>>(1.0 / static_cast<double>(Whole{1} << Digits));
-    const auto [start, key] = words_of_seed(seed);
-    return promote<T>(cast<Whole>(mixed_bits(flat_positions(shape), start, key) >> (64 - Digits))) * unit;
+    return promote<T>(cast<Whole>(random_words(shape, seed) >> (64 - Digits))) * unit;
 }
 
 }  // namespace detail::inline WEFT_BUILD
@@ -70,6 +76,30 @@ auto random_normal(const S& shape, const Seed& seed) {
     };
     const auto radius = weft::sqrt(-2 * weft::log(1 - fractions(1)));
     return weft::cast<T>(radius * weft::cos(fractions(2) * (2 * std::numbers::pi)));
+}
+
+/// Uniform integers in [`low`, `high`). Throws `ValueError` if there are none, or if `T` cannot hold them.
+template <detail::IntegerElement T = Index, AnyShape S, RandomSeed Seed>
+auto random_integers(const S& shape, Index low, Index high, const Seed& seed) {
+    if (low >= high)
+        detail::fail<ValueError>("random_integers: there is nothing from ", low, " up to ", high);
+    detail::adapt<T>("random_integers", low);
+    detail::adapt<T>("random_integers", high - 1);
+    // The upper half of the product of 64 random bits and the count, from products of 32 bits.
+    using Bits = std::uint64_t;
+    constexpr Bits half = 0xffffffff;
+    const Bits count = static_cast<Bits>(high) - static_cast<Bits>(low);
+    const auto bits = weft::cache(detail::random_words(shape, seed));
+    const auto middle = (bits >> 32) * (count & half) + ((bits & half) * (count & half) >> 32);
+    const auto carried = (bits & half) * (count >> 32) + (middle & half);
+    return weft::cast<T>((bits >> 32) * (count >> 32) + (middle >> 32) + (carried >> 32) +
+                         static_cast<Bits>(low));
+}
+
+/// 0 to `count - 1` in a random order. Throws `ShapeError` for a negative count.
+template <detail::ExtentArgument Count, RandomSeed Seed>
+auto random_permutation(Count count, const Seed& seed) {
+    return weft::argsort(detail::random_words(shape(count), seed));
 }
 
 }  // namespace WEFT_BUILD

@@ -1,86 +1,112 @@
-// Operations that are composed of views, joins and masks.
+// Splits, reorders and merges axes by name, in the grammar of einops.
 #pragma once
 
-#include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
-#include <weft/ops/generators.hpp>
-#include <weft/ops/views.hpp>
+#include <weft/ops/rearrange_pattern.hpp>
+#include <weft/ops/transpose.hpp>
 
-namespace weft::inline WEFT_BUILD {
+namespace weft {
+namespace detail::inline WEFT_BUILD {
 
-/// `x` with each element moved `shift` places along `Axis`; those that leave one end enter at the other.
-template <Index Axis, Expression X>
-    requires(X::rank > 0)
-auto roll(const X& x, Index shift) {
-    const Index extent = x.shape()[Axis];
-    const Index moved = detail::fn::Mod::scalar(shift, extent);
-    const auto joined = weft::concatenate<Axis>(weft::narrow<Axis>(x, extent - moved, moved),
-                                                weft::narrow<Axis>(x, 0, extent - moved));
-    return detail::reindex<detail::ShapeOf<X>>(joined, detail::identity_map(x.shape().extents()));
+template <AxisName Name, Index Static>
+struct NamedExtent {
+    static constexpr AxisName name = Name;
+    static constexpr Index fixed = Static;
+    Index value;
+};
+
+template <Subscripts Text, class S, class... Given>
+inline constexpr Pattern pattern_of = [] {
+    constexpr std::array<AxisName, sizeof...(Given)> names{Given::name...};
+    Pattern pattern = parse_pattern(Text.text, S::rank, names);
+    const Index misfit = solve_pattern(pattern.from, S::static_extents, names, {Given::fixed...}).misfit;
+    for (std::size_t k = 0; k < pattern.from.count; ++k) {
+        if (static_cast<Index>(pattern.from.groups[k]) == misfit)
+            pattern.report(PatternFault::extents_do_not_fit, pattern.from.names[k]);
+    }
+    return pattern;
+}();
+
+template <std::size_t Count>
+constexpr Extents<Count> first_extents(const NamedExtents& named) {
+    Extents<Count> extents{};
+    std::copy_n(named.values.begin(), Count, extents.begin());
+    return extents;
 }
 
-/// With no axis, in row-major order.
-template <Expression X>
-auto roll(const X& x, Index shift) {
-    return weft::reshape(weft::roll<0>(weft::flatten(x), shift), x.shape());
+template <std::size_t Count>
+constexpr Extents<Count> order_of(const Pattern& pattern) {
+    Extents<Count> order{};
+    for (std::size_t k = 0; k != Count; ++k)
+        order[k] = static_cast<Index>(pattern.from.find(pattern.to.names[k]));
+    return order;
 }
 
-/// A `std::array` of `Parts` equal pieces along `Axis`, which are views if `x` is stored.
-/// Throws `ShapeError` if the extent is not a multiple of `Parts`.
-template <Index Axis, std::size_t Parts, Expression X>
-    requires(Parts > 0 && detail::rank_of<X> > 0)
-auto split(X&& x) {
-    constexpr Index parts = Parts;
-    constexpr Index pattern = detail::ShapeOf<X>::static_extents[detail::axis_of<Axis, detail::rank_of<X>>];
-    static_assert(pattern == dyn || pattern % parts == 0,
-                  "split: the extent is not a multiple of the number of parts");
-    const Index extent = x.shape()[Axis];
-    if (extent % parts != 0)
-        detail::fail<ShapeError>("split: extent ", extent, " is not a multiple of ", parts);
-    const auto piece = [&](Index k) {
-        if constexpr (pattern == dyn) {
-            return weft::narrow<Axis>(x, k * (extent / parts), extent / parts);
-        } else {
-            return weft::narrow<Axis>(x, k * (extent / parts), known<pattern / parts>);
-        }
-    };
-    return [&]<Index... K>(std::integer_sequence<Index, K...>) {
-        return std::array<decltype(piece(0)), Parts>{piece(K)...};
-    }(std::make_integer_sequence<Index, parts>{});
+/// The extents on the right.
+template <std::size_t Rank>
+constexpr Extents<Rank> grouped(const Pattern& pattern, const NamedExtents& named) {
+    Extents<Rank> extents = filled<Rank>(1);
+    for (std::size_t k = 0; k < pattern.to.count; ++k) {
+        Index& extent = extents[pattern.to.groups[k]];
+        const Index part = named.values[pattern.from.find(pattern.to.names[k])];
+        extent = extent == dyn || part == dyn ? dyn : extent * part;
+    }
+    return extents;
 }
 
-/// Each element less the one before it along `Axis`; of `bool`, whether they differ.
-template <Index Axis = -1, Expression X>
-    requires(X::rank > 0)
-auto diff(const X& x) {
-    constexpr Index pattern = X::shape_type::static_extents[detail::axis_of<Axis, X::rank>];
-    const Index extent = x.shape()[Axis];
-    const auto from = [&](Index start) {
-        if constexpr (pattern > 0) {
-            return weft::narrow<Axis>(x, start, known<pattern - 1>);
-        } else {
-            return weft::narrow<Axis>(x, std::min(start, extent), std::max<Index>(extent - 1, 0));
-        }
-    };
-    if constexpr (std::same_as<detail::ValueOf<X>, bool>) {
-        return from(1) != from(0);
+constexpr bool has_groups(const PatternSide& side) {
+    bool plain = side.count == side.rank;
+    for (std::size_t k = 0; k < side.count; ++k) plain = plain && side.groups[k] == k;
+    return !plain;
+}
+
+/// A side with no groups needs no `reshape`, so a view stays one.
+template <class S, bool HasGroups, class X>
+auto regrouped(X&& x, const Extents<S::rank>& extents) {
+    if constexpr (HasGroups) {
+        return reshape_to<S>(std::forward<X>(x), extents);
     } else {
-        return from(1) - from(0);
+        return reindex<S>(std::forward<X>(x), identity_map(extents));
     }
 }
 
-/// The matrices of `x` with zeros above the diagonal that lies `offset` above the main one.
-template <Expression X>
-    requires(X::rank >= 2)
-auto tril(const X& x, Index offset = 0) {
-    return weft::where(detail::diagonal_numbers(x.shape()) <= offset, x, false);
+}  // namespace detail::inline WEFT_BUILD
+
+inline namespace WEFT_BUILD {
+
+/// `x` with its axes split, reordered and merged as in "b (h p) w -> b h (w p)". `extents` give all but one
+/// of each group on the left. Throws `ShapeError` if they do not fit.
+template <detail::Subscripts Text, Expression X, detail::AxisName... Names, Index... Static>
+auto rearrange(X&& x, detail::NamedExtent<Names, Static>... extents) {
+    using From = detail::ShapeOf<X>;
+    constexpr const detail::Pattern& pattern =
+        detail::pattern_of<Text, From, detail::NamedExtent<Names, Static>...>;
+    detail::check_pattern<pattern.fault, pattern.culprit>();
+    if constexpr (pattern.fault == detail::PatternFault::none) {
+        constexpr std::array<detail::AxisName, sizeof...(Names)> names{Names...};
+        constexpr auto fixed = detail::solve_pattern(pattern.from, From::static_extents, names, {Static...});
+        const auto found =
+            detail::solve_pattern(pattern.from, x.shape().extents(), names, {extents.value...});
+        if (found.misfit >= 0)
+            detail::fail<ShapeError>("rearrange: axis ", found.misfit, " of shape ", x.shape().extents(),
+                                     " does not fit '", Text.text, "' with the extents ",
+                                     detail::PerAxis{extents.value...});
+        constexpr std::size_t count = pattern.from.count;
+        using Split = detail::ShapeFrom<detail::first_extents<count>(fixed)>;
+        using Merged = detail::ShapeFrom<detail::grouped<pattern.to.rank>(pattern, fixed)>;
+        const auto split = detail::regrouped<Split, detail::has_groups(pattern.from)>(
+            std::forward<X>(x), detail::first_extents<count>(found));
+        return detail::regrouped<Merged, detail::has_groups(pattern.to)>(
+            detail::permute<detail::order_of<count>(pattern)>(split),
+            detail::grouped<pattern.to.rank>(pattern, found));
+    }
 }
 
-/// The matrices of `x` with zeros below the diagonal that lies `offset` above the main one.
-template <Expression X>
-    requires(X::rank >= 2)
-auto triu(const X& x, Index offset = 0) {
-    return weft::where(detail::diagonal_numbers(x.shape()) >= offset, x, false);
+/// The extent of an axis in the pattern of `rearrange`. Throws `ShapeError` if it is negative.
+template <detail::Subscripts Name, detail::ExtentArgument Value>
+constexpr auto extent(Value value) {
+    return detail::NamedExtent<detail::AxisName(Name.text), detail::static_extent_of<Value>>{shape(value)[0]};
 }
 
-}  // namespace weft::inline WEFT_BUILD
+}  // namespace WEFT_BUILD
+}  // namespace weft

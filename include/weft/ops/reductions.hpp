@@ -3,9 +3,9 @@
 
 #include <weft/arrays/eval.hpp>
 #include <weft/nodes/cache.hpp>
-#include <weft/nodes/reduce.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
+#include <weft/ops/reduction_spellings.hpp>
 
 namespace weft {
 
@@ -94,7 +94,9 @@ template <class X, class R>
 auto var_over(const X& x, const R& over, auto... options) {
     using T = Floating<ValueOf<X>>;
     const Index divisor = std::max<Index>(over.count - (ddof_in(options) + ... + 0), 0);
-    if constexpr (ReducesInline<R, X>) {
+    if constexpr (ComplexElement<T>) {
+        return var_over(real(x), over, options...) + var_over(imag(x), over, options...);
+    } else if constexpr (ReducesInline<R, X>) {
         return fold<T, FoldKind::sum>(square(less_mean(x, over.keeping())), over, divisor);
     } else {
         return staged<T, typename R::shape_type>(
@@ -136,25 +138,6 @@ auto logsumexp_over(const X& x, const auto& over, auto...) {
 
 inline namespace WEFT_BUILD {
 
-// Declares the three spellings of a reduction, each of which may be followed by options:
-// `name<axes...>(x)`, where no axes means all; `name(x, {axes...})`; and `name(x, std::array)`.
-// A run-time axis that is out of range or repeated throws `ShapeError`.
-#define WEFT_REDUCTION(name, Argument, Option)                                                         \
-    template <Index... Axes, Argument X, Option... Options>                                            \
-    constexpr auto name(const X& x, Options... options) {                                              \
-        return detail::name##_over(x, detail::static_reduction<Axes...>(#name, x.shape(), options...), \
-                                   options...);                                                        \
-    }                                                                                                  \
-    template <Argument X, std::integral Int, std::size_t Count, Option... Options>                     \
-    auto name(const X& x, const std::array<Int, Count>& axes, Options... options) {                    \
-        return detail::name##_over(x, detail::dynamic_reduction(#name, x.shape(), axes, options...),   \
-                                   options...);                                                        \
-    }                                                                                                  \
-    template <Argument X, std::size_t Count, Option... Options>                                        \
-    auto name(const X& x, const Index(&axes)[Count], Options... options) {                             \
-        return weft::name(x, std::to_array(axes), options...);                                         \
-    }
-
 /// The sum; 0 of nothing. That of integers has 64 bits.
 WEFT_REDUCTION(sum, Expression, std::same_as<KeepDims>)
 /// The product; 1 of nothing. That of integers has 64 bits.
@@ -162,9 +145,9 @@ WEFT_REDUCTION(prod, Expression, std::same_as<KeepDims>)
 /// The mean; NaN of nothing.
 WEFT_REDUCTION(mean, Expression, std::same_as<KeepDims>)
 /// The mean squared deviation from the mean. Also takes `Ddof`.
-WEFT_REDUCTION(var, RealExpression, detail::VarianceOption)
+WEFT_REDUCTION(var, Expression, detail::VarianceOption)
 /// The square root of `var`.
-WEFT_REDUCTION(stddev, RealExpression, detail::VarianceOption)
+WEFT_REDUCTION(stddev, Expression, detail::VarianceOption)
 /// The least element, or NaN if there is one. Throws `ValueError` of nothing.
 WEFT_REDUCTION(min, RealExpression, std::same_as<KeepDims>)
 /// The greatest element, or NaN if there is one. Throws `ValueError` of nothing.
@@ -182,8 +165,6 @@ WEFT_REDUCTION(all_of, Expression, std::same_as<KeepDims>)
 WEFT_REDUCTION(logsumexp, RealExpression, std::same_as<KeepDims>)
 /// The square root of the sum of the squared magnitudes.
 WEFT_REDUCTION(norm, Expression, std::same_as<KeepDims>)
-
-#undef WEFT_REDUCTION
 
 /// Folds by `function(a, b)`, which must be associative and commutative and leave `identity` without effect.
 template <Index... Axes, class F, Scalar Identity, Expression X, std::same_as<KeepDims>... Options>
@@ -204,18 +185,31 @@ bool array_equal(const A& a, const B& b) {
     }
 }
 
-/// Whether `|a - b| <= atol + rtol * |b|` everywhere. Equal infinities are close, and NaN never is.
-/// Throws `ShapeError` if the shapes do not broadcast.
+/// Whether `|a - b| <= atol + rtol * |b|`. Equal infinities are close, and NaN never is. Throws `ShapeError`
+/// if the shapes do not broadcast.
+template <class A, class B>
+    requires detail::Operands<A, B>
+auto isclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
+    using T = detail::Floating<detail::Common<A, B>>;
+    const auto difference = detail::map_in<T>("isclose", detail::fn::Subtract{}, a, b);
+    const auto distance = weft::cast<double>(weft::abs(difference));
+    const auto size = [&] {
+        if constexpr (Scalar<B>) {
+            return static_cast<double>(std::abs(detail::convert<detail::Computed<T>>(b)));
+        } else {
+            return weft::cast<double>(weft::abs(detail::promote<T>(b)));
+        }
+    }();
+    return detail::map<bool, T, T>("isclose", detail::fn::Equal{}, a, b) ||
+           (weft::isfinite(distance) && distance <= atol + rtol * size);
+}
+
+/// Whether that holds everywhere.
 template <class A, class B>
     requires detail::Operands<A, B>
 bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
-    using T = detail::Floating<detail::Common<A, B>>;
-    const auto close = [=](auto x, auto y) {
-        const auto distance = static_cast<double>(std::abs(x - y));
-        return x == y || (detail::fn::IsFinite::scalar(distance) &&
-                          distance <= atol + rtol * static_cast<double>(std::abs(y)));
-    };
-    return weft::item(weft::all_of(detail::map_user_function<bool, T, T>("allclose", close, a, b)));
+    detail::broadcast_shapes("allclose", detail::shape_of(a), detail::shape_of(b));
+    return weft::item(weft::all_of(weft::isclose(a, b, rtol, atol)));
 }
 
 }  // namespace WEFT_BUILD

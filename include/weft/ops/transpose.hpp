@@ -81,6 +81,24 @@ auto transpose(X&& x, const Index (&axes)[Count]) {
     return weft::transpose(std::forward<X>(x), std::to_array(axes));
 }
 
+/// `x` with its axis `From` at `To`, and the others in their order.
+template <Index From, Index To, Expression X>
+constexpr auto moveaxis(X&& x) {
+    constexpr std::size_t rank = detail::rank_of<X>;
+    detail::check_axes<rank, From>();
+    detail::check_axes<rank, To>();
+    constexpr auto axes = [] {
+        detail::Extents<rank> order{};
+        for (std::size_t axis = 0, next = 0; axis != rank; ++axis) {
+            if (next == detail::axis_of<From, rank>) ++next;
+            order[axis] =
+                static_cast<Index>(axis == detail::axis_of<To, rank> ? detail::axis_of<From, rank> : next++);
+        }
+        return order;
+    }();
+    return detail::permute<axes>(std::forward<X>(x));
+}
+
 /// Swaps the last two axes.
 template <Expression X>
     requires(detail::rank_of<X> >= 2)

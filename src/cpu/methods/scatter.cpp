@@ -1,7 +1,7 @@
-// Adds values into the result at the positions that another operand holds.
+// Adds values to the result, or otherwise combines them with it, at the positions that another operand holds.
 //
 // Each box owns a part of the result, and adds in the order of the inner axes.
-#include <weft/functions/about.hpp>
+#include <weft/functions/folds.hpp>
 
 #include "core/compensated.hpp"
 #include "core/element_dispatch.hpp"
@@ -21,6 +21,7 @@ constexpr double cycles_per_unpredictable_index = 12;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
+    if (stage.as<op::Scatter>().kind != ScatterKind::sum) return false;
     // Rounding to 16 bits after each addition would stall even a short sum.
     if (stage.type != computed_type(stage.type)) return true;
     return stage.type >= ElementType::float16 &&
@@ -37,6 +38,31 @@ struct Adding {
             total = static_cast<T>(wrapping(Computed<T>(total)) + wrapping(value));
         }
     }
+};
+
+template <class T, ScatterKind Kind>
+struct Choosing {
+    void operator()(T& kept, Computed<T>&, Computed<T> value) const {
+        if constexpr (Kind == ScatterKind::replace) {
+            kept = static_cast<T>(value);
+        } else if constexpr (!ComplexElement<T>) {
+            using F = std::conditional_t<Kind == ScatterKind::minimum, fn::Minimum, fn::Maximum>;
+            kept = static_cast<T>(F::scalar(Computed<T>(kept), value));
+        }
+    }
+};
+
+/// The visitor that tracks the errors of its sums.
+template <class T>
+struct AddingWithExcess {
+    void operator()(T& total, Computed<T>& excess, Computed<T> value) const {
+        add_compensated(total, excess, value);
+    }
+};
+
+template <class T>
+struct ClearingExcess {
+    void operator()(T&, Computed<T>& excess, Computed<T>) const { excess = {}; }
 };
 
 template <class T>
@@ -63,11 +89,21 @@ public:
         if constexpr (kind_of<T> >= 2) {
             if (compensates(stage_)) return add_with_excess();
         }
-        for_each_addend(Adding<T>{}, address_of(&unused_));
+        const Index unused = address_of(&unused_);
+        switch (scatter_.kind) {
+            case ScatterKind::sum: return for_each_addend(Adding<T>{}, unused);
+            case ScatterKind::minimum: return for_each_addend(Choosing<T, ScatterKind::minimum>{}, unused);
+            case ScatterKind::maximum: return for_each_addend(Choosing<T, ScatterKind::maximum>{}, unused);
+            default: return for_each_addend(Choosing<T, ScatterKind::replace>{}, unused);
+        }
     }
 
 private:
     using C = Computed<T>;
+
+    template <class Visit>
+    static constexpr bool has_excess =
+        std::same_as<Visit, AddingWithExcess<T>> || std::same_as<Visit, ClearingExcess<T>>;
 
     void add_with_excess() {
         const PerAxis box = work_.extents.part(0, stage_.rank);
@@ -76,10 +112,9 @@ private:
         if (volume(outer_) * as_double(count_) >= volume(box)) {
             std::fill_n(pointer_to<C>(excesses), box.product(), C{});
         } else {
-            for_each_addend([](T&, C& excess, C) { excess = {}; }, excesses);
+            for_each_addend(ClearingExcess<T>{}, excesses);
         }
-        for_each_addend([](T& total, C& excess, C value) { add_compensated(total, excess, value); },
-                        excesses);
+        for_each_addend(AddingWithExcess<T>{}, excesses);
     }
 
     /// Addresses, or the steps between them.
@@ -109,7 +144,7 @@ private:
         const Places step{work_.result.byte_strides[along_], excess_strides_[along_],
                           work_.operands[0].byte_strides[along_], work_.operands[1].byte_strides[along_]};
         const bool is_one_run = step.indices == 0 && step.out == sizeof(T) && step.values == sizeof(C) &&
-                                (std::same_as<Visit, Adding<T>> || step.excess == sizeof(C));
+                                (!has_excess<Visit> || step.excess == sizeof(C));
         for (Index left = count_; left > 0;
              --left, at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
                            at.values + step.values}) {
@@ -132,7 +167,7 @@ private:
     template <class Visit>
     static void visit_run(const Visit& visit, T* __restrict totals, C* __restrict excesses,
                           const std::byte* values, Index count) {
-        constexpr Index excess_step = std::same_as<Visit, Adding<T>> ? 0 : 1;
+        constexpr Index excess_step = has_excess<Visit> ? 1 : 0;
         for (Index k = 0; k < count; ++k)
             visit(totals[k], excesses[k * excess_step], read<C>(values + k * Index{sizeof(C)}));
     }
@@ -147,13 +182,25 @@ private:
     C unused_{};
 };
 
+FoldKind fold_kind_of(ScatterKind kind) {
+    return kind == ScatterKind::sum       ? FoldKind::sum
+           : kind == ScatterKind::minimum ? FoldKind::minimum
+                                          : FoldKind::maximum;
+}
+
 void run(const Stage& stage, const Work& work) {
-    if (!stage.as<op::Scatter>().in_place) {
-        const std::complex<double> zero;
-        copy_box(work.extents.part(0, stage.rank), work.result,
-                 {address_of(&zero), PerAxis(stage.rank, 0).begin(), stage.size});
-    }
-    with_element(stage.type, [&]<class T>(T) { Scattering<T>(stage, work).run(); });
+    const auto& scatter = stage.as<op::Scatter>();
+    with_element(stage.type, [&]<class T>(T) {
+        T identity{};
+        if constexpr (std::is_arithmetic_v<T>) {
+            if (scatter.kind == ScatterKind::minimum) identity = identity_of<opcode_of<fn::Minimum>, T>;
+            if (scatter.kind == ScatterKind::maximum) identity = identity_of<opcode_of<fn::Maximum>, T>;
+        }
+        if (!scatter.in_place)
+            copy_box(work.extents.part(0, stage.rank), work.result,
+                     {address_of(&identity), PerAxis(stage.rank, 0).begin(), stage.size});
+        Scattering<T>(stage, work).run();
+    });
 }
 
 Cost cost(const Stage& stage, const PerAxis& box) {
@@ -178,8 +225,10 @@ Index workspace(const Stage& stage, const Work& work) {
 template <>
 Method method_for<op::Scatter>() {
     return {.run = run, .cost = cost, .workspace = workspace, .folder = [](const Stage& stage, Index) {
-                return stage.as<op::Scatter>().in_place ? std::nullopt
-                                                        : std::optional(library_folder(stage.type));
+                return stage.as<op::Scatter>().in_place
+                           ? std::nullopt
+                           : std::optional(
+                                 library_folder(stage.type, fold_kind_of(stage.as<op::Scatter>().kind)));
             }};
 }
 

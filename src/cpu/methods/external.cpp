@@ -1,0 +1,139 @@
+// Calls a function of another library on dense items, a few at a time, and copies those that are not.
+#include <weft/core/errors.hpp>
+#include <weft/engine/external.hpp>
+
+#include "cpu/methods/method.hpp"
+#include "cpu/sweep/copy_box.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// The items that are copied together stay in the L2 cache, and are enough to use whole lines of a strided
+/// operand.
+constexpr Index bytes_in_bunch = 128 << 10;
+constexpr Index most_in_bunch = 32;
+
+/// The items of one input, or the results.
+struct Items {
+    Index first_axis;  // of its two in the stage. Results have one, and a single row
+    Index rows, columns, size;
+
+    /// The odd line keeps neighbours out of each other's sets of the cache.
+    Index pitch() const { return round_up(rows * columns * size, cache_line) | cache_line; }
+};
+
+struct Bunching {
+    Items items[3];  // the inputs', and then the results
+    std::size_t inputs;
+    Index bunch;
+
+    explicit Bunching(const Stage& stage) : inputs(stage.inputs.size()) {
+        Index bytes = 0;
+        for (std::size_t k = 0; k <= inputs; ++k) {
+            const Index axis = stage.rank + 2 * static_cast<Index>(k);
+            items[k] = k < inputs ? Items{axis, stage.extents[axis], stage.extents[axis + 1],
+                                          stage.inputs[k].source.size}
+                                  : Items{stage.rank - 2, 1, stage.extents[stage.rank - 1], stage.size};
+            bytes += items[k].pitch();
+        }
+        bunch = std::clamp<Index>(bytes_in_bunch / bytes, 1, most_in_bunch);
+    }
+};
+
+/// Where a bunch of `items` is, and where the function can have it.
+class Passing {
+public:
+    Passing() = default;
+    Passing(const Items& items, const Placed& placed, Index along, bool may_stay, std::byte* buffer)
+        : items_(items),
+          placed_(&placed),
+          buffer_(buffer),
+          strides_{along < 0 ? 0 : placed.byte_strides[along],
+                   items.rows == 1 ? 0 : placed.byte_strides[items.first_axis],
+                   placed.byte_strides[items.first_axis + 1]},
+          is_dense_(may_stay && (items.rows == 1 || strides_[1] == items.columns * items.size) &&
+                    strides_[2] == items.size) {}
+
+    ExternalCall::Items at(const PerAxis& index) {
+        address_ = placed_->at(index);
+        stays_ = is_dense_ && (address_ | strides_[0]) % external_alignment == 0;
+        return {stays_ ? pointer_to(address_) : buffer_, stays_ ? strides_[0] : items_.pitch(), items_.rows,
+                items_.columns};
+    }
+
+    void copy(Index count, bool out) const {
+        if (stays_ || items_.rows * items_.columns == 0) return;
+        const Index dense[] = {items_.pitch(), items_.columns * items_.size, items_.size};
+        const Placed inside{address_of(buffer_), dense, items_.size},
+            outside{address_, strides_, items_.size};
+        copy_box(std::array{count, items_.rows, items_.columns}, out ? outside : inside,
+                 out ? inside : outside);
+    }
+
+private:
+    Items items_{};
+    const Placed* placed_ = nullptr;
+    std::byte* buffer_ = nullptr;
+    Index strides_[3]{};
+    bool is_dense_ = false;
+    Index address_ = 0;
+    bool stays_ = false;
+};
+
+void run(const Stage& stage, const Work& work) {
+    const auto& [function, setting] = stage.as<op::External>();
+    const Bunching bunching(stage);
+    const PerAxis batch = work.extents.part(0, stage.rank - 1);
+    const PerAxis order = axes_by(batch, work.operands[0].byte_strides);
+    const Index along = order.empty() ? -1 : order[0];
+    const PerAxis steps =
+        along < 0 ? PerAxis(batch.size(), 1) : with_entry(PerAxis(batch.size(), 1), along, bunching.bunch);
+    Bump memory(work.workspace);
+    Passing passings[std::extent_v<decltype(Bunching::items)>];
+    for (std::size_t k = 0; k <= bunching.inputs; ++k) {
+        const bool is_input = k < bunching.inputs;
+        passings[k] = Passing(bunching.items[k], is_input ? work.operands[k] : work.result, along,
+                              !is_input || function->keeps_inputs,
+                              memory.take(bunching.bunch * bunching.items[k].pitch()));
+    }
+    PerAxis index(batch.size(), 0);
+    do {
+        const Index count = along < 0 ? 1 : std::min(bunching.bunch, batch[along] - index[along]);
+        ExternalCall call{
+            stage.inputs[0].source.type, setting, count, {}, passings[bunching.inputs].at(index)};
+        for (std::size_t k = 0; k < bunching.inputs; ++k) {
+            call.inputs[k] = passings[k].at(index);
+            passings[k].copy(count, false);
+        }
+        if (const auto [item, reason] = function->run(call); reason) {
+            for (Index axis = 0; axis < index.size(); ++axis)
+                index[axis] += work.begin[axis] + (axis == along ? item : 0);
+            fail<ValueError>(stage.name, ": ", index.empty() ? "" : text_of("at batch index ", index, ", "),
+                             reason);
+        }
+        passings[bunching.inputs].copy(count, true);
+    } while (advance(index, batch, steps.begin()));
+}
+
+Cost cost(const Stage& stage, const PerAxis& box) {
+    return {volume(box.part(0, stage.rank - 1)) *
+            stage.as<op::External>().function->cycles(as_double(stage.extents[stage.rank]),
+                                                      as_double(stage.extents[stage.rank + 1]))};
+}
+
+Index workspace(const Stage& stage, const Work&) {
+    const Bunching bunching(stage);
+    Bump memory;
+    for (std::size_t k = 0; k <= bunching.inputs; ++k)
+        memory.take(bunching.bunch * bunching.items[k].pitch());
+    return memory.used();
+}
+
+}  // namespace
+
+template <>
+Method method_for<op::External>() {
+    return {.run = run, .cost = cost, .workspace = workspace};
+}
+
+}  // namespace weft::detail

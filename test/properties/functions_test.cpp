@@ -1,0 +1,210 @@
+// The vector forms of the scalar functions against the standard library in `long double`, over their ranges.
+#include <cmath>
+
+#include "support/check.hpp"
+
+using namespace weft;
+using namespace support;
+
+namespace {
+
+/// Values of every size and sign, near 1 too, and the special ones.
+template <class T>
+Array<T, 1> samples(int seed) {
+    using Limits = std::numeric_limits<T>;
+    constexpr Index count = 20'003;
+    Draw draw(seed);
+    const Line special{0,
+                       -0.0,
+                       1,
+                       -1,
+                       0.5,
+                       2,
+                       infinity,
+                       -infinity,
+                       not_a_number,
+                       Limits::max(),
+                       Limits::min(),
+                       Limits::denorm_min()};
+    Array<T, 1> values(shape(count));
+    for (T& value : values) {
+        const double fraction =
+            static_cast<double>(draw.between(-(Index{1} << 52), Index{1} << 52)) * 0x1p-52;
+        const Index kind = draw.between(0, 9);
+        const auto exponent =
+            static_cast<int>(kind < 5   ? draw.between(-2, 11)
+                             : kind < 7 ? draw.between(-30, 0)
+                                        : draw.between(Limits::min_exponent - 20, Limits::max_exponent));
+        value = static_cast<T>(
+            kind == 9 ? special[static_cast<std::size_t>(draw.between(0, std::ssize(special) - 1))]
+                      : std::ldexp(fraction, exponent) + (kind == 6 ? 1 : 0));
+    }
+    return values;
+}
+
+template <class T>
+bool is_within(T result, long double exact, double ulps) {
+    const auto rounded = static_cast<T>(exact);
+    if (!std::isfinite(rounded) || exact == 0)
+        return std::isnan(rounded) ? std::isnan(result)
+                                   : result == rounded && std::signbit(result) == std::signbit(rounded);
+    using Limits = std::numeric_limits<T>;
+    return std::abs(result - exact) <=
+           ulps * std::max<long double>(Limits::epsilon() * std::abs(exact), Limits::denorm_min());
+}
+
+/// Whether `function` is within `ulps` of `exact`, and no result depends on its neighbours.
+template <class T>
+Verdict follows(const auto& function, long double (*exact)(long double, long double), double ulps,
+                Array<T, 1> y = samples<T>(2)) {
+    const auto x = samples<T>(1);
+    const Array<T, 1> results = function(x, y), backwards = function(eval(flip(x)), eval(flip(y)));
+    for (Index k = 0; k < x.size(); ++k) {
+        if (!is_within(results(k), exact(x(k), y(k)), ulps) ||
+            !is_within(backwards(x.size() - 1 - k), results(k), 0))
+            return {false,
+                    detail::text_of("of ", double{x(k)}, " and ", double{y(k)}, " it is ", double{results(k)},
+                                    ", not ", static_cast<double>(exact(x(k), y(k))))};
+    }
+    return {true, ""};
+}
+
+template <class C>
+Verdict follows_complex(const auto& function, const auto& exact) {
+    using Real = typename C::value_type;
+    const auto re = samples<Real>(1), im = samples<Real>(2);
+    Array<C, 1> z(re.shape());
+    real(z) = re;
+    imag(z) = im;
+    const Array<C, 1> results = function(z, flip(z));
+    for (Index k = 0; k < z.size(); ++k) {
+        const C a = z(k), b = z.at(-1 - k), result = results(k);
+        const std::complex<long double> wide =
+            exact(std::complex<long double>(a), std::complex<long double>(b));
+        const auto same_part = [](Real x, Real y) { return x == y || (x != x && y != y); };
+        const C usual = exact(a, b);
+        if (same_part(result.real(), usual.real()) && same_part(result.imag(), usual.imag())) continue;
+        if (!(std::abs(std::complex<long double>(result) - wide) <=
+              8 * std::numeric_limits<Real>::epsilon() * std::abs(wide)))
+            return {false, detail::text_of("of (", double{a.real()}, ", ", double{a.imag()}, ") it is (",
+                                           double{result.real()}, ", ", double{result.imag()}, ")")};
+    }
+    return {true, ""};
+}
+
+}  // namespace
+
+#define UNARY(name, ulps)                                                       \
+    CHECK(follows<TestType>([](const auto& x, const auto&) { return name(x); }, \
+                            [](long double x, long double) { return std::name(x); }, ulps))
+#define BINARY(name, ulps)                                                           \
+    CHECK(follows<TestType>([](const auto& x, const auto& y) { return name(x, y); }, \
+                            [](long double x, long double y) { return std::name(x, y); }, ulps))
+
+TEMPLATE_TEST_CASE("the real functions are accurate over their whole range", "", float, double) {
+    UNARY(exp, 1);
+    UNARY(exp2, 1);
+    UNARY(log2, 1);
+    UNARY(log10, 1);
+    UNARY(expm1, 2);
+    UNARY(log, 2);
+    UNARY(log1p, 2);
+    UNARY(cbrt, 2);
+    UNARY(sin, 3);
+    UNARY(cos, 3);
+    UNARY(asin, 3);
+    UNARY(acos, 3);
+    UNARY(atan, 3);
+    UNARY(cosh, 3);
+    UNARY(sinh, 3);
+    UNARY(asinh, 3);
+    UNARY(acosh, 3);
+    UNARY(atanh, 3);
+    UNARY(tanh, 3);
+    UNARY(erf, 3);
+    UNARY(tan, 4);
+    UNARY(erfc, 4);
+    BINARY(atan2, 3);
+    BINARY(hypot, 1.5);
+    BINARY(fmod, 0);
+    BINARY(copysign, 0);
+    BINARY(pow, 4);
+}
+
+TEMPLATE_TEST_CASE("small whole and half powers keep the special values of pow", "", float, double) {
+    const Array<TestType, 1> halves = cast<TestType>(arange(samples<TestType>(1).size()) % 35 - 17) / 2;
+    CHECK(follows<TestType>([](const auto& x, const auto& y) { return pow(x, y); },
+                            [](long double x, long double y) { return std::pow(x, y); }, 4, halves));
+}
+
+TEMPLATE_TEST_CASE("logarithms are exact at the powers of their base, and steps are exact everywhere", "",
+                   float, double) {
+    using T = TestType;
+    Array<T, 1> tens(shape(11));
+    for (T power = 1; T & value : tens) value = std::exchange(power, power * 10);
+    CHECK(same(log10(tens), counting({11})));
+    CHECK(same(log2(exp2(arange<T>(-140, 120))), counting({260}, -140)));
+    const auto x = samples<T>(1), y = samples<T>(2);
+    CHECK(same(nextafter(x, y), plain(elementwise([](T a, T b) { return std::nextafter(a, b); }, x, y))));
+    CHECK(same(mod(x, y), plain(elementwise([](T a, T b) { return detail::fn::Mod::scalar(a, b); }, x, y))));
+    CHECK(same(floor_divide(x, y),
+               plain(elementwise([](T a, T b) { return detail::fn::FloorDivide::scalar(a, b); }, x, y))));
+    CHECK(same(cast<float16>(x), plain(elementwise([](T a) { return float16(a); }, x))));
+}
+
+#define COMPLEX(name)                                                                   \
+    CHECK(follows_complex<TestType>([](const auto& z, const auto&) { return name(z); }, \
+                                    [](auto z, auto) { return std::name(z); }))
+
+TEMPLATE_TEST_CASE("the complex functions are accurate, on their branch cuts too", "", std::complex<float>,
+                   std::complex<double>) {
+    COMPLEX(abs);
+    COMPLEX(sqrt);
+    COMPLEX(exp);
+    COMPLEX(log);
+    COMPLEX(log10);
+    COMPLEX(sin);
+    COMPLEX(cos);
+    COMPLEX(tan);
+    COMPLEX(sinh);
+    COMPLEX(cosh);
+    COMPLEX(tanh);
+    COMPLEX(asin);
+    COMPLEX(acos);
+    COMPLEX(atan);
+    COMPLEX(asinh);
+    COMPLEX(acosh);
+    COMPLEX(atanh);
+    CHECK(follows_complex<TestType>(std::divides(), std::divides()));
+}
+
+TEMPLATE_TEST_CASE("integers divide as in C++, at any size", "", std::int8_t, std::uint8_t, std::int16_t,
+                   std::uint16_t, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t) {
+    using T = TestType;
+    Draw draw(3);
+    Array<T, 1> a(shape(20'003)), b(a.shape());
+    const auto any = [&] {
+        return static_cast<T>(draw.one_in(9)
+                                  ? std::numeric_limits<T>::max() - draw.between(0, 1)
+                                  : draw.between(-(Index{1} << 61), Index{1} << 61) >> draw.between(0, 62));
+    };
+    for (Index k = 0; k < a.size(); ++k) {
+        b(k) = any();
+        // Those next to a multiple are the ones that rounding could spoil.
+        a(k) = k % 2 == 0
+                   ? any()
+                   : static_cast<T>(static_cast<std::uint64_t>(b(k)) * static_cast<std::uint64_t>(any()) -
+                                    static_cast<std::uint64_t>(k % 3 == 0));
+    }
+    const Array<T, 1> quotients = a / b, remainders = a % b, floors = floor_divide(a, b), rests = mod(a, b);
+    Index wrong = 0;
+    for (Index k = 0; k < a.size(); ++k) {
+        const detail::WideInteger x = a(k), y = b(k), quotient = y == 0 ? 0 : x / y,
+                                  rest = y == 0 ? 0 : x % y;
+        const int lower = rest != 0 && (rest < 0) != (y < 0) ? 1 : 0;
+        wrong += quotients(k) != static_cast<T>(quotient) || remainders(k) != static_cast<T>(rest) ||
+                 floors(k) != static_cast<T>(quotient - lower) ||
+                 rests(k) != static_cast<T>(rest + lower * y);
+    }
+    CHECK(wrong == 0);
+}

@@ -1,0 +1,168 @@
+// The rewrites of programs and the methods for large work: each is taken, and gives what plain loops do.
+#include <algorithm>
+#include <atomic>
+
+#include "grad/differences.hpp"
+
+using namespace weft;
+using namespace support;
+
+namespace {
+
+Verdict says(const Explanation& plan, std::string_view words) {
+    return {plan.text.find(words) != std::string::npos, plan.text};
+}
+
+Plain transposed(const Plain& x) { return oracle::transpose(x, {1, 0}); }
+
+}  // namespace
+
+TEST_CASE("costly work under a broadcast is computed once") {
+    Draw draw(1);
+    const Plain x = draw.fractions({300, 400}), column = draw.fractions({300, 1});
+    const auto a = tensor<double, 2>(x), c = tensor<double, 2>(column);
+    const Plain expected = x * oracle::map(column, [](double v) { return std::log1p(v * v); });
+    CHECK(says(explain(a * log1p(c * c)), "computed once"));
+    CHECK(always(a * log1p(c * c), expected, {1e-15}));
+    CHECK(always(sum<1>(a * log1p(c * c)), oracle::reduce(expected, {1}, oracle::sum), {.absolute = 1e-12}));
+    CHECK(always(reduce<1>(std::plus(), 0, a * log1p(c * c)), oracle::reduce(expected, {1}, oracle::sum),
+                 {.absolute = 1e-12}));
+    CHECK(array_equal(a * log1p(c * c), a * eval(log1p(c * c))));
+
+    auto in_place = a;
+    in_place *= exp(slice(in_place, all, range(0, 1)));
+    CHECK(array_equal(in_place, a * eval(exp(slice(a, all, range(0, 1))))));
+}
+
+TEMPLATE_TEST_CASE("a product with few rows reads its other factor in that one's type", "", float, float16,
+                   bfloat16, std::int8_t, std::uint8_t) {
+    Draw draw(GENERATE(Catch::Generators::range(0, 8)));
+    const Index rows = draw.one_of({1, 2, 3, 4, 7, 16}), depth = draw.one_of({257, 1030, 2051}),
+                columns = draw.one_of({201, 330});
+    const Plain left = draw.integers({rows, depth}), right = draw.integers({columns, depth}, 0, 9),
+                scales = draw.integers({columns, 1});
+    const Plain expected = oracle::matmul(left, transposed(right));
+    const auto x = tensor<float, 2>(left);
+    const auto w = tensor<TestType, 2>(right), turned = tensor<TestType, 2>(transposed(right));
+    CHECK(says(explain(matmul(x, transpose(w))), "few rows"));
+    CHECK(always(matmul(x, transpose(w)), expected));
+    CHECK(always(matmul(w, transpose(x)), transposed(expected)));
+    CHECK(always(matmul(x + 0, turned), expected));
+    CHECK(always(matmul(x, transpose(w * tensor<float, 2>(scales))), expected * transposed(scales)));
+    CHECK(
+        always(matmul(stack(x, x), stack(turned, turned)), oracle::broadcast(expected, {2, rows, columns})));
+    if constexpr (std::integral<TestType>) {
+        const auto bytes = tensor<std::int8_t, 2>(left);
+        CHECK(always(matmul(bytes, transpose(w)), expected));
+        CHECK(always(matmul(bytes, turned), expected));
+    }
+}
+
+TEST_CASE("a matrix times its own transpose is mirrored, and a transposed factor is packed") {
+    Draw draw(2);
+    const Plain values = draw.integers({211, 301}), wide = draw.integers({211, 1500});
+    auto a = tensor<double, 2>(values);
+    CHECK(says(explain(matmul(transpose(a), a)), "mirror"));
+    CHECK(always(matmul(transpose(a), a), oracle::matmul(transposed(values), values)));
+    CHECK(same(std::get<0>(grad(sum(matmul(a, transpose(a))), a)),
+               oracle::broadcast(oracle::reduce(values + values, {0}, oracle::sum), {211, 301})));
+    CHECK(always(matmul(transpose(a), tensor<double, 2>(wide)), oracle::matmul(transposed(values), wide)));
+}
+
+TEST_CASE("huge lazy values are not stored") {
+    const Array<float, 1> x(shape(50'000));
+    const auto o = outer(x, x);
+    const Array<float, 2> p(shape(100'000, 1)), q(shape(1, 10'000));
+    const auto distances = cache(abs(p - q));
+    const auto values = detail::staged<float, Shape<dyn>>(
+        detail::make_top(detail::operand_as<float>(flatten(o)), 0, 5).first);
+    for (const Explanation& plan :
+         {explain(argmax(flatten(o))), explain(logsumexp(o)), explain(bincount(cast<int>(flatten(o)), 9)),
+          explain(values), explain(mean(min<0>(distances)) + mean(min<1>(distances)))}) {
+        CAPTURE(plan.text);
+        CHECK(plan.temporary_bytes + plan.scratch_bytes < 16 << 20);
+    }
+}
+
+TEST_CASE("and what is computed from them is right") {
+    Draw draw(3);
+    const Plain values = draw.fractions({700}), many = draw.fractions({6000});
+    const auto x = tensor<double, 1>(values), y = tensor<double, 1>(many);
+    const Plain products = oracle::reshape(oracle::reshape(values, {700, 1}) * values, {700 * 700});
+    CHECK(says(explain(argmin(flatten(outer(x, x)))), "split again"));
+    CHECK(always(argmin(flatten(outer(x, x))), single(oracle::argmin(products.values))));
+    CHECK(always(flatten(outer(x, x)) + 1, products + single(1)));
+    double total = 0;
+    for (const double a : many.values) {
+        for (const double b : many.values) total += std::exp(a * b);
+    }
+    CHECK(says(explain(logsumexp(outer(y, y))), "computed again"));
+    CHECK(near(logsumexp(outer(y, y)), single(std::log(total)), {1e-10}));
+}
+
+TEMPLATE_TEST_CASE("long lines are sorted, ranked and searched", "", float, double, std::int8_t,
+                   std::uint16_t, std::int64_t) {
+    using T = TestType;
+    Draw draw(GENERATE(0, 1, 2));
+    const Index length = draw.one_of({1000, 70'001, 200'003}), k = draw.one_of({1, 7, 300});
+    auto x =
+        tensor<T, 1>(draw.integers({length}, std::is_signed_v<T> ? -120 : 0, sizeof(T) == 1 ? 120 : 60'000));
+    if constexpr (std::floating_point<T>) x(3) = x(length / 2) = std::numeric_limits<T>::quiet_NaN();
+    const Line values = plain(x).values;
+    const auto before = [&](double i, double j) {
+        const double a = values[static_cast<std::size_t>(i)], b = values[static_cast<std::size_t>(j)];
+        return a < b || (std::isnan(b) && !std::isnan(a));
+    };
+    Plain rising = counting({length}), falling = rising;
+    std::ranges::stable_sort(rising.values, before);
+    std::ranges::stable_sort(falling.values, [&](double i, double j) { return before(j, i); });
+    const Plain sorted = oracle::take(list(values), 0, rising);
+    CHECK(always(argsort(x), rising));
+    CHECK(always(sort(x), sorted));
+    CHECK(same(std::get<1>(topk(x, k)), oracle::stepped(falling, 0, 0, k)));
+    const Plain keys = draw.integers({50}, -130, 130) + single(0.5);
+    CHECK(same(searchsorted(sort(x), tensor<double, 1>(keys)), oracle::map(keys, [&](double key) {
+                   return static_cast<double>(
+                       std::ranges::count_if(values, [&](double value) { return value < key; }));
+               })));
+}
+
+TEST_CASE("sort keeps the order of zeros of either sign") {
+    CHECK(same(signbit(sort(Array<float, 1>{1, 0, -0.0F, -1, -0.0F, 0})), list({1, 0, 1, 1, 0, 0})));
+}
+
+TEST_CASE("long masks, running sums and searches for a truth") {
+    Draw draw(4);
+    const Plain values = draw.integers({413, 517});
+    const auto x = tensor<float, 2>(values);
+    Line chosen, rows, sums;
+    for (const double value : values.values) {
+        if (value > 1)
+            chosen.push_back(value), rows.push_back(std::floor(static_cast<double>(sums.size()) / 517));
+        sums.push_back(value + (sums.empty() ? 0 : sums.back()));
+    }
+    CHECK(same(compress(x > 1, x), list(chosen)));
+    CHECK(same(nonzero(x > 1)[0], list(rows)));
+    CHECK(always(cumsum(x), list(sums)));
+
+    const Array<Index, 1> numbers = arange(3'000'000);
+    for (const Index place : {0, 1'234'567, 2'999'999, 3'000'000}) {
+        CHECK(always(any_of(numbers == place), single(place < 3'000'000)));
+        CHECK(always(all_of(numbers != place), single(place >= 3'000'000)));
+    }
+    CHECK_THROWS_AS(item(any_of(take(numbers, numbers + 1) > 0)), IndexError);
+}
+
+TEST_CASE("large matrices are eliminated by blocks") {
+    const Index n = GENERATE(12, 37, 130, 301);
+    Draw draw(5);
+    const Plain matrix = draw.fractions({n, n}), x = draw.integers({n, 70});
+    auto a = tensor<double, 2>(matrix);
+    CHECK(always(solve(a, tensor<double, 2>(oracle::matmul(matrix, x))), x, {.absolute = 1e-9}));
+    CHECK(near(matmul(inverse(a), a), plain(eye(n)), {.absolute = 1e-10}));
+    CHECK(item(det(flip<0>(triu(a, 1) + 2 * eye(n)))) ==
+          std::ldexp(n / 2 % 2 == 0 ? 1 : -1, static_cast<int>(n)));
+    slice(a, n - 2) = slice(a, 1);
+    CHECK_THROWS_AS(eval(inverse(a)), ValueError);
+    CHECK_THROWS_AS(eval(inverse(a * std::complex<double>(1, 1))), ValueError);
+}
