@@ -14,9 +14,9 @@ def stripped(text):
 
 
 def is_built(source):
-    """Whether a meson.build in its folder or one above names it, with or without its suffix."""
+    """Whether a meson.build in its folder or the two above names it, with or without its suffix."""
     name = re.compile(rf"['/]{re.escape(source.stem.removesuffix('_test'))}(_test)?(\.cpp)?'")
-    scripts = (folder / "meson.build" for folder in source.parents[:2])
+    scripts = (folder / "meson.build" for folder in source.parents[:3])
     return any(script.exists() and name.search(script.read_text()) for script in scripts)
 
 
