@@ -22,7 +22,7 @@ std::recursive_mutex& planner() {
     return *mutex;
 }
 
-#define WEFT_FFTW(name) std::get<sizeof(Real) == 8 ? 1 : 0>(std::pair(fftwf_##name, fftw_##name))
+#define WEFT_FFTW(name) std::get<sizeof(Real) == 8 ? 1 : 0>(std::make_pair(fftwf_##name, fftw_##name))
 
 template <class Real>
 using TheirPlan = std::conditional_t<sizeof(Real) == 8, fftw_plan, fftwf_plan>;

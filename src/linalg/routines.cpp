@@ -19,7 +19,7 @@ namespace {
 /// The routine for `T`, which has one name for real matrices and another for complex ones.
 #define WEFT_ROUTINE(real, complex)                                                           \
     std::get<(ComplexElement<T> ? 2 : 0) + (sizeof(RealOf<T>) == 8 ? 1 : 0)>(                 \
-        std::tuple(LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, \
+        std::make_tuple(LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, \
                    LAPACKE_z##complex##_work))
 
 constexpr const char* not_finite = "the matrix has an element that is not finite";

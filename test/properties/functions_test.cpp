@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/check.hpp"
+#include "support/draw.hpp"
 
 using namespace weft;
 using namespace support;
