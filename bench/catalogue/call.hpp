@@ -46,6 +46,20 @@ weft::Tensor<T> single(T value) {
     return value;
 }
 
+template <weft::Expression X>
+std::vector<typename X::value_type> listed(const X& x) {
+    std::vector<typename X::value_type> list(static_cast<std::size_t>(x.size()));
+    weft::view(list.data(), x.shape()) = x;
+    return list;
+}
+
+template <weft::Expression X>
+auto sparse(const X& x) {
+    const auto [rows, columns] = weft::nonzero(x != 0);
+    return weft::Csr<typename X::value_type>::from_triplets(x.shape(), listed(rows), listed(columns),
+                                                            listed(weft::compress(x != 0, x)));
+}
+
 /// A copy of `x` that `update` has changed.
 auto updated(const weft::Expression auto& x, const auto& update) {
     auto copy = weft::eval(x);

@@ -9,7 +9,8 @@ TYPES = {"f": ("float32", "float"), "d": ("float64", "double"), "c": ("complex64
          "l": ("int64", "std::int64_t"), "h": ("float16", "float16")}
 
 # The operands by rank. `s` is sorted, `m` is a mask, and `i` and `j` are indices along the axis `A`.
-RANKS = {"u": 1, "v": 1, "s": 1, "i": 1, "a": 2, "b": 2, "c": 2, "m": 2, "j": 2, "p": 3, "q": 3}
+# `e` is a copy of `a`, and `g` is sparse.
+RANKS = {"u": 1, "v": 1, "s": 1, "i": 1, "a": 2, "b": 2, "c": 2, "e": 2, "g": 2, "m": 2, "j": 2, "p": 3, "q": 3}
 OWN_TYPES = {"m": ("bool", "bool"), "i": TYPES["l"], "j": TYPES["l"]}
 
 

@@ -19,11 +19,14 @@ import numpy as np
 from cases import OWN_TYPES, TYPES, cases
 
 SAMPLE = 2000
+SPARSE_SHARE = 0.02
 TOLERANCES = {"float16": 2e-2, "float32": 2e-3, "complex64": 2e-3}
 
 
 @functools.lru_cache(24)
 def operand(name, dtype, form, layout):
+    if name == "e":
+        return operand("a", dtype, form, layout).copy()
     rng = np.random.default_rng(ord(name))
     rows, columns = layout.rows, layout.columns
     shape = {"u": (rows,), "v": (columns,), "s": (rows,), "i": ((rows, columns)[layout.axis],),
@@ -40,6 +43,8 @@ def operand(name, dtype, form, layout):
             values = values + 0.8j * rng.random(shape)
         if form in ("square", "batch") and name in "ap":  # symmetric and well conditioned
             values = (values + np.swapaxes(values, -1, -2).conj()) / columns + 2 * np.eye(columns)
+        if name == "g":
+            values *= rng.random(shape) < SPARSE_SHARE
         values = values.astype(dtype)
     return np.sort(values) if name == "s" else np.asfortranarray(values) if name == "a" and layout.transposed else values
 
@@ -87,7 +92,11 @@ def numpy_call(case, inputs):
              "FFT": importlib.import_module("scipy.fft"), "copy": lambda x: np.array(x, order="C"),
              "einsum": functools.partial(np.einsum, optimize=True), "rng": np.random.default_rng(1), "updated": updated,
              "added_at": lambda x, at, values: updated(x, lambda y: np.add.at(y, at, values))}
-    return eval(f"lambda: {case.entry.numpy}", names | inputs | {"A": case.layout.axis})
+    names["csr"] = importlib.import_module("scipy.sparse").csr_array
+    arrays = {name: names["csr"](value) if name == "g" else value for name, value in inputs.items()}
+    call = eval(f"lambda: {case.entry.numpy}", names | arrays | {"A": case.layout.axis})
+    # Every contender gives a row-major result.
+    return (lambda: np.asarray(call(), order="C")) if case.layout.transposed else call
 
 
 def torch_call(case, inputs):
@@ -95,7 +104,10 @@ def torch_call(case, inputs):
     names = {"X": torch, "S": torch.special, "F": torch.nn.functional, "L": torch.linalg, "FFT": torch.fft,
              "einsum": torch.einsum, "updated": updated, "copy": lambda x: x.clone(memory_format=torch.contiguous_format)}
     tensors = {name: torch.from_numpy(value) for name, value in inputs.items()}
-    return eval(f"lambda: {case.entry.torch or case.entry.numpy}", names | tensors | {"A": case.layout.axis})
+    if "g" in tensors:
+        tensors["g"] = tensors["g"].to_sparse_csr()
+    call = eval(f"lambda: {case.entry.torch or case.entry.numpy}", names | tensors | {"A": case.layout.axis})
+    return (lambda: torch.as_tensor(call()).contiguous()) if case.layout.transposed else call
 
 
 def jax_call(case, inputs):

@@ -6,9 +6,13 @@ from pathlib import Path
 from cases import OWN_TYPES, RANKS, TYPES, cases
 
 
+def operand(case, name, number):
+    array = f"operand<{OWN_TYPES.get(name, TYPES[case.type])[1]}, {RANKS[name]}>(call, {number})"
+    return f"    [[maybe_unused]] const auto {name} = {f'sparse({array})' if name == 'g' else array};\n"
+
+
 def function(case):
-    operands = "".join(f"    [[maybe_unused]] const auto {name} = operand<{OWN_TYPES.get(name, TYPES[case.type])[1]}, "
-                       f"{RANKS[name]}>(call, {k});\n" for k, name in enumerate(case.entry.operands()))
+    operands = "".join(operand(case, name, k) for k, name in enumerate(case.entry.operands()))
     return (f'extern "C" void {case.symbol}(Call& call) {{\n'
             f"    using T [[maybe_unused]] = {TYPES[case.type][1]};\n"
             f"    [[maybe_unused]] constexpr Index A = {case.layout.axis};\n"

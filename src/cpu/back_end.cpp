@@ -44,20 +44,23 @@ Index dwarfing_bytes(const Program& program) {
                     static_cast<Index>(std::min(tuning::dwarfing_ratio * as_double(largest), 0x1p62)));
 }
 
-/// The nodes of at least `bytes` that are written out and have several readers, from the last to the first.
+/// The nodes of at least `bytes` that are held whole and have several readers, from the last to the first.
 std::vector<Index> shared_temporaries(const Plan& plan, Index bytes) {
     std::vector<Index> nodes;
     for (const Loop& loop : plan.loops) {
         for (const Step& step : loop.steps) {
             const Node& node = *step.node;
-            if (step.is_output && !node.destination && !node.finishes_first && node.readers > 1 &&
-                node.stage.result_bytes() >= bytes)
+            const Index held = step.is_output ? node.stage.result_bytes()
+                                              : step.box.part(0, node.stage.rank).product() * node.stage.size;
+            if (!node.destination && !node.finishes_first && node.readers > 1 && held >= bytes)
                 nodes.push_back(&node - plan.program.nodes.data());
         }
     }
     std::ranges::sort(nodes, std::greater());
     return nodes;
 }
+
+Index bytes_of(const Plan& plan) { return plan.shared_bytes + plan.scratch_bytes(1); }
 
 /// `plan`, or one that needs far less memory because it computes some values again.
 Plan with_less_memory(Plan plan) {
@@ -71,14 +74,14 @@ Plan with_less_memory(Plan plan) {
         if (!recompute_for_each_reader(program, nodes, bytes)) break;
         trial = make_plan(std::move(program), machine());
     }
-    return trial && trial->shared_bytes < plan.shared_bytes / 2 ? std::move(*trial) : std::move(plan);
+    return trial && bytes_of(*trial) < bytes_of(plan) / 2 ? std::move(*trial) : std::move(plan);
 }
 
 }  // namespace
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
     Plan plan = make_plan(std::move(program), machine(), fuses);
-    const bool is_large = fuses && plan.shared_bytes >= tuning::least_recomputed_bytes;
+    const bool is_large = fuses && bytes_of(plan) >= tuning::least_recomputed_bytes;
     return std::make_shared<CpuExecutable>(is_large ? with_less_memory(std::move(plan)) : std::move(plan));
 }
 

@@ -137,7 +137,8 @@ TEST_CASE("a product writes straight to its destination, and equal products are 
     const Operand a = imagined({300, 300});
     CHECK(plan_of(make_matmul(a, a)).program.size() == 1);
     CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, a))).program.size() == 2);
-    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, permuted(a, {1, 0})))).program.size() == 3);
+    CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, narrowed(a, 0, 299, 300, -1))))
+              .program.size() == 3);
 }
 
 TEST_CASE("a slice of a product computes only what it keeps") {
@@ -149,7 +150,7 @@ TEST_CASE("a slice of a product computes only what it keeps") {
 TEST_CASE("temporaries share their memory along a chain") {
     const Operand a = imagined({256, 256});
     Operand chain = a;
-    for (int step = 0; step < 20; ++step) chain = make_matmul(chain, permuted(chain, {1, 0}));
+    for (int step = 0; step < 20; ++step) chain = make_matmul(chain, chain);
     const Plan plan = plan_of(chain);
     CHECK(plan.loops.size() == 20);
     CHECK(plan.shared_bytes == 2 * 256 * 256 * 4);

@@ -142,6 +142,18 @@ struct BitNot {
     WEFT_INLINE static auto vector(auto x) { return ~x; }
 };
 
+/// `count` is under the width. Narrow lanes have no shift of their own each, so they go by each bit of it.
+template <bool Left, int Step = 1, class V>
+WEFT_INLINE V shifted_by(V x, UnsignedOf<V> count) {
+    if constexpr (sizeof(LaneOf<V>) >= 4) {
+        return Left ? x << as<V>(count) : x >> as<V>(count);
+    } else if constexpr (Step == 8 * sizeof(LaneOf<V>)) {
+        return x;
+    } else {
+        return shifted_by<Left, 2 * Step>((count & Step) == 0 ? x : Left ? x << Step : x >> Step, count);
+    }
+}
+
 // As in NumPy, a count that is negative or past the width shifts everything out.
 
 struct ShiftLeft {
@@ -154,7 +166,7 @@ struct ShiftLeft {
     WEFT_INLINE static V vector(V x, V count) {
         constexpr LaneOf<UnsignedOf<V>> last = 8 * sizeof(LaneOf<V>) - 1;
         const auto bits = as<UnsignedOf<V>>(count);
-        return bits <= last ? as<V>(as<UnsignedOf<V>>(x) << (bits & last)) : V{};
+        return bits <= last ? as<V>(shifted_by<true>(as<UnsignedOf<V>>(x), bits & last)) : V{};
     }
 };
 
@@ -168,7 +180,7 @@ struct ShiftRight {
     WEFT_INLINE static V vector(V x, V count) {
         constexpr LaneOf<UnsignedOf<V>> last = 8 * sizeof(LaneOf<V>) - 1;
         const auto bits = as<UnsignedOf<V>>(count);
-        return bits <= last ? x >> as<V>(bits & last) : as<V>(x < V{});
+        return bits <= last ? shifted_by<false>(x, bits & last) : as<V>(x < V{});
     }
 };
 

@@ -109,16 +109,21 @@ struct Power {
         const auto bits = as<BitsOf<V>>(halves);
         const BitsOf<V> simple = (halves - shifter_of<V> / 2 == magnitude(exponent)) &
                                  (magnitude(exponent) < T{least_general_power});
-        if (!any_lane(simple)) return general(base, exponent);
-
+        const BitsOf<V> is_product = simple & ((bits & 1) == 0) & (exponent >= 0);
         const V one = splat<V>(1);
-        const V square = times(base, base);
+        // Squares that are not needed could underflow, which takes Intel's processors many times as long.
+        const V square = times((bits & 12) != 0 ? base : one, (bits & 12) != 0 ? base : one);
         V result = times((bits & 2) != 0 ? base : one, (bits & 4) != 0 ? square : one);
         if (any_lane((bits & 8) != 0)) result = times(result, (bits & 8) != 0 ? times(square, square) : one);
-        const BitsOf<V> has_root = (bits & 1) != 0;
-        const BitsOf<V> is_product = simple & ~has_root & (exponent >= 0);
         if (!any_lane(~is_product)) return result;
+        return any_lane(simple) ? with_root(base, exponent, result, simple, is_product, (bits & 1) != 0)
+                                : general(base, exponent);
+    }
 
+    /// `result` is the power by the whole part of the exponent's magnitude.
+    template <class V>
+    [[gnu::noinline]] static V with_root(V base, V exponent, V result, BitsOf<V> simple, BitsOf<V> is_product,
+                                         BitsOf<V> has_root) {
         if (any_lane(has_root)) result = has_root ? times(result, square_root(base)) + 0 : result;
         const BitsOf<V> in_range =
             ((magnitude(result) >= LimitsOf<V>::min()) & is_finite(result)) | (as<BitsOf<V>>(base) == 0);

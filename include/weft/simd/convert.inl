@@ -1,5 +1,16 @@
 // Conversions between vectors of different element types. Included once per instruction set.
 
+#if WEFT_VECTOR_BYTES == 32
+/// The control of a byte shuffle that keeps the low `Kept` of each `Size` bytes. Those of the upper half go
+/// after those of the lower, and all else is 0.
+template <std::size_t Size, std::size_t Kept, std::size_t... Byte>
+WEFT_INLINE __m256i low_bytes(std::index_sequence<Byte...>) {
+    constexpr std::size_t run = 16 / Size * Kept;
+    return as<__m256i>(Vector<std::int8_t>{static_cast<std::int8_t>(
+        Byte % 16 / run == Byte / 16 ? Byte % 16 % run / Kept * Size + Byte % Kept : 0x80)...});
+}
+#endif
+
 /// Converts integer lanes to another width, wrapping.
 template <class To, class V>
 WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
@@ -32,6 +43,10 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
         } else {
             return as<Result>(is_signed ? _mm256_cvtepi8_epi64(x) : _mm256_cvtepu8_epi64(x));
         }
+    } else if constexpr (sizeof(V) == 32 && sizeof(To) < sizeof(From)) {
+        const __m256i kept = _mm256_shuffle_epi8(
+            as<__m256i>(v), low_bytes<sizeof(From), sizeof(To)>(std::make_index_sequence<32>{}));
+        return as<Result>(_mm_or_si128(_mm256_castsi256_si128(kept), _mm256_extracti128_si256(kept, 1)));
     } else
 #endif
         if constexpr (sizeof(To) > 2 * sizeof(From)) {
@@ -95,6 +110,15 @@ WEFT_INLINE Vector<To, lanes_of<V>> convert_lanes(V v) {
         return saturate<To>(v);
     } else if constexpr (sizeof(From) < 4) {
         return __builtin_convertvector(resize<std::int32_t>(v), Result);
+    } else if constexpr (std::same_as<From, std::int64_t> && vector_bytes < 64) {
+        // These processors have no such instruction. Most integers fit in the fraction of a large `double`.
+        using Doubles = Vector<double, lanes_of<V>>;
+        constexpr std::uint64_t reach = std::uint64_t{1} << 51;
+        const auto bits = as<UnsignedOf<V>>(v);
+        if (any_lane((bits + reach) >> 52 != 0)) [[unlikely]]
+            return __builtin_convertvector(v, Result);
+        const Doubles shifter = splat<Doubles>(3 * reach);
+        return __builtin_convertvector(as<Doubles>(bits + as<UnsignedOf<V>>(shifter)) - shifter, Result);
     } else {
         return __builtin_convertvector(v, Result);
     }

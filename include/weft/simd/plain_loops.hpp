@@ -16,16 +16,38 @@ struct PlainFold {
         return read<T>(values.data + row * values.stride + (values.constant ? 0 : column * Index{sizeof(T)}));
     }
 
+    /// So many totals go side by side, and hide each other's latency.
+    static constexpr Index together = 8;
+
+    /// Folds `count` values, `step` bytes apart, into each of `Count` totals, whose first values are `gap`
+    /// apart.
+    template <Index Count>
+    static void fold_into(T* totals, const Closure& fold, const std::byte* first, Index gap, Index step,
+                          Index count) {
+        T own[Count];
+        std::fill_n(own, Count, fold.identity);
+        for (; count > 0; --count, first += step) {
+            WEFT_UNROLL
+            for (Index k = 0; k < Count; ++k) own[k] = fold(own[k], read<T>(first + k * gap));
+        }
+        std::copy_n(own, Count, totals);
+    }
+
     static void along(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
+        const Rows& values = block.operands[0];
+        const Index step = values.constant ? 0 : Index{sizeof(T)};
         for (Index row = 0; row < block.rows; ++row) {
             T total = fold.identity;
-            for (Index first = 0; first < block.columns; first += longest_run) {
-                T run = fold.identity;
-                for (Index column = first; column < std::min(first + longest_run, block.columns); ++column) {
-                    run = fold(run, value_at(block, row, column));
-                }
-                total = first == 0 ? run : fold(total, run);
+            for (Index first = 0; first < block.columns;) {
+                const Index left = block.columns - first, length = std::min(left / together, longest_run);
+                const std::byte* const data = values.data + row * values.stride + first * step;
+                T runs[together];
+                length > 0 ? fold_into<together>(runs, fold, data, length * step, step, length)
+                           : fold_into<1>(runs, fold, data, 0, step, left);
+                for (Index k = 1; length > 0 && k < together; ++k) runs[0] = fold(runs[0], runs[k]);
+                total = first == 0 ? runs[0] : fold(total, runs[0]);
+                first += length > 0 ? together * length : left;
             }
             *reinterpret_cast<T*>(block.out + row * block.out_stride) = total;
         }
@@ -33,11 +55,15 @@ struct PlainFold {
 
     static void across(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
-        for (Index column = 0; column < block.columns; ++column) {
-            T total = fold.identity;
-            for (Index row = 0; row < block.rows; ++row) total = fold(total, value_at(block, row, column));
-            reinterpret_cast<T*>(block.out)[column] = total;
-        }
+        const Rows& values = block.operands[0];
+        const Index gap = values.constant ? 0 : Index{sizeof(T)};
+        T* const out = reinterpret_cast<T*>(block.out);
+        Index column = 0;
+        for (; column + together <= block.columns; column += together)
+            fold_into<together>(out + column, fold, values.data + column * gap, gap, values.stride,
+                                block.rows);
+        for (; column < block.columns; ++column)
+            fold_into<1>(out + column, fold, values.data + column * gap, 0, values.stride, block.rows);
     }
 
     static void merge(const void* closure, const Block& block) {

@@ -86,6 +86,13 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
         return is_moderate(size) | (size == 0);
     }
 
+    /// The inverse functions take 1 off a part, which may leave only the other.
+    template <class V>
+    WEFT_INLINE static BitsOf<V> is_usual_argument(Parts<V> z) {
+        if constexpr (!F::about.approximate) return is_usual(z);
+        return (is_moderate(magnitude(z.re)) | (z.re == 0)) & (is_moderate(magnitude(z.im)) | (z.im == 0));
+    }
+
     WEFT_INLINE static auto apply(auto... arguments) {
         if constexpr (requires { typename F::Target; }) {
             return F::template complex<A...>(arguments...);
@@ -98,7 +105,7 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
     WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
         auto result = apply(arguments...);
         if constexpr (guarded) {
-            auto usual = (is_usual(arguments) & ...);
+            auto usual = (is_usual_argument(arguments) & ...);
             if constexpr (ComplexElement<R>) usual &= is_usual(result);
             if (any_lane(~usual)) [[unlikely]] {
                 R mended[lanes];

@@ -135,12 +135,16 @@ inline CopyKernel copy_kernel_of(Index element_size) {
 inline void write_positions(Plane to, Index first, Index row_step, Index column_step, Index rows,
                             Index columns) {
     // Unsigned, since the step past the last position may overflow.
+    using V = Vector<std::uint64_t>;
+    constexpr Index lanes = lanes_of<V>, size = sizeof(Index);
+    const V steps =
+        lane_numbers<V>(std::make_index_sequence<lanes_of<V>>{}) * static_cast<std::uint64_t>(column_step);
+    const V leap = splat<V>(lanes_of<V> * static_cast<std::uint64_t>(column_step));
     auto start = static_cast<std::uint64_t>(first);
     for (; rows > 0; --rows, to.data += to.row_stride, start += static_cast<std::uint64_t>(row_step)) {
-        auto* const out = reinterpret_cast<std::uint64_t*>(to.data);
-        std::uint64_t position = start;
-        for (Index k = 0; k < columns; ++k, position += static_cast<std::uint64_t>(column_step)) {
-            out[k] = position;
-        }
+        V positions = start + steps;
+        Index k = 0;
+        for (; k + lanes <= columns; k += lanes, positions += leap) store(to.data + k * size, positions);
+        if (k < columns) store_first(to.data + k * size, positions, columns - k);
     }
 }

@@ -54,9 +54,21 @@ struct RunningFold {
     }
 };
 
+/// The parts of complex numbers are summed each by itself.
+template <class Real>
+void running_complex_sums(const void*, const ScanBlock& block) {
+    ScanLanes operands[] = {block.operands[0], block.operands[1]};
+    ScanBlock part{block.steps, block.lanes, operands, block.out};
+    RunningFold<Real, Add>::run(nullptr, part);
+    for (ScanLanes* const lanes : {operands, operands + 1, &part.out}) lanes->data += sizeof(Real);
+    RunningFold<Real, Add>::run(nullptr, part);
+}
+
 inline ScanLoop scan_kernel_of(ElementType type, ScanKind kind) {
     return with_element(type, [&]<class T>(T) -> ScanLoop {
-        if constexpr (std::same_as<T, Computed<Summed<T>>>)
+        if constexpr (ComplexElement<T>)
+            return kind == ScanKind::sum ? running_complex_sums<RealOf<T>> : RunningFold<T, Multiply>::run;
+        else if constexpr (std::same_as<T, Computed<Summed<T>>>)
             return kind == ScanKind::sum ? RunningFold<Wrapping<T>, Add>::run
                                          : RunningFold<Wrapping<T>, Multiply>::run;
         return nullptr;

@@ -193,10 +193,17 @@ private:
 /// Below this order, the calls of the product kernel cost more than they save.
 constexpr Index least_blocked_order = 12;
 
+/// Its frame is large, and must not be on the stack while an elimination recurses.
+template <class T>
+[[gnu::noinline]] Index apply_closed_forms(const MatrixBatch& batch, double* workspace) {
+    return SmallBatch<T>(batch, workspace).run();
+}
+
 template <class T>
 Index apply_as(const MatrixBatch& batch, double* workspace) {
     if constexpr (!ComplexElement<T>) {
-        if (batch.size > 0 && batch.size <= largest_closed_form) return SmallBatch<T>(batch, workspace).run();
+        if (batch.size > 0 && batch.size <= largest_closed_form)
+            return apply_closed_forms<T>(batch, workspace);
     }
     const bool blocked = ComplexElement<T> ||
                          (batch.size >= least_blocked_order && batch.function != MatrixFunction::adjugate);

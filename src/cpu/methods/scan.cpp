@@ -10,6 +10,8 @@ namespace {
 
 /// Lanes that are far apart each need a cache line of their own, so fewer go together.
 constexpr Index far_lanes = 4;
+/// Short lines go together until they span this much, which stays in the L1 cache.
+constexpr Index near_bytes = 4096;
 constexpr double cycles_per_sum = 3;
 constexpr double cycles_per_call = 8;
 
@@ -83,7 +85,8 @@ void run(const Stage& stage, const Work& work) {
     const Index* const strides = work.result.byte_strides;
     const PerAxis order = axes_by(outer, strides);
     const Index across = order.empty() ? axis : order[0];
-    const Index lanes = std::abs(strides[across]) > std::abs(strides[axis]) ? far_lanes : max_scan_lanes;
+    const Index gap = std::max<Index>(std::abs(strides[across]), 1);
+    const Index lanes = std::clamp(near_bytes / gap, far_lanes, max_scan_lanes);
     const PerAxis steps = with_entry(PerAxis(stage.rank, 1), across, lanes);
     auto* const operands = reinterpret_cast<ScanLanes*>(work.workspace);
     PerAxis index(stage.rank, 0);
