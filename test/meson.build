@@ -31,6 +31,7 @@ interpreted_tests = {
   'grad': files('grad/chains_test.cpp', 'grad/grad_test.cpp', 'grad/orders_test.cpp', 'grad/rules_test.cpp'),
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp'),
+  'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),
   'stage_properties': files('properties/kept_plans_test.cpp', 'properties/loops_test.cpp',

@@ -92,7 +92,7 @@ def numpy_call(case, inputs):
              "FFT": importlib.import_module("scipy.fft"), "copy": lambda x: np.array(x, order="C"),
              "einsum": functools.partial(np.einsum, optimize=True), "rng": np.random.default_rng(1), "updated": updated,
              "added_at": lambda x, at, values: updated(x, lambda y: np.add.at(y, at, values))}
-    names["csr"] = importlib.import_module("scipy.sparse").csr_array
+    names |= {"csr": importlib.import_module("scipy.sparse").csr_array, "windows": np.lib.stride_tricks.sliding_window_view}
     arrays = {name: names["csr"](value) if name == "g" else value for name, value in inputs.items()}
     call = eval(f"lambda: {case.entry.numpy}", names | arrays | {"A": case.layout.axis})
     # Every contender gives a row-major result.

@@ -17,9 +17,11 @@
 #include <weft/nodes/reshape.hpp>
 #include <weft/nodes/scan.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/attention.hpp>
 #include <weft/ops/clip.hpp>
 #include <weft/ops/complex.hpp>
 #include <weft/ops/compound.hpp>
+#include <weft/ops/convolution.hpp>
 #include <weft/ops/einsum.hpp>
 #include <weft/ops/generators.hpp>
 #include <weft/ops/indexing.hpp>

@@ -80,6 +80,8 @@ Plan with_less_memory(Plan plan) {
 }  // namespace
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
+    if (std::ranges::any_of(program.nodes, [](const Node& node) { return node.stage.is<op::Attention>(); }))
+        program.note_rewrite("a softmax that feeds a product streams over the keys, and skips masked tiles");
     Plan plan = make_plan(std::move(program), machine(), fuses);
     const bool is_large = fuses && bytes_of(plan) >= tuning::least_recomputed_bytes;
     return std::make_shared<CpuExecutable>(is_large ? with_less_memory(std::move(plan)) : std::move(plan));

@@ -8,6 +8,20 @@
 
 namespace weft::detail {
 
+namespace {
+
+std::vector<Paths> paths_to_inputs(const Stage& stage) {
+    if (!stage.has_formula()) return std::vector<Paths>(stage.inputs.size(), Passage{});
+    std::vector<Paths> paths = paths_through_formula(stage);
+    if (const auto* const attention = std::get_if<op::Attention>(&stage.operation)) {
+        paths[attention->keys] = paths[attention->queries];
+        std::fill(paths.begin() + static_cast<Index>(attention->values()), paths.end(), Passage{});
+    }
+    return paths;
+}
+
+}  // namespace
+
 Dependencies::Dependencies(const GradientRequest& request) : request_(request) {
     for (const Operand& target : request.targets) {
         if (overlaps_itself(target.source, target.extents, target.strides.begin())) {
@@ -40,6 +54,7 @@ void Dependencies::find_stages(const Source& root) {
     for (std::size_t next = first; next < vertices.size(); ++next) {
         const Stage& stage = *vertices[next].source.stage();
         for (const Input& input : stage.inputs) note(input.source);
+        for (const Input& input : stage.as_defined().inputs) note(input.source);
         for (const Source& source : stage.also_reads) note(source);
         next_generation_ = std::max(next_generation_, stage.generation + 1);
     }
@@ -63,9 +78,8 @@ std::vector<std::size_t> Dependencies::vertices_of(const Source& source, std::sp
 }
 
 void Dependencies::link(Vertex& vertex) {
-    const Stage& stage = *vertex.source.stage();
-    const std::vector<Paths> inner = stage.has_formula() ? paths_through_formula(stage)
-                                                         : std::vector<Paths>(stage.inputs.size(), Passage{});
+    const Stage& stage = vertex.source.stage()->as_defined();
+    const std::vector<Paths> inner = paths_to_inputs(stage);
     for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
         const Input& input = stage.inputs[k];
         Paths paths;

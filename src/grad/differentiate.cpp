@@ -53,7 +53,7 @@ private:
 
     void pass_through(std::size_t number) {
         const Vertex& vertex = dependencies_.vertices[number];
-        const Stage& stage = *vertex.source.stage();
+        const Stage& stage = vertex.source.stage()->as_defined();
         if (stage.extents.contains(0)) return;
         Operand result = array_of(number);
         const Operand gradient = sums_[number].take_total(result);
@@ -66,10 +66,12 @@ private:
             if (dependencies_.carries_gradient(link)) step.wanted[link.input] = true;
         }
         pull_back(step);
-        for (const auto& [input, strides, of_read] : step.reads) {
+        for (const auto& [input, strides, of_read, shift] : step.reads) {
+            Source source = stage.inputs[input].source;
+            source.offset += shift;
             for (const Vertex::Link& link :
                  std::ranges::equal_range(vertex.links, input, {}, &Vertex::Link::input)) {
-                add(link.vertex, stage.inputs[input].source, strides, of_read);
+                add(link.vertex, source, strides, of_read);
             }
         }
     }

@@ -75,6 +75,14 @@ PerAxis moving_axes(const PerAxis& extents, const PerAxis& strides) {
     return axes;
 }
 
+PerAxis axes_besides(const PerAxis& axes, const PerAxis& extents) {
+    PerAxis others;
+    for (Index axis = 0; axis < extents.size(); ++axis) {
+        if (extents[axis] > 1 && !axes.contains(axis)) others.push_back(axis);
+    }
+    return others;
+}
+
 void GradientSum::add(const Operand& array, const Source& source, const PerAxis& strides,
                       const Operand& gradient) {
     const Index offset = (first_address(source) - first_address(array.source)) / source.size;

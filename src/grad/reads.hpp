@@ -14,6 +14,9 @@ Operand summed_to(const Operand& x, const PerAxis& extents);
 /// The axes along which `extents` is above 1 and `strides` is not 0, longest stride first.
 PerAxis moving_axes(const PerAxis& extents, const PerAxis& strides);
 
+/// The other axes of `extents` that are longer than 1.
+PerAxis axes_besides(const PerAxis& axes, const PerAxis& extents);
+
 /// The gradient (cotangent) of an array, as the sum of those of all its reads.
 class GradientSum {
 public:

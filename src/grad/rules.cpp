@@ -47,15 +47,6 @@ Operand products_before(const Operand& x, Index axis) {
                      std::array{ones_of(type), delayed(x, axis), zeros_of(type)});
 }
 
-/// The other axes of `extents` that are longer than 1.
-PerAxis axes_besides(const PerAxis& axes, const PerAxis& extents) {
-    PerAxis others;
-    for (Index axis = 0; axis < extents.size(); ++axis) {
-        if (extents[axis] > 1 && !axes.contains(axis)) others.push_back(axis);
-    }
-    return others;
-}
-
 /// One call operator for each operation. The library does not compile if one is missing.
 class Rules {
 public:
@@ -116,9 +107,14 @@ public:
 
     void operator()(const op::Product&) {
         for (const std::size_t k : {0U, 1U}) {
-            if (step_.wanted[k]) factor(k);
+            if (!step_.wanted[k]) continue;
+            const Operand other = compact(input(1 - k));
+            pull_back_factor(step_, k, spread_,
+                             broadcast_operand(stage_.name, if_used(other, spread_, other.extents), space_));
         }
     }
+
+    void operator()(const op::Attention&) { pull_back_attention(step_); }
 
     void operator()(const op::SparseProduct&) {
         const auto matrix = std::static_pointer_cast<const SparseMatrix>(stage_.inputs.back().source.owner);
@@ -252,17 +248,14 @@ private:
         return joined(stage_.result_extents(), PerAxis(space_.size() - stage_.rank, 1));
     }
 
-    /// Input `k`, or an array like the result, over all the axes of the stage.
-    Operand input(std::size_t k) const { return {step_.sources[k], space_, stage_.inputs[k].strides}; }
+    Operand input(std::size_t k) const { return step_.input(k); }
+    /// An array like the result, over all the axes of the stage.
     Operand spread(const Operand& x) const {
         return {x.source, space_, joined(x.strides, PerAxis(space_.size() - stage_.rank, 0))};
     }
     Operand compact_inner(const Operand& x) const { return {x.source, kept_extents(), x.strides}; }
 
-    /// `gradient`, that of input `k`, spans these `axes` of the stage.
-    void give(std::size_t k, const PerAxis& axes, const Operand& gradient) {
-        if (step_.wanted[k]) step_.reads.push_back({k, stage_.inputs[k].strides.pick(axes), gradient});
-    }
+    void give(std::size_t k, const PerAxis& axes, const Operand& gradient) { step_.give(k, axes, gradient); }
 
     void descend(FormulaGradient& formula, Symbol gradient, Symbol value) {
         for (const auto& [k, result] : formula.pull_back(gradient, value))
@@ -279,23 +272,6 @@ private:
         return computed(
             [](Symbol met, Symbol value) { return where(met != 0 || of<fn::IsFinite>(value), value, 0); },
             meetings, x);
-    }
-
-    /// The gradient of a factor is another product over the same axes, whose result is laid out as it is.
-    void factor(std::size_t k) {
-        const Operand distinct = compact(input(1 - k));
-        const Operand other =
-            broadcast_operand(stage_.name, if_used(distinct, spread_, distinct.extents), space_);
-        PerAxis kept = moving_axes(space_, stage_.inputs[k].strides);
-        // The kernel vectorises along the last axis, which must move only one factor.
-        const auto column =
-            std::find_if(std::make_reverse_iterator(kept.end()), std::make_reverse_iterator(kept.begin()),
-                         [&](Index axis) { return other.strides[axis] == 0 || axis >= stage_.rank; });
-        if (column.base() != kept.begin()) std::rotate(column.base() - 1, column.base(), kept.end());
-        const PerAxis order = joined(kept, axes_besides(kept, space_));
-        const Operand a = permuted(spread_, order);
-        const Operand b = permuted(other, order);
-        give(k, kept, order == kept ? chained(a, b) : make_product(a, b, kept.size()));
     }
 
     Operand adjugate(const Operand& a, const Operand& cofactors) const {

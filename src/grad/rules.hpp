@@ -16,6 +16,7 @@ struct Pullback {
         std::size_t input;
         PerAxis strides;
         Operand gradient;
+        Index shift = 0;  // of the first element from the input's
     };
 
     const Stage& stage;           // which is not empty
@@ -25,8 +26,20 @@ struct Pullback {
     std::vector<bool> wanted;     // for each input
     bool& left_out;  // a `where` may have left out some of what the backward pass meets from now on
     std::vector<Read> reads{};
+
+    /// Input `k`, over all the axes of the stage.
+    Operand input(std::size_t k) const { return {sources[k], stage.extents, stage.inputs[k].strides}; }
+    /// `of_input`, the gradient of input `k`, spans these `axes` of the stage.
+    void give(std::size_t k, const PerAxis& axes, const Operand& of_input) {
+        if (wanted[k]) reads.push_back({k, stage.inputs[k].strides.pick(axes), of_input});
+    }
 };
 
 void pull_back(Pullback& step);
+
+/// The gradient of factor `k` of a product. `gradient` and the `other` factor span all its axes.
+void pull_back_factor(Pullback& step, std::size_t k, const Operand& gradient, const Operand& other);
+
+void pull_back_attention(Pullback& step);
 
 }  // namespace weft::detail

@@ -8,6 +8,9 @@ namespace weft::detail {
 /// A stage that writes out the elements of `operand`.
 std::shared_ptr<Stage> copy_stage(const Operand& operand);
 
+/// The values of `fast`, with the gradient of `plain`, which has the same ones.
+Operand defined_by(const Operand& fast, const Operand& plain);
+
 /// The elements of `operand`, in row-major order, under other `extents`.
 Operand reshaped(const Operand& operand, const PerAxis& extents);
 
@@ -16,6 +19,9 @@ Operand make_fold(FoldKind kind, const Operand& values, const PerAxis& axes, Ind
 
 /// `a` and `b` have the same extents. The sum is over their axes from `rank` on.
 Operand make_product(const Operand& a, const Operand& b, Index rank);
+
+/// `matmul(weights, values)` as one stage, if `weights` is a large softmax of a formula of a product.
+std::optional<Operand> as_attention(const Operand& weights, const Operand& values);
 
 struct Piece {
     Operand operand;

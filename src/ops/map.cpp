@@ -62,6 +62,15 @@ std::shared_ptr<Stage> copy_stage(const Operand& operand) {
     return map_stage({&copying_formula(operand.source.type), {}, operand.extents, {&input, 1}}, Role::stage);
 }
 
+Operand defined_by(const Operand& fast, const Operand& plain) {
+    std::shared_ptr<const Stage> definition = copy_stage(plain);
+    auto stage = copy_stage(fast);
+    stage->role = Role::inlined;
+    stage->serial = std::max(stage->serial, definition->serial + 1);
+    stage->definition = std::move(definition);
+    return result_of(std::move(stage));
+}
+
 Operand addressable(Operand operand) {
     return operand.source.kind == Source::Kind::positions ? result_of(copy_stage(operand))
                                                           : std::move(operand);

@@ -121,6 +121,10 @@ std::string text_of_node(const Node& node, const Arguments& arguments) {
         std::string definitions;
         const std::string text = text_of_formula(node, arguments, definitions);
         if (stage.is<op::Map>()) return text + definitions;
+        if (const auto* const attention = std::get_if<op::Attention>(&stage.operation)) {
+            return text_of(stage.name, "(", text, ", keys ", text_of_input(stage.inputs[attention->keys]),
+                           ", values ", text_of_input(stage.inputs[attention->values()]), ")", definitions);
+        }
         return text_of(name_of_fold(stage.as<op::Fold>(), stage.type), "(", text, ")", definitions);
     }
     std::string list;

@@ -93,7 +93,8 @@ void hoist_from_broadcasts(Program& program) {
     const Index count = program.size();
     std::vector<Index> order;
     for (Index node = 0; node < count; ++node) {
-        if (program[node].stage.formula.cost >= least_cost)
+        if (const Stage& stage = program[node].stage;
+            stage.formula.cost >= least_cost && !stage.is<op::Attention>())
             std::ranges::copy(hoist_from(program, node), std::back_inserter(order));
         order.push_back(node);
     }

@@ -226,6 +226,7 @@ Program Numbering::program() const {
         for (Input& input : stage.inputs) input.source = numbered(input.source, *edge++);
         stage.constants.clear();
         stage.also_reads.clear();
+        stage.definition.reset();
         if (stage.has_formula() && !stage.own_code) {
             const FormulaRef typed = stage.formula;
             stage.set_code({typed.code.begin(), typed.code.end()});

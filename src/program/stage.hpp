@@ -40,6 +40,8 @@ struct Stage {
 
     /// What counts as read for a gradient, which gives it zeros. It is never evaluated.
     std::vector<Source> also_reads;
+    /// A stage with the same values, which a gradient goes through instead. It is never evaluated.
+    std::shared_ptr<const Stage> definition;
 
     template <class Op>
     bool is() const {
@@ -51,6 +53,7 @@ struct Stage {
     }
 
     bool has_formula() const { return !formula.code.empty(); }
+    const Stage& as_defined() const { return definition ? *definition : *this; }
     bool is_copy() const { return is<op::Map>() && formula.copies(); }
     PerAxis result_extents() const { return extents.part(0, rank); }
     Index result_count() const {

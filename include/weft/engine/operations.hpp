@@ -57,6 +57,24 @@ struct ThinProduct {
     Index column;  // an axis that does not move the first
 };
 
+/// `matmul(softmax(formula), values)`, where the formula reads the product of queries and keys in place of
+/// the queries. The axes are a batch, the queries and the results of each; then the keys, the depth of the
+/// scores and the width of the values. After the values, a row of results has the greatest score and the sum
+/// of the exponentials.
+struct Attention {
+    static constexpr Index extra_results = 2;
+
+    std::size_t queries;  // the numbers of these inputs. Those of the formula come before the keys
+    std::size_t keys;
+    /// If not 0, it gives gradients instead, and the queries are a last inner axis. The result's are a batch,
+    /// parts of so many keys, and the matrices of each part: for all the queries, its keys and its values.
+    /// Four more inputs follow: the gradient, the two extra results, and the weighted mean of the weights'
+    /// gradients.
+    Index keys_in_part = 0;
+
+    std::size_t values() const { return keys + 1; }
+};
+
 /// A sparse matrix times the one input, along whose rows the inner axis runs. The last input owns it.
 struct SparseProduct {
     const SparseMatrix* matrix;
@@ -126,8 +144,8 @@ struct External {
 }  // namespace op
 
 using Operation = std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::ThinProduct,
-                               op::SparseProduct, op::Gather, op::Scatter, op::Accumulate, op::Join, op::Scan,
-                               op::Matrix, op::Sort, op::Search, op::External>;
+                               op::Attention, op::SparseProduct, op::Gather, op::Scatter, op::Accumulate,
+                               op::Join, op::Scan, op::Matrix, op::Sort, op::Search, op::External>;
 
 /// A stage of `operation` whose result has `type` and `extents`. Its axes are those and then `inner`; a
 /// tile may cut any of the former but `uncut`. Each input has one stride for each of the first axes, and

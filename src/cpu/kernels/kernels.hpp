@@ -65,6 +65,9 @@ struct ProductBlock {
     bool accumulate;
     Index batches = 1;
     Index a_batch = 0, b_batch = 0, c_batch = 0;
+    /// The depth comes this many times. `b` goes straight on, while `a` starts `a_run` after its last start.
+    Index runs = 1;
+    Index a_run = 0;
 };
 
 struct ProductKernel {
@@ -89,6 +92,29 @@ inline constexpr Index thin_columns = 4;
 struct ThinKernels {
     void (*along_depth)(const ThinBlock& block);  // the elements of a column of `b` are adjacent
     void (*along_rows)(const ThinBlock& block);   // those of a row of `b`, and of `c`, are
+};
+
+/// The queries that attention takes at a time.
+inline constexpr Index queries_in_block = 64;
+
+/// Some scores of attention. Each array has rows of `queries_in_block` elements, of which `queries` count.
+struct ScoreBlock {
+    Index keys, queries, width;
+    double scale;         // that the scores still lack
+    std::byte* scores;    // a row for each key, which becomes the weights
+    std::byte* peaks;     // one row: the greatest scores
+    std::byte* totals;    // one row: the sums of the exponentials
+    std::byte* weighted;  // `width` rows: the weighted sums of the values
+    // For gradients, in place of the last:
+    std::byte* slopes;  // a row for each key: the gradients of the weights, which become those of the scores
+    std::byte* means;   // one row: their weighted means
+};
+
+struct ScoreKernels {
+    /// Adds the block to the peaks and the totals so far, and rescales the weighted sums to the new peaks.
+    void (*weigh)(const ScoreBlock& block);
+    /// The peaks and the totals are those of all the keys.
+    void (*differentiate)(const ScoreBlock& block);
 };
 
 /// A block that also knows the position of each element among those that are reduced.
@@ -161,6 +187,7 @@ struct Kernels {
     /// That of `int16` takes pairs along the depth as its elements, and gives `int32`.
     ProductKernel (*product)(ElementType factors);
     ThinKernels (*thin_product)(ElementType a, ElementType b);
+    ScoreKernels (*scores)(ElementType type);
     FoldLoops (*fold)(ElementType values, FoldKind kind);
     /// Sums the products of two operands. Those of `int16` give `int32`.
     FoldLoops (*dot)(ElementType factors);

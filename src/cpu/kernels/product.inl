@@ -78,25 +78,28 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
     const Index a_depth = block.a_depth;
     const Index b_depth = block.b_depth;
     const Index last_lanes = start.last_lanes;
+    const Index a_gap = block.a_run - block.depth * a_depth;
     for (Index batch = 0; batch < block.batches; ++batch) {
         const std::byte* a = start.a + batch * block.a_batch;
         const std::byte* b = start.b + batch * block.b_batch;
         V totals[Rows][Vectors];
         WEFT_UNROLL
         for (Index k = 0; k < Rows * Vectors; ++k) totals[k / Vectors][k % Vectors] = V{};
-        for (Index left = block.depth; left > 0; --left, a += a_depth, b += b_depth) {
-            V columns[Vectors];
-            WEFT_UNROLL
-            for (Index v = 0; v < Vectors; ++v) {
-                columns[v] = load_columns<V>(b + v * width, Partial && v == Vectors - 1, last_lanes);
-            }
-            WEFT_UNROLL
-            for (Index row = 0; row < Rows; ++row) {
-                const V factor = splat<V>(
-                    load<LaneOf<V>>(a + row / parts * a_row + row % parts * Index{sizeof(LaneOf<V>)}));
+        for (Index runs = block.runs; runs > 0; --runs, a += a_gap) {
+            for (Index left = block.depth; left > 0; --left, a += a_depth, b += b_depth) {
+                V columns[Vectors];
                 WEFT_UNROLL
                 for (Index v = 0; v < Vectors; ++v) {
-                    totals[row][v] = Multiplier::step(totals[row][v], factor, columns[v]);
+                    columns[v] = load_columns<V>(b + v * width, Partial && v == Vectors - 1, last_lanes);
+                }
+                WEFT_UNROLL
+                for (Index row = 0; row < Rows; ++row) {
+                    const V factor = splat<V>(
+                        load<LaneOf<V>>(a + row / parts * a_row + row % parts * Index{sizeof(LaneOf<V>)}));
+                    WEFT_UNROLL
+                    for (Index v = 0; v < Vectors; ++v) {
+                        totals[row][v] = Multiplier::step(totals[row][v], factor, columns[v]);
+                    }
                 }
             }
         }

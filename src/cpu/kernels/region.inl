@@ -9,6 +9,7 @@
 #include "cpu/kernels/folds.inl"
 #include "cpu/kernels/product.inl"
 #include "cpu/kernels/thin_product.inl"
+#include "cpu/kernels/scores.inl"
 #include "cpu/kernels/sorting.inl"
 #include "cpu/kernels/scans.inl"
 #include "cpu/kernels/arg_extreme.inl"
@@ -27,6 +28,7 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .pack_strips = pack_strips,
                         .product = product_kernel_of,
                         .thin_product = thin_kernels_of,
+                        .scores = score_kernels_of,
                         .fold = stored_fold_loops,
                         .dot = dot_loops,
                         .arg_extreme = arg_extreme_loops,

@@ -1,6 +1,8 @@
 // Adds arrays into the result through strides, which may overlap.
 //
 // Each box owns a run of the result, and adds to each element in an order that does not depend on the run.
+#include <weft/functions/functions.hpp>
+
 #include "core/compensated.hpp"
 #include "cpu/methods/method.hpp"
 #include "program/overlap.hpp"
@@ -8,6 +10,8 @@
 namespace weft::detail {
 namespace {
 
+/// A shorter row does not pay for calling the vector loop.
+constexpr Index shortest_row = 16;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_addend = 20;
 
@@ -67,10 +71,9 @@ private:
                 add_compensated(*pointer_to<T>(out + i * pitch), excesses_[position + i * step],
                                 *pointer_to<T>(values + i * stride));
             }
-        } else if (pitch == sizeof(T) && stride == sizeof(T)) {
-            T* const to = pointer_to<T>(out);
-            const T* const from = pointer_to<T>(values);
-            for (Index i = 0; i < count; ++i) to[i] += from[i];
+        } else if (pitch == sizeof(T) && stride == sizeof(T) && count >= shortest_row) {
+            const Rows terms[] = {{pointer_to(out), 0, false}, {pointer_to(values), 0, false}};
+            add_(nullptr, {1, count, terms, pointer_to(out), 0, false});
         } else {
             for (Index i = 0; i < count; ++i)
                 *pointer_to<T>(out + i * pitch) += *pointer_to<T>(values + i * stride);
@@ -83,12 +86,12 @@ private:
     const Index* steps_;
     PerAxis reach_;  // of the axes after each one
     T* excesses_;    // null if errors are not tracked
+    EvalLoop add_ = function_loop(opcode_of<fn::Add>, element_type_of<T>());
 };
 
 template <class T>
 void add_all(const Stage& stage, const Work& work) {
-    for (Index k = 0; k < work.extents[0]; ++k)
-        *pointer_to<T>(work.result.address + k * work.result.byte_strides[0]) = 0;
+    std::fill_n(pointer_to<T>(work.result.address), work.extents[0], T{});
     T* const excesses = compensates(stage) ? reinterpret_cast<T*>(work.workspace) : nullptr;
     if (excesses) std::fill_n(excesses, work.extents[0], T{});
     for (std::size_t k = 0; k < work.operands.size(); k += 2) {

@@ -11,7 +11,8 @@ Graph::Graph(const Program& whole, const Machine& target)
     for (Index number = 0; number < program.size(); ++number) {
         const Node& node = program[number];
         readers_left_.push_back(node.readers);
-        if (!node.stage.has_formula() && !node.stage.is<op::ArgExtreme>() && !node.stage.is<op::Variance>())
+        if (!node.stage.is<op::Map>() && !node.stage.is<op::Fold>() && !node.stage.is<op::ArgExtreme>() &&
+            !node.stage.is<op::Variance>())
             continue;
         const auto note = [&](const Input& array) {
             const auto place = number_of(array);

@@ -25,6 +25,8 @@ constexpr Index packed_rows = 48;
 /// A left factor that is packed takes at most this much depth at a time, so that its rows fit the L1 cache.
 constexpr Index deepest_packed_left = 512;
 constexpr Index deepest_block = 2048;
+/// Runs of the depth that are this long, as in the windows of a convolution, are read where they are.
+constexpr Index shortest_run = 12;
 /// Up to this many times a block of the right factor, the left one stays packed for the next columns.
 constexpr Index blocks_of_kept_left = 4;
 /// Streaming reads this many rows side by side, which the prefetcher can still follow.
@@ -154,7 +156,8 @@ private:
     }
 
     bool needs_left_packed(const Product& product, const Work& work) const {
-        if (depth_.size() > 1) return true;
+        if (depth_.size() > 1)
+            return product.pairs || depth_.extents.back() < shortest_run || is_far_step(depth_.a.back());
         if (product.pairs) return pair_.a != work.operands[0].size;
         return right_ != RightFactor::streamed && !has_near_left_rows();
     }
@@ -212,7 +215,8 @@ private:
         chunks_ = depth_.extents;
         for (Index axis = chunks_.size(); axis-- > 0;) {
             chunks_[axis] = std::min(chunks_[axis], even_piece(chunks_[axis], room, depth_multiple));
-            room = std::max<Index>(room / chunks_[axis], 1);
+            // The kernel itself follows only two axes.
+            room = packs_a_ || axis == chunks_.size() - 1 ? std::max<Index>(room / chunks_[axis], 1) : 1;
         }
         if (streams) budget = machine().l1_bytes / 2;
         const Index fitting = std::max<Index>(budget / (chunks_.product() * element_ * strip), 1) * strip;
@@ -275,7 +279,11 @@ private:
             for (Index axis = 0; axis < index.size(); ++axis) {
                 lengths[axis] = std::min(chunks_[axis], depth_.extents[axis] - index[axis]);
             }
-            block.depth = lengths.product();
+            const Index depth = lengths.product();
+            const bool in_runs = !packs_a_ && lengths.size() > 1;
+            block.depth = in_runs ? lengths.back() : depth;
+            block.runs = in_runs ? lengths[lengths.size() - 2] : 1;
+            block.a_run = in_runs ? depth_.a[lengths.size() - 2] : 0;
             for (Index first = 0; first < columns_.extent; first += width_) {
                 block.columns = std::min(width_, columns_.extent - first);
                 const Index from = b + offset_by(index, depth_.b.begin()) + first * columns_.b;
@@ -283,7 +291,7 @@ private:
                 block.b_depth =
                     packs_b() ? std::min(strip, round_up(columns_.extent, product.kernel.lanes)) * element_
                               : depth_.b[0];
-                block.b_strip = strip * element_ * (packs_b() ? block.depth : 1);
+                block.b_strip = strip * element_ * (packs_b() ? depth : 1);
                 if (packs_b() && !packed) pack_right(product, block, lengths, buffer, from);
                 if (right_ == RightFactor::packed_whole)
                     buffer += ceil_div(block.columns, strip) * block.b_strip;
@@ -298,7 +306,7 @@ private:
                        bool is_packed = false) const {
         const Index height = packs_a_ ? packed_rows : rows_.extent;
         block.a_row = packs_a_ ? a_pitch(block.depth) : rows_.a;
-        block.a_depth = packs_a_ ? element_ : depth_.a[0];
+        block.a_depth = packs_a_ ? element_ : depth_.a.back();
         PerAxis index(same_right_.size(), 0);
         do {
             for (Index first = 0; first < rows_.extent; first += height) {
