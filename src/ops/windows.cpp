@@ -2,6 +2,7 @@
 //
 // Arrays here have the axes (batch, channels, spatial...) whatever the layout, which only changes strides.
 #include <weft/core/errors.hpp>
+#include <weft/engine/ranges.hpp>
 #include <weft/engine/windows.hpp>
 
 #include "ops/builders.hpp"
@@ -98,7 +99,7 @@ private:
             fail<ShapeError>(name_, ": the ", what, " has ", values.size(), " numbers for ", count,
                              " spatial axes");
         const PerAxis list = values.size() == 1 ? PerAxis(count, values[0]) : PerAxis(std::span(values));
-        if (std::ranges::min(list) < least)
+        if (std::ranges::min(values) < least)
             fail<ValueError>(name_, ": the ", what, " ", list, " is below ", least);
         return list;
     }
@@ -197,7 +198,7 @@ Operand make_max_pool(const Operand& x, const Spatial& window, const ConvOptions
     // As in PyTorch, the first of equal elements gets the gradient, so that goes through a gather.
     const Index rank = x.rank(), first = layout.channels_last ? 1 : first_spatial;
     const PerAxis spatial = layout.spatial_extents();
-    const Operand flat_positions{{}, joined({1, 1}, spatial), joined({0, 0}, dense_strides(spatial))};
+    const Operand flat_positions{Source(), joined({1, 1}, spatial), joined({0, 0}, dense_strides(spatial))};
     const Operand positions = layout.over(addressable(flat_positions), false, Pad::edge, lowest);
     const Operand by_tap =
         permuted(reshaped(positions, merged_extents(positions.extents, rank, layout.count)),

@@ -12,6 +12,10 @@ namespace {
 constexpr double largest_exact = 0x1p40;
 constexpr double not_constant = std::numeric_limits<double>::quiet_NaN();
 
+/// The enum does not list the functions, so a `switch` takes them as numbers.
+template <class F>
+constexpr int number_of = static_cast<int>(opcode_of<F>);
+
 Bounds truth(bool always, bool never) { return {always ? 1.0 : 0.0, never ? 0.0 : 1.0}; }
 
 /// Of a function that is monotonic in each argument.
@@ -32,36 +36,36 @@ Bounds of_finite(const Instruction& step, const Bounds& a, const Bounds& b) {
     const bool divides = b.low > 0 || b.high < 0;
     const bool is_whole = step.type < ElementType::float16;
     const bool are_equal = a.is(b.low) && b.is(a.low), are_apart = a.high < b.low || b.high < a.low;
-    switch (step.op) {
-        case opcode_of<fn::Add>: return {a.low + b.low, a.high + b.high};
-        case opcode_of<fn::Subtract>: return {a.low - b.high, a.high - b.low};
-        case opcode_of<fn::Negate>: return {-a.high, -a.low};
-        case opcode_of<fn::Multiply>: return at_corners(a, b, [](double x, double y) { return x * y; });
-        case opcode_of<fn::Divide>:
+    switch (static_cast<int>(step.op)) {
+        case number_of<fn::Add>: return {a.low + b.low, a.high + b.high};
+        case number_of<fn::Subtract>: return {a.low - b.high, a.high - b.low};
+        case number_of<fn::Negate>: return {-a.high, -a.low};
+        case number_of<fn::Multiply>: return at_corners(a, b, [](double x, double y) { return x * y; });
+        case number_of<fn::Divide>:
             return divides ? at_corners(a, b, [](double x, double y) { return x / y; }) : Bounds{};
-        case opcode_of<fn::FloorDivide>:
+        case number_of<fn::FloorDivide>:
             return divides && is_whole
                        ? at_corners(a, b, [](double x, double y) { return std::floor(x / y); })
                        : Bounds{};
-        case opcode_of<fn::Mod>:
-        case opcode_of<fn::Remainder>: return is_whole ? remainder_of(a, b) : Bounds{};
-        case opcode_of<fn::Abs>: return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
-        case opcode_of<fn::Minimum>:
-        case opcode_of<fn::LogicalAnd>: return {std::min(a.low, b.low), std::min(a.high, b.high)};
-        case opcode_of<fn::Maximum>:
-        case opcode_of<fn::LogicalOr>: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-        case opcode_of<fn::LogicalNot>: return truth(a.is(0), a.is(1));
-        case opcode_of<fn::BitAnd>:
+        case number_of<fn::Mod>:
+        case number_of<fn::Remainder>: return is_whole ? remainder_of(a, b) : Bounds{};
+        case number_of<fn::Abs>: return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
+        case number_of<fn::Minimum>:
+        case number_of<fn::LogicalAnd>: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+        case number_of<fn::Maximum>:
+        case number_of<fn::LogicalOr>: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+        case number_of<fn::LogicalNot>: return truth(a.is(0), a.is(1));
+        case number_of<fn::BitAnd>:
             return step.type == ElementType::boolean ? truth(a.is(1) && b.is(1), a.is(0) || b.is(0))
                                                      : Bounds{};
-        case opcode_of<fn::BitOr>:
+        case number_of<fn::BitOr>:
             return step.type == ElementType::boolean ? truth(a.is(1) || b.is(1), a.is(0) && b.is(0))
                                                      : Bounds{};
-        case opcode_of<fn::Less>: return truth(a.high < b.low, a.low >= b.high);
-        case opcode_of<fn::LessEqual>: return truth(a.high <= b.low, a.low > b.high);
-        case opcode_of<fn::Equal>: return truth(are_equal, are_apart);
-        case opcode_of<fn::NotEqual>: return truth(are_apart, are_equal);
-        case conversion_to(ElementType::boolean): return truth(a.low > 0 || a.high < 0, a.is(0));
+        case number_of<fn::Less>: return truth(a.high < b.low, a.low >= b.high);
+        case number_of<fn::LessEqual>: return truth(a.high <= b.low, a.low > b.high);
+        case number_of<fn::Equal>: return truth(are_equal, are_apart);
+        case number_of<fn::NotEqual>: return truth(are_apart, are_equal);
+        case number_of<fn::ConvertTo<bool>>: return truth(a.low > 0 || a.high < 0, a.is(0));
         default: return step.op == conversion_to(step.type) ? Bounds{a.low, a.high} : Bounds{};
     }
 }

@@ -11,7 +11,7 @@ struct Spatial {
     std::vector<Index> values;
 
     Spatial() = default;
-    Spatial(Index all) : values{all} {}
+    Spatial(Index common) : values{common} {}
     Spatial(std::initializer_list<Index> each) : values(each) {}
 };
 

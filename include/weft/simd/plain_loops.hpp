@@ -27,7 +27,7 @@ struct PlainFold {
         T own[Count];
         std::fill_n(own, Count, fold.identity);
         for (; count > 0; --count, first += step) {
-            WEFT_UNROLL
+#pragma GCC unroll 8
             for (Index k = 0; k < Count; ++k) own[k] = fold(own[k], read<T>(first + k * gap));
         }
         std::copy_n(own, Count, totals);
