@@ -17,8 +17,9 @@ tbb = dependency('tbb', version: '>= 2021.8', include_type: 'system')
 sleef = dependency('sleef', version: '>= 3.5', include_type: 'system')
 libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')
 highway = dependency('libhwy-contrib', version: '>= 1.0.3', include_type: 'system')
+json = dependency('nlohmann_json', version: '>= 3.11', include_type: 'system')
 threads = dependency('threads')
-library_dependencies = [boost, tbb, sleef, libzip, highway, threads]
+library_dependencies = [boost, tbb, sleef, libzip, highway, json, threads]
 headers = include_directories('include')
 
 subdir('src')

@@ -10,6 +10,7 @@
 #include <weft/grad/grad.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
+#include <weft/io/safetensors.hpp>
 #include <weft/nodes/cache.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/nodes/gather.hpp>

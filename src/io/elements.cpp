@@ -31,6 +31,8 @@ ElementTraits traits_of(ElementType type) {
 }
 
 bool holds_every_value(ElementType to, ElementType from) {
+    // The one pair in which the type with more digits has the smaller range.
+    if (to == ElementType::float16 && from == ElementType::bfloat16) return false;
     constexpr std::string_view widening = "buifc";
     const ElementTraits wide = traits_of(to);
     const ElementTraits narrow = traits_of(from);

@@ -15,7 +15,7 @@ struct ElementTraits {
 
 ElementTraits traits_of(ElementType type);
 
-/// Whether every value of `from`, a type that NumPy has, is one of `to`.
+/// Whether every value of `from` is one of `to`.
 bool holds_every_value(ElementType to, ElementType from);
 
 /// Converts as `cast` does. A complex number that becomes real loses its imaginary part.

@@ -33,6 +33,18 @@ fs::path behind_links(fs::path path) {
     return path;
 }
 
+/// Calls `read_piece(filled, count)` until `bytes` are full or the file ends, and returns how many it read.
+std::size_t fill(const std::string& context, std::span<char> bytes, const auto& read_piece) {
+    std::size_t filled = 0;
+    while (filled < bytes.size()) {
+        const ssize_t count = read_piece(filled, std::min(bytes.size() - filled, max_piece_bytes));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) fail_system(context);
+        if (count > 0) filled += static_cast<std::size_t>(count);
+    }
+    return filled;
+}
+
 }  // namespace
 
 std::string context_of(std::string_view operation, const fs::path& path) {
@@ -57,15 +69,15 @@ File::File(std::string context, const fs::path& path, int open_flags)
 File::~File() { ::close(descriptor_); }
 
 std::size_t File::read(std::span<char> bytes) const {
-    std::size_t filled = 0;
-    while (filled < bytes.size()) {
-        const ssize_t count =
-            ::read(descriptor_, &bytes[filled], std::min(bytes.size() - filled, max_piece_bytes));
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) fail_system(context_);
-        if (count > 0) filled += static_cast<std::size_t>(count);
-    }
-    return filled;
+    return fill(context_, bytes, [&](std::size_t filled, std::size_t count) {
+        return ::read(descriptor_, &bytes[filled], count);
+    });
+}
+
+std::size_t File::read_at(std::size_t offset, std::span<char> bytes) const {
+    return fill(context_, bytes, [&](std::size_t filled, std::size_t count) {
+        return ::pread(descriptor_, &bytes[filled], count, static_cast<off_t>(offset + filled));
+    });
 }
 
 void File::write(std::span<const char> bytes) const {

@@ -29,6 +29,8 @@ public:
     std::size_t size() const { return size_; }
     /// Fills `bytes` unless the file ends first, and returns how many it read.
     std::size_t read(std::span<char> bytes) const;
+    /// The same from `offset`. Threads may call it at once.
+    std::size_t read_at(std::size_t offset, std::span<char> bytes) const;
     void write(std::span<const char> bytes) const;
     /// Waits until the contents are on the disk.
     void sync() const;

@@ -38,7 +38,7 @@ FileArray read_mapped_npy(const std::filesystem::path& path, Wanted wanted) {
     if (header.type != wanted.type) {
         fail_unmappable(npy.stream, "the array holds ", name_of(header.type), ", not ", name_of(wanted.type));
     }
-    check_wanted(npy.stream.context, header, wanted);
+    check_wanted(npy.stream.context, header.type, header.extents, wanted);
     if (header.swapped) fail_unmappable(npy.stream, "the byte order is not this machine's");
     if (header.data_offset % traits_of(header.type).size != 0) {
         fail_unmappable(npy.stream, "the data at byte ", header.data_offset, " is not aligned");

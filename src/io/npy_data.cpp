@@ -27,18 +27,6 @@ std::shared_ptr<void> read_bytes(const NpyStream& stream, std::size_t count, std
 
 }  // namespace
 
-void check_wanted(const std::string& context, const NpyHeader& header, Wanted wanted) {
-    if (header.extents.size() != wanted.rank) {
-        fail<ShapeError>(context, ": the array has shape ", header.extents, ", of rank ",
-                         header.extents.size(), ", not rank ", wanted.rank);
-    }
-    if (!wanted.may_cast && !holds_every_value(wanted.type, header.type)) {
-        fail<ValueError>(context, ": the array holds ", name_of(header.type),
-                         ", not all of whose values fit in ", name_of(wanted.type),
-                         "; pass allow_cast to convert anyway");
-    }
-}
-
 PerAxis strides_in_file(const NpyHeader& header) {
     const Index rank = header.extents.size();
     PerAxis strides(rank, 0);
@@ -53,27 +41,15 @@ PerAxis strides_in_file(const NpyHeader& header) {
 
 FileArray read_array(const NpyStream& stream, std::size_t bytes_on_disk, Wanted wanted) {
     const NpyHeader header = read_header(stream);
-    check_wanted(stream.context, header, wanted);
+    check_wanted(stream.context, header.type, header.extents, wanted);
     std::shared_ptr<void> elements = read_bytes(stream, header.data_bytes, bytes_on_disk);
-
-    const std::span bytes(static_cast<char*>(elements.get()), header.data_bytes);
-    if (header.swapped) swap_bytes(header.type, bytes);
-    if (header.type == ElementType::boolean) {
-        // NumPy takes any other byte for true, where C++ allows only 1.
-        for (char& byte : bytes) byte = byte == 0 ? 0 : 1;
-    }
+    make_native(header.type, header.swapped, {static_cast<char*>(elements.get()), header.data_bytes});
     if (header.type != wanted.type) {
         const Index count = header.extents.product();
         const auto raw = std::exchange(elements, allocate(count, traits_of(wanted.type).size));
         convert_elements(header.type, raw.get(), wanted.type, elements.get(), count);
     }
     return {std::move(elements), header.extents, strides_in_file(header)};
-}
-
-std::span<const char> bytes_of(const Operand& row_major) {
-    const Source& source = row_major.source;
-    return {static_cast<const char*>(source.base) + source.offset * source.size,
-            static_cast<std::size_t>(row_major.extents.product()) * source.size};
 }
 
 }  // namespace weft::detail

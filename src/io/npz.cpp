@@ -17,7 +17,6 @@ namespace {
 constexpr std::string_view suffix = ".npy";
 /// The zip format holds the length of a name in 16 bits.
 constexpr std::size_t max_name_bytes = 0xffff - suffix.size();
-constexpr std::size_t max_names_in_message = 100;
 /// 1 January 1980, the format's first day. NumPy too gives it to every entry, so that saves are repeatable.
 constexpr zip_uint16_t first_dos_date = 1 << 5 | 1;
 
@@ -109,13 +108,7 @@ private:
         if (const auto found = places_.find(std::string(name)); found != places_.end()) {
             return found->second.index;
         }
-        const std::size_t shown = std::min(names_.size(), max_names_in_message);
-        std::string others = names_.empty() ? "none" : "";
-        for (const std::string& other : std::span(names_).first(shown)) {
-            others += text_of(others.empty() ? "'" : ", '", other, "'");
-        }
-        if (shown < names_.size()) others += text_of(" and ", names_.size() - shown, " more");
-        fail<ValueError>(context_, ": no array is named '", name, "'; it has ", others);
+        fail_missing_array(context_, name, names_);
     }
 
     std::string context_;

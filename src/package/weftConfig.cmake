@@ -33,7 +33,7 @@ endforeach()
 if(NOT weft_weft_FOUND)
   set(weft_FOUND FALSE)
   set(weft_NOT_FOUND_MESSAGE
-      "pkg-config cannot resolve weft.pc, which needs tbb.pc, sleef.pc, libhwy-contrib.pc and libzip.pc.")
+      "pkg-config cannot resolve weft.pc, which needs tbb.pc, sleef.pc, libhwy-contrib.pc, nlohmann_json.pc and libzip.pc.")
 endif()
 foreach(weft_name saved_path pc_folder pc_files package part)
   unset(weft_${weft_name})

@@ -23,5 +23,5 @@ std::string message_of(const std::function<void()>& action) {
 
 template <class Array>
 std::vector<typename Array::value_type> values_of(const Array& array) {
-    return {array.begin(), array.end()};
+    return std::vector(array.begin(), array.end());
 }

@@ -36,3 +36,22 @@ TEST_CASE("the manual's loop loads every array of an archive") {
     CHECK(weights.size() == 2);
     CHECK(weights.at("w2")(0, 1) == 4);
 }
+
+TEST_CASE("the manual's checkpoint holds what it says") {
+    const Scratch scratch;
+    Array<float, 2> w{{1, 2}, {3, 4}};
+    save_safetensors("model.safetensors", named("w", cast<bfloat16>(w)), named("b", sum<0>(w)));
+
+    const SafetensorsFile file("model.safetensors");
+    const auto wide = file.load<float, 2>("w");      // float holds every bfloat16
+    const auto mapped = file.map<bfloat16, 2>("w");  // read from disk as it is used
+
+    Parameters<float> parameters;
+    parameters.add("w", w);
+    file.load(parameters);  // overwrites w
+    save_safetensors("tuned.safetensors", {{"format", "pt"}}, parameters);
+
+    CHECK(wide(1, 0) == 3);
+    CHECK(static_cast<float>(mapped(1, 0)) == 3);
+    CHECK(SafetensorsFile("tuned.safetensors").metadata().at("format") == "pt");
+}

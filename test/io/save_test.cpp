@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <locale>
+#include <weft/io/safetensors.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 #include "expect.hpp"
@@ -158,4 +159,19 @@ TEST_CASE("a save replaces only a regular file") {
     CHECK_FAILS(save_npy("loop", a), IoError, "symbolic links");
     CHECK_FAILS(save_npy("absent/a.npy", a), IoError, "save_npy: 'absent/a.npy': No such file");
     CHECK(files_here() == 2);
+}
+
+TEST_CASE("a full disk leaves the old safetensors file whole") {
+    const Scratch scratch;
+    save_safetensors("model", named("w", Array<float, 1>{1, 2}));
+    const std::string before = contents_of("model");
+    std::string message;
+    {
+        const FileSizeLimit limit(1000);
+        message =
+            message_of<IoError>([] { save_safetensors("model", named("w", Array<float, 1>(shape(1000)))); });
+    }
+    CHECK_THAT(message, ContainsSubstring("save_safetensors: 'model'"));
+    CHECK(contents_of("model") == before);
+    CHECK(files_here() == 1);
 }

@@ -46,3 +46,9 @@ std::string npy_bytes(const std::string& dictionary, const std::string& data) {
     return std::string("\x93NUMPY\1") + '\0' + static_cast<char>(dictionary.size() & 0xff) +
            static_cast<char>(dictionary.size() >> 8) + dictionary + data;
 }
+
+std::string safetensors_bytes(const std::string& header, const std::string& data) {
+    std::string length;
+    for (int byte = 0; byte < 8; ++byte) length += static_cast<char>(header.size() >> 8 * byte);
+    return length + header + data;
+}

@@ -25,3 +25,6 @@ void write_file(const std::filesystem::path& path, const std::string& contents);
 
 /// A version 1 file with any text as its dictionary.
 std::string npy_bytes(const std::string& dictionary, const std::string& data = "");
+
+/// A safetensors file with any text as its header.
+std::string safetensors_bytes(const std::string& header, const std::string& data = "");

@@ -47,7 +47,8 @@ private:
 
 inline namespace WEFT_BUILD {
 
-/// An argument of `save_npz`. Row-major stored data is shared; anything else is evaluated now.
+/// An argument of `save_npz` or `save_safetensors`. Row-major stored data is shared; anything else is
+/// evaluated now.
 template <Expression E>
 [[nodiscard]] NamedArray named(std::string name, const E& e) {
     return {std::move(name), detail::in_row_major(e)};
