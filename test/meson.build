@@ -29,6 +29,8 @@ interpreted_tests = {
                'ops/linear_algebra_test.cpp', 'ops/math_test.cpp', 'ops/reductions_test.cpp', 'ops/views_test.cpp'),
   'values': files('values/expr_test.cpp', 'values/parameters_test.cpp', 'values/several_test.cpp'),
   'grad': files('grad/chains_test.cpp', 'grad/grad_test.cpp', 'grad/orders_test.cpp', 'grad/rules_test.cpp'),
+  'models': files('models/labels_test.cpp', 'models/layers_test.cpp', 'models/random_test.cpp',
+                  'models/scan_test.cpp'),
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp'),
   'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),

@@ -17,15 +17,18 @@
 #include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
 #include <weft/nodes/scan.hpp>
+#include <weft/ops/activations.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/attention.hpp>
 #include <weft/ops/clip.hpp>
 #include <weft/ops/complex.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/convolution.hpp>
+#include <weft/ops/dropout.hpp>
 #include <weft/ops/einsum.hpp>
 #include <weft/ops/generators.hpp>
 #include <weft/ops/indexing.hpp>
+#include <weft/ops/labels.hpp>
 #include <weft/ops/linear_algebra.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
@@ -37,6 +40,7 @@
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reductions.hpp>
 #include <weft/ops/repetition.hpp>
+#include <weft/ops/sampling.hpp>
 #include <weft/ops/sets.hpp>
 #include <weft/ops/signals.hpp>
 #include <weft/ops/slice.hpp>

@@ -40,6 +40,17 @@ Operand recurrence(const Operand& factors, const Operand& addends, Index axis) {
                      std::array{zeros_of(factors.source.type), factors, addends});
 }
 
+/// The whole gradient of each element of a scan: its own, and what comes back from the later ones. `slopes`
+/// are those of each element by the one before it.
+Operand carried_back(const Operand& gradient, const Operand& slopes, Index axis) {
+    return reversed(recurrence(delayed(reversed(slopes, axis), axis), reversed(gradient, axis), axis), axis);
+}
+
+/// Those of the user's function of a scan: by the carried value, and then by the other inputs.
+const std::vector<std::shared_ptr<const Callable>>& derivatives_of_scan(const Stage& stage) {
+    return static_cast<const Callable*>(stage.inputs.back().source.base)->derivatives;
+}
+
 /// The product of the elements before each one along `axis`.
 Operand products_before(const Operand& x, Index axis) {
     const ElementType type = x.source.type;
@@ -176,15 +187,15 @@ public:
 
     void operator()(const op::Scan& scan) {
         const Index axis = scan.axis;
-        const Operand backwards = reversed(gradient_, axis);
+        if (scan.kind == ScanKind::user) return user_scan(axis);
         if (scan.kind == ScanKind::sum) {
+            const Operand backwards = reversed(gradient_, axis);
             return give(
                 1, all_axes(),
                 reversed(make_scan(scan, stage_.name, std::array{zeros_of(stage_.type), backwards}), axis));
         }
         // A running product is a recurrence with nothing added.
-        const Operand carried =
-            reversed(recurrence(delayed(reversed(input(1), axis), axis), backwards, axis), axis);
+        const Operand carried = carried_back(gradient_, input(1), axis);
         give(1, all_axes(), chained(carried, delayed(step_.result, axis, input(0))));
         if (scan.kind == ScanKind::recurrence) give(2, all_axes(), carried);
     }
@@ -274,6 +285,23 @@ private:
             meetings, x);
     }
 
+    /// The inputs are in the order of the function's arguments, since the initial value is the first carried.
+    void user_scan(Index axis) {
+        const auto& derivatives = derivatives_of_scan(stage_);
+        const std::size_t arity = stage_.inputs.size() - 1;
+        Sketch sketch(space_);
+        std::vector<Symbol> arguments{sketch.read(delayed(step_.result, axis, input(0)))};
+        for (std::size_t k = 1; k < arity; ++k) arguments.push_back(sketch.read(input(k)));
+        const auto slope = [&](std::size_t k) { return sketch.call(derivatives[k], stage_.type, arguments); };
+        const Symbol carried = sketch.read(carried_back(gradient_, sketch.finish(slope(0)), axis));
+        for (std::size_t k = 0; k < arity; ++k) {
+            if (!step_.wanted[k]) continue;
+            const Operand gradient =
+                sketch.finish(sketch.converted(chain(carried, slope(k)), arguments[k].type));
+            give(k, all_axes(), k == 0 ? narrowed(gradient, axis, 0, 1) : gradient);
+        }
+    }
+
     Operand adjugate(const Operand& a, const Operand& cofactors) const {
         const Index row = a.rank() - 2;
         const Index order = a.extents[row];
@@ -317,7 +345,8 @@ Passage passage_of(const Stage& stage, std::size_t k) {
     if ((stage.is<op::Gather>() && k == 1) || (stage.is<op::Scatter>() && k == 0))
         return {Passage::cut, "indices"};
     const bool by_user = (stage.is<op::Fold>() && stage.as<op::Fold>().kind == FoldKind::user) ||
-                         (stage.is<op::Scan>() && stage.as<op::Scan>().kind == ScanKind::user);
+                         (stage.is<op::Scan>() && stage.as<op::Scan>().kind == ScanKind::user &&
+                          k >= derivatives_of_scan(stage).size());
     const bool lacks_rule = stage.is<op::External>() && !stage.as<op::External>().function->gradients;
     return by_user || lacks_rule ? Passage{Passage::blocked, stage.name} : Passage{};
 }

@@ -30,6 +30,14 @@ Symbol Sketch::converted(Symbol x, ElementType type) {
     return x.type == type ? x : apply(conversion_to(type), type, {x});
 }
 
+Symbol Sketch::call(std::shared_ptr<const Callable> function, ElementType type,
+                    std::span<const Symbol> arguments) {
+    Symbol list = apply(Opcode::list, ElementType::boolean, {arguments.back()});
+    for (std::size_t k = arguments.size() - 1; k-- > 0;)
+        list = apply(Opcode::list, ElementType::boolean, {arguments[k], list});
+    return call_like({Opcode::call, type, {Instruction::unused, list.value}}, std::move(function));
+}
+
 Symbol Sketch::call_like(const Instruction& call, std::shared_ptr<const Callable> function) {
     const Value object =
         builder_.read(Opcode::object, {object_source(std::move(function)), PerAxis(extents_.size(), 0)});

@@ -30,6 +30,9 @@ public:
     Symbol number(double value, ElementType type);
     Symbol apply(Opcode op, ElementType type, std::initializer_list<Symbol> arguments);
     Symbol converted(Symbol x, ElementType type);
+    /// `function` of `arguments`, which gives a `type`.
+    Symbol call(std::shared_ptr<const Callable> function, ElementType type,
+                std::span<const Symbol> arguments);
     /// `function` of the arguments of `call`, and of its type.
     Symbol call_like(const Instruction& call, std::shared_ptr<const Callable> function);
 

@@ -112,7 +112,7 @@ struct Join {
 struct Scan {
     ScanKind kind;
     Index axis;
-    ScanLoop user = nullptr;  // its function is the last input
+    ScanLoop user = nullptr;  // its function is the last input, a `Callable`
 };
 
 /// The inner axes are the rows and columns of the matrices. The right sides of `solve` are the second

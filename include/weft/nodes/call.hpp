@@ -81,8 +81,8 @@ constexpr auto elementwise(F function, X&&... xs) {
         "elementwise", std::move(function), std::forward<X>(xs)...);
 }
 
-/// `function`, for `elementwise`, with its derivative by the first argument, by the second, and so on.
-/// Each takes the same arguments as `function`, and may have derivatives of its own.
+/// `function`, for `elementwise` or `scan`, with its derivative by the first argument, by the second, and so
+/// on. Each takes the same arguments as `function`, and may have derivatives of its own.
 template <std::copy_constructible F, std::copy_constructible... Derivatives>
     requires(sizeof...(Derivatives) > 0)
 constexpr auto with_derivative(F function, Derivatives... derivatives) {

@@ -40,6 +40,18 @@ constexpr auto scan_start() {
 template <class F, class Initial, class... X>
 using Scanned = ResultOf<F, decltype(scan_start<Initial, X...>()), X...>;
 
+/// The user's function of a scan that carries a `T`. It is a `Callable`, so that a gradient finds its
+/// derivatives.
+template <class F, class T, class... Inputs>
+struct ScanStep : UserCallable<F, T, T, Inputs...> {
+    using UserCallable<F, T, T, Inputs...>::UserCallable;
+
+    static void scan(const void* callable, const ScanBlock& block) {
+        const auto& self = static_cast<const ScanStep&>(*static_cast<const Callable*>(callable));
+        scan_loop<T, T, F, Inputs...>(&self.function, block);
+    }
+};
+
 }  // namespace detail::inline WEFT_BUILD
 
 inline namespace WEFT_BUILD {
@@ -68,6 +80,7 @@ auto cumprod(const X& x) {
 
 /// Each element is `function(previous, xs...)`, in order along `Axis`, and `initial` comes before
 /// the first. That is a scalar, or broadcasts to the shape without `Axis`. Throws `ShapeError`.
+/// It has a gradient if `function` is from `with_derivative`.
 template <Index Axis, class F, ExpressionOrScalar Initial, Expression... X>
     requires(sizeof...(X) > 0 && Element<detail::Scanned<F, Initial, X...>>)
 auto scan(F function, const Initial& initial, const X&... xs) {
@@ -82,10 +95,11 @@ auto scan(F function, const Initial& initial, const X&... xs) {
     } else {
         const detail::Operand operands[] = {detail::value_operand<C>("scan", initial),
                                             detail::operand_as<detail::Computed<detail::ValueOf<X>>>(xs)...};
-        const detail::Source object = detail::object_source(std::make_shared<F>(std::move(function)));
-        constexpr detail::ScanLoop loop = detail::scan_loop<C, C, F, detail::Computed<detail::ValueOf<X>>...>;
+        using Step = detail::ScanStep<F, C, detail::Computed<detail::ValueOf<X>>...>;
+        const std::shared_ptr<const detail::Callable> step = std::make_shared<Step>(std::move(function));
+        const detail::Source object = detail::object_source(step);
         return detail::staged<T, S>(
-            detail::make_scan({detail::ScanKind::user, axis, loop}, "scan", operands, &object));
+            detail::make_scan({detail::ScanKind::user, axis, Step::scan}, "scan", operands, &object));
     }
 }
 

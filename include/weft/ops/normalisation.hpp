@@ -1,4 +1,4 @@
-// Softmax and layer norm. They are plain compositions, which the planner fuses like any other.
+// Softmax, layer norm and RMS norm. They are plain compositions, which the planner fuses like any other.
 #pragma once
 
 #include <weft/ops/reductions.hpp>
@@ -39,6 +39,14 @@ auto layer_norm(const X& x, const Gain& gain, const Bias& bias, double epsilon =
     const auto centred = detail::less_mean(input, detail::static_reduction<-1>("mean", x.shape(), keepdims));
     const auto scale = weft::cache(weft::rsqrt(weft::mean<-1>(weft::square(centred), keepdims) + epsilon));
     return centred * scale * gain + bias;
+}
+
+/// `x` over the root of its mean square along the last axis, times `gain`. Throws `ShapeError` if that does
+/// not broadcast. It is never a scalar, which would be mistaken for `epsilon`.
+template <RealExpression X, Expression Gain>
+auto rms_norm(const X& x, const Gain& gain, double epsilon = 1e-6) {
+    const auto input = weft::cache(detail::promote<detail::Floating<detail::ValueOf<X>>>(x));
+    return input * weft::cache(weft::rsqrt(weft::mean<-1>(weft::square(input), keepdims) + epsilon)) * gain;
 }
 
 }  // namespace weft::inline WEFT_BUILD

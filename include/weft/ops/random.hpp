@@ -40,6 +40,15 @@ auto words_of_seed(const Seed& seed) {
     return std::pair(seed_word(1U, mixed, 0U), seed_word(2U, mixed, 0U));
 }
 
+/// What draws from a seed of its own, so as to be independent of all else that is given the user's seed.
+enum class Stream : std::uint64_t { normal_radius = 1, normal_angle, dropout, categorical };
+
+template <class Seed>
+auto seed_of_stream(Stream stream, const Seed& seed) {
+    const auto [start, key] = words_of_seed(seed);
+    return seed_word(-static_cast<std::uint64_t>(stream), start, key);
+}
+
 template <class S, class Seed>
 auto random_words(const S& shape, const Seed& seed) {
     const auto [start, key] = words_of_seed(seed);
@@ -68,14 +77,14 @@ auto random_uniform(const S& shape, const Seed& seed) {
 template <detail::FloatingElement T = double, AnyShape S, RandomSeed Seed>
 auto random_normal(const S& shape, const Seed& seed) {
     using C = detail::Computed<T>;
-    // Box and Muller's method. Seeds of their own keep it independent of `random_uniform`.
-    const auto words = detail::words_of_seed(seed);
-    const auto fractions = [&](std::uint64_t from_end) {
+    // Box and Muller's method.
+    const auto fractions = [&](detail::Stream stream) {
         return detail::random_fractions<C, std::numeric_limits<C>::digits>(
-            shape, detail::seed_word(-from_end, words.first, words.second));
+            shape, detail::seed_of_stream(stream, seed));
     };
-    const auto radius = weft::sqrt(-2 * weft::log(1 - fractions(1)));
-    return weft::cast<T>(radius * weft::cos(fractions(2) * (2 * std::numbers::pi)));
+    const auto radius = weft::sqrt(-2 * weft::log(1 - fractions(detail::Stream::normal_radius)));
+    return weft::cast<T>(radius *
+                         weft::cos(fractions(detail::Stream::normal_angle) * (2 * std::numbers::pi)));
 }
 
 /// Uniform integers in [`low`, `high`). Throws `ValueError` if there are none, or if `T` cannot hold them.
