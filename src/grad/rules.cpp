@@ -229,7 +229,6 @@ public:
 
     void operator()(const op::External& external) {
         const Index batch_rank = stage_.rank - 1;
-        const PerAxis batch = space_.part(0, batch_rank);
         const auto axes_of = [&](std::size_t k) {
             const Index first = stage_.rank + 2 * static_cast<Index>(k);
             return joined(first_axes(batch_rank), {first, first + 1});

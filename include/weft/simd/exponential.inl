@@ -168,7 +168,7 @@ WEFT_INLINE V logarithm_of_one_plus(V x) {
     const V sum = pinned(1 + x);
     // What rounding took from the sum.
     const V lost = sum < 2 ? x - pinned(sum - 1) : 1 - pinned(sum - x);
-    const V correction = (sum > 0) & (sum < either<V>(0x1p30F, 0x1p60)) ? lost / sum : V{};
+    const V correction = ((sum > 0) & (sum < either<V>(0x1p30F, 0x1p60))) ? lost / sum : V{};
     V result;
     if constexpr (has_fma) {
         const SplitLog<V> log = split_log(sum);
