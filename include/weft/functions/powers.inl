@@ -104,7 +104,10 @@ struct Power {
     template <FloatingVector V>
     WEFT_INLINE static V vector(V base, V exponent) {
         using T = LaneOf<V>;
-        // Its low bits count halves. Of an exponent that does not change, all these tests leave the loop.
+        // The commonest powers get here what they would below, without the tests.
+        if (!any_lane(exponent != 2)) return times(base, base);
+        if (!any_lane(exponent != 3)) return times(base, times(base, base));
+        // Its low bits count halves.
         const V halves = pinned(magnitude(exponent) + shifter_of<V> / 2);
         const auto bits = as<BitsOf<V>>(halves);
         const BitsOf<V> simple = (halves - shifter_of<V> / 2 == magnitude(exponent)) &

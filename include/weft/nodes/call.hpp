@@ -51,7 +51,17 @@ struct UserCallable : Callable {
             const std::byte* const data[] = {arguments[K].data...};
             const Index steps[] = {(arguments[K].constant ? 0 : Index{sizeof(A)})...};
             T* const results = reinterpret_cast<T*>(out);
-            for (Index i = 0; i < count; ++i) results[i] = call(read<A>(data[K] + i * steps[K])...);
+            Index i = 0;
+            // With a fixed count and no aliasing, even `-O2` vectorises a simple function.
+            constexpr Index run = 16;
+            for (const bool all_move = (!arguments[K].constant && ...); all_move && i + run <= count;
+                 i += run) {
+                T values[run];
+                for (Index k = 0; k < run; ++k)
+                    values[k] = call(read<A>(data[K] + (i + k) * Index{sizeof(A)})...);
+                std::copy_n(values, run, results + i);
+            }
+            for (; i < count; ++i) results[i] = call(read<A>(data[K] + i * steps[K])...);
         }(std::index_sequence_for<A...>{});
     }
 };

@@ -56,16 +56,31 @@ bool copy_channels(Plane to, Plane from, Index rows, Index columns) {
     return true;
 }
 
+/// Copies rows of at most twice `Piece` bytes, as two pieces that may overlap.
+template <Index Piece>
+void copy_short_rows(Plane to, Plane from, Index rows, Index bytes) {
+    if constexpr (Piece > 1) {
+        if (bytes < Piece) return copy_short_rows<Piece / 2>(to, from, rows, bytes);
+    }
+    for (const Index last = bytes - Piece; rows > 0;
+         --rows, to.data += to.row_stride, from.data += from.row_stride) {
+        std::memcpy(to.data, from.data, Piece);
+        std::memcpy(to.data + last, from.data + last, Piece);
+    }
+}
+
 /// Rows that are contiguous or, with `Fill`, constant.
 template <class T, bool Fill>
 void copy_rows(Plane to, Plane from, Index rows, Index columns) {
     using V = Vector<T>;
     constexpr Index size = sizeof(T);
     constexpr Index lanes = lanes_of<V>;
+    if (!Fill && columns > 0 && columns < lanes)
+        return copy_short_rows<vector_bytes / 2>(to, from, rows, columns * size);
     for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
         const V value = splat<V>(load<T>(from.data));
         if (columns < lanes) {
-            store_first(to.data, Fill ? value : load_first<V>(from.data, columns), columns);
+            store_first(to.data, value, columns);
             continue;
         }
         const Index last = (columns - lanes) * size;
@@ -145,6 +160,8 @@ inline void write_positions(Plane to, Index first, Index row_step, Index column_
         V positions = start + steps;
         Index k = 0;
         for (; k + lanes <= columns; k += lanes, positions += leap) store(to.data + k * size, positions);
-        if (k < columns) store_first(to.data + k * size, positions, columns - k);
+        for (; k < columns; ++k)
+            store(to.data + k * size,
+                  start + static_cast<std::uint64_t>(k) * static_cast<std::uint64_t>(column_step));
     }
 }

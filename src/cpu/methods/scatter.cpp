@@ -16,8 +16,7 @@ namespace {
 constexpr Index shortest_row = 4;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_index = 4;
-/// A box that owns only some of the rows cannot predict which indices are its own.
-constexpr double cycles_per_unpredictable_index = 12;
+constexpr Index listed_addends = 64;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
@@ -145,22 +144,33 @@ private:
                           work_.operands[0].byte_strides[along_], work_.operands[1].byte_strides[along_]};
         const bool is_one_run = step.indices == 0 && step.out == sizeof(T) && step.values == sizeof(C) &&
                                 (!has_excess<Visit> || step.excess == sizeof(C));
-        for (Index left = count_; left > 0;
-             --left, at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
-                           at.values + step.values}) {
-            const Index index = *pointer_to<Index>(at.indices);
-            const auto row = from_front(index, wrap);
-            if (row - first >= owned) {
-                if (row >= static_cast<std::uint64_t>(extent) && !scatter_.skips_bad) {
+        // The box's own addends are listed first, with no branch to mispredict, and their places are fetched.
+        struct {
+            Index out, excess, values;
+        } listed[listed_addends];
+        for (Index left = count_; left > 0;) {
+            Index count = 0;
+            for (Index run = std::min(left, listed_addends); run > 0; --run, --left) {
+                const Index index = *pointer_to<Index>(at.indices);
+                const auto row = from_front(index, wrap);
+                if (row >= static_cast<std::uint64_t>(extent) && !scatter_.skips_bad) [[unlikely]]
                     fail_index(stage_.name, index, index_type, axis, extent);
-                }
-                if (step.indices == 0) return;
-                continue;
+                const bool is_own = row - first < owned;
+                const auto place = static_cast<Index>((row - first) & -std::uint64_t{is_own});
+                const Index out = at.out + place * out_pitch, excess = at.excess + place * excess_pitch;
+                if (step.indices == 0 && !is_own) return;
+                if (is_one_run)
+                    return visit_run(visit, pointer_to<T>(out), pointer_to<C>(excess), pointer_to(at.values),
+                                     left);
+                __builtin_prefetch(pointer_to(out));
+                if constexpr (has_excess<Visit>) __builtin_prefetch(pointer_to(excess));
+                listed[count] = {out, excess, at.values};
+                count += is_own;
+                at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
+                      at.values + step.values};
             }
-            T* const totals = pointer_to<T>(at.out + static_cast<Index>(row - first) * out_pitch);
-            C* const excesses = pointer_to<C>(at.excess + static_cast<Index>(row - first) * excess_pitch);
-            if (is_one_run) return visit_run(visit, totals, excesses, pointer_to(at.values), left);
-            visit(*totals, *excesses, read<C>(pointer_to(at.values)));
+            for (const auto& [out, excess, values] : std::span(listed, listed + count))
+                visit(*pointer_to<T>(out), *pointer_to<C>(excess), read<C>(pointer_to(values)));
         }
     }
 
@@ -212,8 +222,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     }
     const double zeros = scatter.in_place ? 0 : volume(box.part(0, stage.rank)) * cycles_per_zero;
     const double additions = volume(box) / as_double(std::max<Index>(extent, 1));
-    return {zeros + additions +
-            indices * (box[scatter.axis] < extent ? cycles_per_unpredictable_index : cycles_per_index)};
+    return {zeros + additions + indices * cycles_per_index};
 }
 
 Index workspace(const Stage& stage, const Work& work) {

@@ -16,8 +16,9 @@ namespace {
 constexpr Index least_shared_keys = 1 << 14;
 /// The median of so many keys is within a few percent of that of all.
 constexpr Index sample_size = 511;
-/// Up to this many, finding the place of each key by counting the lesser ones is faster than a call.
-constexpr Index most_counted_keys = 8;
+/// Up to this many, finding the place of each key by counting the lesser ones is faster than Highway, whose
+/// release 1.0.3 asks the system for a random seed at each call.
+constexpr Index most_counted_keys = 32;
 /// From this many bytes on, counting each value's occurrences is fastest.
 constexpr Index least_histogram_keys = 64;
 
@@ -27,8 +28,8 @@ void sort_by_rank(Key* keys, Index count) {
     std::copy_n(keys, count, given);
     for (Index k = 0; k < count; ++k) {
         Index place = 0;
-        for (Index other = 0; other < count; ++other)
-            place += other < k ? !(given[k] < given[other]) : given[other] < given[k];
+        for (Index other = 0; other < k; ++other) place += given[k] < given[other] ? 0 : 1;
+        for (Index other = k + 1; other < count; ++other) place += given[other] < given[k] ? 1 : 0;
         keys[place] = given[k];
     }
 }

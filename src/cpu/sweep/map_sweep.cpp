@@ -35,6 +35,7 @@ constexpr Index widest_lane = 8;
 constexpr double per_instruction = 0.5;
 constexpr double per_vector = 2;
 constexpr double per_row = 4;
+constexpr double per_partial_vector = 6;
 constexpr double per_packed_row = 3;
 constexpr double per_packed_element = 0.25;
 /// Packing once for so many rows costs nothing to speak of.
@@ -50,14 +51,17 @@ public:
             result().byte_strides[0] = result().size;
         }
         column_axes_ = 1;
-        while (worth_lengthening_rows(mapper)) ++column_axes_;
+        const bool copies_short_rows = mapper.copies && rank > 1 && !tracks[0].positions &&
+                                       tracks[0].byte_strides[0] == result().size &&
+                                       extents[0] * result().size < machine().vector_bytes;
+        while (!copies_short_rows && worth_lengthening_rows(mapper)) ++column_axes_;
         Index packed_bytes = 0;
         for (Track& track : tracks) {
             track.packed = !fits_rows(track, column_axes_);
             if (track.packed) packed_bytes += track.size;
         }
-        copies_ =
-            mapper.copies && packed_bytes > 0 && !tracks[0].positions && (!work.streaming || result().packed);
+        copies_ = copies_short_rows || (mapper.copies && packed_bytes > 0 && !tracks[0].positions &&
+                                        (!work.streaming || result().packed));
         for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
         scattered_count_ = 0;
         for (std::size_t k = 0; k < work.operands.size() && scattered_count_ < most_scattered; ++k) {
@@ -137,8 +141,8 @@ private:
         const Index lanes = machine().vector_bytes / std::min<Index>(result().size, widest_lane);
         const double step =
             per_instruction * mapper.cost + per_vector;  // in cycles for one row, as is the next
-        double saved =
-            per_row + step * (as_double(ceil_div(columns, lanes)) - as_double(columns) / as_double(lanes));
+        double saved = per_row + (columns % lanes != 0 ? per_partial_vector : 0) +
+                       step * (as_double(ceil_div(columns, lanes)) - as_double(columns) / as_double(lanes));
         for (const Track& track : tracks) {
             if (!fits_rows(track, column_axes_) || fits_rows(track, column_axes_ + 1)) continue;
             // One that no other axis moves is packed only once.
