@@ -15,7 +15,7 @@ engine_sources = files(
   'ops/indexing.cpp', 'ops/join.cpp', 'ops/labels.cpp', 'ops/map.cpp', 'ops/matrices.cpp', 'ops/pad.cpp',
   'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp', 'ops/sorting.cpp', 'ops/sparse.cpp', 'ops/windows.cpp',
   'cpu/sweep/copy_box.cpp', 'cpu/sweep/fold_sweep.cpp', 'cpu/sweep/map_sweep.cpp', 'cpu/sweep/one_block.cpp',
-  'cpu/sweep/product_sweep.cpp', 'cpu/sweep/sweep.cpp',
+  'cpu/sweep/product_sweep.cpp', 'cpu/sweep/sweep.cpp', 'cpu/sweep/window_sweep.cpp',
   'cpu/methods/accumulate.cpp', 'cpu/methods/attention.cpp', 'cpu/methods/blocked_elimination.cpp',
   'cpu/methods/elimination.cpp', 'cpu/methods/external.cpp', 'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp',
   'cpu/methods/join.cpp', 'cpu/methods/map.cpp', 'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp',

@@ -66,6 +66,25 @@ PerAxis checked_axes(const char* operation, const PerAxis& axes, std::size_t ran
     return result;
 }
 
+PerAxis undoing(const PerAxis& order) {
+    PerAxis back = order;
+    for (Index axis = 0; axis < order.size(); ++axis) back[order[axis]] = axis;
+    return back;
+}
+
+std::optional<PerAxis> order_in_memory(const Operand& array) {
+    PerAxis rising = axes_by(array.extents, array.strides.begin());
+    if (array.source.kind == Source::Kind::positions || rising.empty() || array.strides[rising[0]] == 0)
+        return std::nullopt;
+    PerAxis order = first_axes(array.rank());
+    for (Index& axis : order) {
+        if (array.extents[axis] <= 1) continue;
+        axis = rising.back();
+        rising.pop_back();
+    }
+    return order;
+}
+
 PerAxis common_extents(const char* operation, const PerAxis& a, const PerAxis& b) {
     PerAxis result = a.size() >= b.size() ? a : b;
     const PerAxis& other = a.size() >= b.size() ? b : a;

@@ -72,6 +72,12 @@ PerAxis inserted(const PerAxis& values, Index axis, Index value);
 PerAxis without(const PerAxis& values, Index axis);
 /// 0, 1, ... up to `count`.
 PerAxis first_axes(Index count);
+/// The permutation that undoes `order`.
+PerAxis undoing(const PerAxis& order);
+
+/// The axes of an array, longest stride first; those of extent 1 keep their places. Nothing if it is
+/// broadcast, or is positions.
+std::optional<PerAxis> order_in_memory(const Operand& array);
 
 /// The extents that `a` and `b` broadcast to. Throws `ShapeError`.
 PerAxis common_extents(const char* operation, const PerAxis& a, const PerAxis& b);

@@ -138,7 +138,8 @@ public:
         const PerAxis order = joined(kept, axes_besides(kept, space_));
         const Index axis = std::ranges::find(kept, stage_.rank) - kept.begin();
         const auto arranged = [&](const Operand& x) { return narrowed(permuted(x, order), axis, 0, 1); };
-        const op::Scatter scatter{.axis = axis, .skips_bad = gather.fills, .in_place = false};
+        const op::Scatter scatter{
+            .axis = axis, .skips_bad = gather.fills, .in_place = false, .few_repeats = gather.few_repeats};
         give(0, kept,
              make_scatter(scatter, stage_.name, gradient_.source.type, space_.pick(kept), arranged(input(1)),
                           arranged(spread_)));

@@ -35,6 +35,10 @@ Operand make_join(const char* name, const PerAxis& extents, std::span<const Piec
 /// `table` spans the axes of `indices`, and then the one that is indexed.
 Operand make_gather(const op::Gather& gather, const char* name, const Operand& table, const Operand& indices);
 
+/// As `take_along_axis`.
+Operand gather_along(const op::Gather& gather, const char* name, const Operand& table,
+                     const Operand& indices);
+
 /// `indices` and `values` span the axes of `result`, with extent 1 along the one that is indexed, and then
 /// the inner ones.
 Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType type, const PerAxis& result,

@@ -44,12 +44,17 @@ Operand make_take(const Operand& table, Index axis, const Operand& indices, cons
 }
 
 Operand make_take_along_axis(const Operand& table, Index axis, const Operand& indices) {
-    const char* const name = "take_along_axis";
+    return gather_along({axis, false, {}}, "take_along_axis", table, indices);
+}
+
+Operand gather_along(const op::Gather& gather, const char* name, const Operand& table,
+                     const Operand& indices) {
+    const Index axis = gather.axis;
     const PerAxis others = with_entry(table.extents, axis, 1);
     const PerAxis result = common_extents(name, others, indices.extents);
     const Operand spread{table.source, joined(result, {table.extents[axis]}),
                          joined(strides_over(name, others, table.strides, result), {table.strides[axis]})};
-    return make_gather({axis, false, {}}, name, spread, broadcast_operand(name, indices, result));
+    return make_gather(gather, name, spread, broadcast_operand(name, indices, result));
 }
 
 Operand make_scatter(const op::Scatter& scatter, const char* name, ElementType type, const PerAxis& result,

@@ -34,27 +34,14 @@ Operand make_map(const LazyRef& expression, Role role) { return result_of(map_st
 
 Operand make_factor(const LazyRef& expression) {
     const Index rank = std::ssize(expression.extents);
-    PerAxis order = first_axes(rank);
-    for (std::size_t k = 0; k < expression.operands.size(); ++k) {
-        const Operand operand = operand_of(expression, k);
-        PerAxis moving = axes_by(operand.extents, operand.strides.begin());
-        if (operand.source.kind == Source::Kind::positions || moving.empty() ||
-            operand.strides[moving[0]] == 0)
-            continue;
-        std::ranges::reverse(moving);
-        for (Index axis = 0; const Index extent : operand.extents) {
-            if (extent == 1) moving = inserted(moving, 0, axis);
-            ++axis;
-        }
-        order = moving;
-        break;
-    }
+    std::optional<PerAxis> order;
+    for (std::size_t k = 0; k < expression.operands.size() && !order; ++k)
+        order = order_in_memory(operand_of(expression, k));
+    if (!order) order = first_axes(rank);
     auto stage = new_stage(op::Map{}, "map", expression.formula->code.back().type,
-                           PerAxis(expression.extents).pick(order), rank);
-    stage->take_formula(expression, order);
-    PerAxis back(rank, 0);
-    for (Index axis = 0; axis < rank; ++axis) back[order[axis]] = axis;
-    return permuted(result_of(std::move(stage)), back);
+                           PerAxis(expression.extents).pick(*order), rank);
+    stage->take_formula(expression, *order);
+    return permuted(result_of(std::move(stage)), undoing(*order));
 }
 
 std::shared_ptr<Stage> copy_stage(const Operand& operand) {

@@ -14,12 +14,6 @@ constexpr Index first_spatial = 2;
 /// With fewer output channels in a group, the positions fill the vectors better.
 constexpr Index least_channels_as_columns = 8;
 
-PerAxis undoing(const PerAxis& order) {
-    PerAxis back = order;
-    for (Index axis = 0; axis < order.size(); ++axis) back[order[axis]] = axis;
-    return back;
-}
-
 PerAxis axes_from(Index first, Index count) { return first_axes(first + count).part(first, first + count); }
 
 /// `x`, written out with its axes in `order`.
@@ -207,8 +201,9 @@ Operand make_max_pool(const Operand& x, const Spatial& window, const ConvOptions
         make_arg_extreme(windows, true, {"max_pool", axes_between(rank, windows.rank()), false});
     const Operand chosen = make_take_along_axis(by_tap, rank, with_new_axis(taps, rank));
     const Operand taken =
-        make_take_along_axis(reshaped(x, merged_extents(x.extents, first, layout.count)), first,
-                             reshaped(chosen, merged_extents(greatest.extents, first, layout.count)));
+        gather_along({first, false, {}, layout.size.product() <= longest_run}, "max_pool",
+                     reshaped(x, merged_extents(x.extents, first, layout.count)),
+                     reshaped(chosen, merged_extents(greatest.extents, first, layout.count)));
     return defined_by(greatest, reshaped(taken, greatest.extents));
 }
 

@@ -65,7 +65,12 @@ Operand Sketch::finish(Symbol x) const {
         if (std::ranges::all_of(inputs, [&](const Input& input) { return input.strides[axis] == 0; }))
             moving[axis] = 1;
     }
-    auto stage = new_stage(op::Map{}, "map", x.type, moving, moving.size());
+    // Stored as an input is, it needs no transposition.
+    std::optional<PerAxis> order;
+    for (std::size_t k = 0; k < inputs.size() && !order; ++k)
+        order = order_in_memory({inputs[k].source, moving, inputs[k].strides});
+    if (!order) order = first_axes(moving.size());
+    auto stage = new_stage(op::Map{}, "map", x.type, moving.pick(*order), moving.size());
     stage->role = Role::inlined;
     for (Instruction& instruction : code) {
         if (instruction.op != Opcode::constant) continue;
@@ -75,8 +80,8 @@ Operand Sketch::finish(Symbol x) const {
                                 first + ceil_div(size_of(instruction.type), sizeof(Word)));
     }
     stage->set_code(std::move(code));
-    for (const Input& input : inputs) stage->add_input(input.source, input.strides);
-    return broadcast_operand("grad", result_of(std::move(stage)), extents_);
+    for (const Input& input : inputs) stage->add_input(input.source, input.strides.pick(*order));
+    return broadcast_operand("grad", permuted(result_of(std::move(stage)), undoing(*order)), extents_);
 }
 
 }  // namespace weft::detail

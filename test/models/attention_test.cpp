@@ -66,6 +66,7 @@ TEST_CASE("attention is that of plain loops, for any heads and positions") {
                                                         : product / std::sqrt(static_cast<double>(depth));
             });
         const auto e = attention(q, k, v, {.causal = causal});
+        CHECK(streams(e).passed == (queries >= 32 && keys >= 64));
         CHECK(always(e, expected, {1e-11, 1e-12}));
         CHECK(near(attention(cast<float>(q), cast<float>(k), cast<float>(v), {.causal = causal}), expected,
                    {1e-5, 1e-5}));
@@ -119,6 +120,7 @@ TEST_CASE("attention and its gradient take memory in proportion to the positions
     const auto [dq, dk, dv] = lazy_grad(sum(e * q), q, k, v);
     const Explanation plan = explain(dq + dk + dv);
     CAPTURE(plan.text);
+    CHECK(streams(dk, "attention_gradient("));
     CHECK(plan.temporary_bytes + plan.scratch_bytes <
           20 * sizeof(float) * static_cast<std::size_t>(q.size()));
 }

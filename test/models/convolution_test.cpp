@@ -122,6 +122,27 @@ TEST_CASE("convolutions and pools, and their gradients, are those of plain loops
     }
 }
 
+TEST_CASE("the extremes of small windows, and their places, heed NaN and ties") {
+    for (int seed = 0; seed < 12; ++seed) {
+        Draw draw(seed);
+        Plain values = draw.integers({6, draw.one_of({13, 40, 151})});
+        values.values.data()[draw.between(0, 70)] = not_a_number;
+        const auto x = tensor<float, 2>(values);
+        const auto windows = slice(sliding_window<0, 1>(x, {3, 2}), all, range(none, none, seed % 3 + 1));
+        const Plain taps = plain(windows);
+        CHECK(always(min<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::min)));
+        CHECK(always(max<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::max)));
+        const Plain firsts = oracle::reduce(taps, {2, 3}, oracle::argmax);
+        Plain expected = oracle::filled(values.extents, 0);
+        oracle::for_each_index(firsts.extents, [&](const Indices& at) {
+            const auto tap = static_cast<Index>(firsts.at(at));
+            ++expected.values.data()[(at[0] + tap / 2) * values.extent(1) + at[1] * (seed % 3 + 1) + tap % 2];
+        });
+        const auto pooled = max_pool(reshape(x, 1, 1, 6, -1), {3, 2}, {.stride = {1, seed % 3 + 1}});
+        CHECK(same(std::get<0>(grad(sum(pooled), x)), expected));
+    }
+}
+
 TEST_CASE("a convolution has second derivatives") {
     Draw draw(1);
     auto x = drawn<4>(draw, {2, 3, 9, 8}), w = drawn<4>(draw, {8, 3, 3, 3});

@@ -86,6 +86,7 @@ struct Gather {
     Index axis;  // of the user's table, for errors
     Flag fills;  // a bad index gives `fill`, and no error
     std::array<Word, 2> fill;
+    Flag few_repeats = false;  // no index comes so often that the sums of its gradient need care
 };
 
 /// Combines the second input with the result, along `axis` at the indices that the first holds.
@@ -94,6 +95,7 @@ struct Scatter {
     Flag skips_bad;  // an index outside [0, extent) adds nothing
     Flag in_place;   // starts from what the destination holds, and not from the identity
     ScatterKind kind = ScatterKind::sum;
+    Flag few_repeats = false;
 };
 
 /// Adds arrays into a vector of zeros through strides, which may overlap. The inputs are pairs: values,

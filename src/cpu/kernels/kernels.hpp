@@ -124,6 +124,23 @@ struct FoldBlock : Block {
     Index column_step;
 };
 
+/// Reduces each of `rows` by `columns` windows over its taps. The columns of `out` are adjacent.
+struct WindowBlock {
+    struct Windows {
+        Plane first_taps;
+        const Index* offsets;  // of each tap from the first, in bytes
+    };
+
+    Index rows, columns, taps;
+    Windows operands[2];  // a sum of products has a second
+    Plane out;
+};
+
+using WindowLoop = void (*)(const WindowBlock& block);
+
+/// The extremes give the number of the tap.
+enum class WindowFold { sum, dot, minimum, maximum, arg_minimum, arg_maximum };
+
 /// Some rows of a sparse matrix times a dense one. The columns of `out` are adjacent.
 struct SparseBlock {
     Index rows, columns;
@@ -192,6 +209,8 @@ struct Kernels {
     /// Sums the products of two operands. Those of `int16` give `int32`.
     FoldLoops (*dot)(ElementType factors);
     FoldLoops (*arg_extreme)(ElementType values, bool greatest);
+    /// Null but for `float` and `double`.
+    WindowLoop (*windows)(ElementType values, WindowFold fold);
     FoldLoops (*deviations)(ElementType values);
     /// Writes the `sort_key` of each of `count` values, with the bits of `flip` inverted, in their width.
     void (*sort_keys)(ElementType type, const void* values, void* keys, Index count, std::uint64_t flip);

@@ -13,6 +13,7 @@
 #include "cpu/kernels/sorting.inl"
 #include "cpu/kernels/scans.inl"
 #include "cpu/kernels/arg_extreme.inl"
+#include "cpu/kernels/windows.inl"
 #include "cpu/kernels/deviations.inl"
 #include "cpu/kernels/sparse.inl"
 #include "cpu/kernels/closed_forms.inl"
@@ -32,6 +33,7 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .fold = stored_fold_loops,
                         .dot = dot_loops,
                         .arg_extreme = arg_extreme_loops,
+                        .windows = window_loop_of,
                         .deviations = deviations_loops,
                         .sort_keys = sort_keys,
                         .values_of_keys = values_of_keys,

@@ -4,6 +4,7 @@
 #include "core/element_dispatch.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/methods/method.hpp"
+#include "cpu/sweep/window_sweep.hpp"
 #include "program/formulas.hpp"
 
 namespace weft::detail {
@@ -43,7 +44,15 @@ Index last_address(const Work& work) { return work.operands.empty() ? 0 : work.o
 
 void run_fold_stage(const Stage& stage, const Work& work) {
     Folder folder = fold_folder(stage, last_address(work));
-    if (stage.formula.copies()) return run_fold(folder, work);
+    if (stage.formula.copies()) {
+        const FoldKind kind = stage.as<op::Fold>().kind;
+        const WindowFold fold = kind == FoldKind::sum       ? WindowFold::sum
+                                : kind == FoldKind::minimum ? WindowFold::minimum
+                                                            : WindowFold::maximum;
+        if (kind == FoldKind::product || kind == FoldKind::user || !fold_windows(stage, fold, folder, work))
+            run_fold(folder, work);
+        return;
+    }
     if (is_compiled(stage.formula)) {
         folder.loops.along = machine().pick(stage.formula.loops->along);
         folder.loops.across = machine().pick(stage.formula.loops->across);
@@ -109,7 +118,14 @@ Method method_for<op::Fold>() {
 
 template <>
 Method method_for<op::ArgExtreme>() {
-    return folding_method<arg_extreme_folder>();
+    Method method = folding_method<arg_extreme_folder>();
+    method.run = [](const Stage& stage, const Work& work) {
+        const Folder folder = arg_extreme_folder(stage, 0);
+        const WindowFold fold =
+            stage.as<op::ArgExtreme>().greatest ? WindowFold::arg_maximum : WindowFold::arg_minimum;
+        if (!fold_windows(stage, fold, folder, work)) run_fold(folder, work);
+    };
+    return method;
 }
 
 template <>

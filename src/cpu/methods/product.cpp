@@ -1,6 +1,7 @@
 // Sums the products of two operands: by the product kernel, or as a fold if no element is used twice.
 #include "cpu/methods/method.hpp"
 #include "cpu/sweep/product_sweep.hpp"
+#include "cpu/sweep/window_sweep.hpp"
 
 namespace weft::detail {
 namespace {
@@ -71,7 +72,9 @@ template <>
 Method method_for<op::Product>() {
     return {.run =
                 [](const Stage& stage, const Work& work) {
-                    is_dot(stage) ? run_fold(dot_folder(stage), work) : run_product(product_of(stage), work);
+                    if (!is_dot(stage)) return run_product(product_of(stage), work);
+                    const Folder folder = dot_folder(stage);
+                    if (!fold_windows(stage, WindowFold::dot, folder, work)) run_fold(folder, work);
                 },
             .cost = cost,
             .workspace =

@@ -23,7 +23,7 @@ bool compensates(const Stage& stage) {
     if (stage.as<op::Scatter>().kind != ScatterKind::sum) return false;
     // Rounding to 16 bits after each addition would stall even a short sum.
     if (stage.type != computed_type(stage.type)) return true;
-    return stage.type >= ElementType::float16 &&
+    return stage.type >= ElementType::float16 && !stage.as<op::Scatter>().few_repeats &&
            volume(stage.extents.part(stage.rank, stage.extents.size())) > longest_run;
 }
 

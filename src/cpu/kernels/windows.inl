@@ -1,0 +1,123 @@
+// Reductions over small windows, which stay in registers over all the taps. Included once per instruction
+// set.
+
+template <class T, WindowFold Fold>
+struct WindowLoops {
+    using V = Vector<T>;
+    static constexpr Index lanes = lanes_of<V>, size = sizeof(T);
+    static constexpr bool gives_taps = Fold == WindowFold::arg_minimum || Fold == WindowFold::arg_maximum;
+    /// So many vectors hide the latency of each other's steps.
+    static constexpr Index together = 4;
+
+    /// How the columns of an operand lie.
+    enum class Step { none, one, two, any };
+
+    /// The second load starts one element early, so that it ends with the last one that is needed.
+    template <std::size_t... Lane>
+    WEFT_INLINE static V every_other(const std::byte* data, std::index_sequence<Lane...>) {
+        return __builtin_shufflevector(load<V>(data), load<V>(data + (lanes - 1) * size),
+                                       (2 * Lane + (2 * Lane < lanes_of<V> ? 0 : 1))...);
+    }
+
+    template <Step S>
+    WEFT_INLINE static V values(const std::byte* data, Index step, Index count) {
+        if constexpr (S == Step::none) return splat<V>(load<T>(data));
+        if constexpr (S == Step::one) return load<V>(data);
+        if constexpr (S == Step::two) return every_other(data, std::make_index_sequence<lanes_of<V>>{});
+        V result{};
+        for (Index lane = 0; lane < count; ++lane) result[lane] = load<T>(data + lane * step);
+        return result;
+    }
+
+    template <Index Count, Step A, Step B>
+    WEFT_INLINE static void fold(const WindowBlock& block, Index row, Index column, Index count) {
+        const auto& [a, b] = block.operands;
+        const Index a_step = a.first_taps.column_stride, b_step = b.first_taps.column_stride;
+        const std::byte* const a_first = a.first_taps.at<std::byte>(row, column);
+        const std::byte* const b_first = b.first_taps.at<std::byte>(row, column);
+        V totals[Count];
+        BitsOf<V> best_taps[Count] = {};
+        WEFT_UNROLL
+        for (Index k = 0; k < Count; ++k)
+            totals[k] =
+                Fold <= WindowFold::dot ? V{} : values<A>(a_first + k * lanes * a_step, a_step, count);
+        for (Index tap = 0; tap < block.taps; ++tap) {
+            WEFT_UNROLL
+            for (Index k = 0; k < Count; ++k) {
+                const V x = values<A>(a_first + a.offsets[tap] + k * lanes * a_step, a_step, count);
+                if constexpr (Fold == WindowFold::sum) totals[k] += x;
+                if constexpr (Fold == WindowFold::minimum) totals[k] = Minimum::vector(totals[k], x);
+                if constexpr (Fold == WindowFold::maximum) totals[k] = Maximum::vector(totals[k], x);
+                if constexpr (Fold == WindowFold::dot) {
+                    const V y = values<B>(b_first + b.offsets[tap] + k * lanes * b_step, b_step, count);
+                    totals[k] = multiply_add(x, y, totals[k]);
+                }
+                if constexpr (gives_taps) {
+                    const auto better = ArgExtreme<T, Fold == WindowFold::arg_maximum>::beats(x, totals[k]);
+                    totals[k] = better ? x : totals[k];
+                    best_taps[k] = better ? splat<BitsOf<V>>(static_cast<std::int32_t>(tap)) : best_taps[k];
+                }
+            }
+        }
+        WEFT_UNROLL
+        for (Index k = 0; k < Count; ++k) {
+            if constexpr (gives_taps) {
+                for (Index lane = 0; lane < count; ++lane)
+                    block.out.at<Index>(row, column)[k * lanes + lane] = best_taps[k][lane];
+            } else {
+                T* const out = block.out.at<T>(row, column) + k * lanes;
+                count == lanes ? store(out, totals[k]) : store_first(out, totals[k], count);
+            }
+        }
+    }
+
+    template <Step A, Step B>
+    static void rows(const WindowBlock& given) {
+        const WindowBlock block = given;  // a copy, which no store can change
+        constexpr Index count = A == Step::any ? 1 : together;
+        for (Index row = 0; row < block.rows; ++row) {
+            Index column = 0;
+            for (; column + count * lanes <= block.columns; column += count * lanes)
+                fold<count, A, B>(block, row, column, lanes);
+            // The last vector goes over some columns again.
+            for (; column < block.columns; column += lanes)
+                fold<1, A, B>(block, row, std::max<Index>(std::min(column, block.columns - lanes), 0),
+                              A == Step::any ? std::min(lanes, block.columns) : lanes);
+        }
+    }
+
+    template <Step B>
+    static void run_with(const WindowBlock& block) {
+        const Index step = block.operands[0].first_taps.column_stride;
+        (step == size       ? rows<Step::one, B>
+         : step == 2 * size ? rows<Step::two, B>
+                            : rows<Step::any, Step::any>)(block);
+    }
+
+    static void run(const WindowBlock& block) {
+        const Index step = block.operands[1].first_taps.column_stride;
+        if (block.columns < lanes || (step != 0 && step != size)) return rows<Step::any, Step::any>(block);
+        if constexpr (Fold == WindowFold::dot) {
+            if (step != 0) return run_with<Step::one>(block);
+        }
+        run_with<Step::none>(block);
+    }
+};
+
+template <class T>
+WindowLoop window_loop_for(WindowFold fold) {
+    using enum WindowFold;
+    switch (fold) {
+        case sum: return WindowLoops<T, sum>::run;
+        case dot: return WindowLoops<T, dot>::run;
+        case minimum: return WindowLoops<T, minimum>::run;
+        case maximum: return WindowLoops<T, maximum>::run;
+        case arg_minimum: return WindowLoops<T, arg_minimum>::run;
+        default: return WindowLoops<T, arg_maximum>::run;
+    }
+}
+
+inline WindowLoop window_loop_of(ElementType values, WindowFold fold) {
+    if (values == ElementType::float32) return window_loop_for<float>(fold);
+    return values == ElementType::float64 ? window_loop_for<double>(fold) : nullptr;
+}

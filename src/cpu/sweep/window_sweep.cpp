@@ -1,0 +1,65 @@
+// Reduces small windows, whose rows are too short for the blocks of a fold, by a list of their taps.
+#include "cpu/sweep/window_sweep.hpp"
+
+namespace weft::detail {
+namespace {
+
+constexpr Index most_taps = 64;
+/// With fewer results in a row, most lanes would be idle.
+constexpr Index least_columns = 4;
+
+/// Whether the reduced axes of `operand` are one run, which a fold takes in one block.
+bool is_one_run(const Placed& operand, const PerAxis& extents, Index first) {
+    Index run = 0;
+    for (Index axis = extents.size(); axis-- > first;) {
+        if (extents[axis] == 1) continue;
+        if (run != 0 && operand.byte_strides[axis] != run) return false;
+        run = operand.byte_strides[axis] * extents[axis];
+    }
+    return true;
+}
+
+}  // namespace
+
+bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, const Work& work) {
+    if (work.extents.size() < stage.rank + 2 || work.partial || work.operands[0].positions) return false;
+    const PerAxis kept = work.extents.part(0, stage.rank),
+                  window = work.extents.part(stage.rank, work.extents.size());
+    const PerAxis order = axes_by(kept, work.result.byte_strides);
+    const WindowLoop loop = kernels().windows(stage.inputs[0].source.type, fold);
+    if (!loop || volume(window) > most_taps || window.contains(0) ||
+        window != stage.extents.part(stage.rank, work.extents.size()) || order.empty() ||
+        kept[order[0]] < least_columns || work.result.byte_strides[order[0]] != stage.size ||
+        is_one_run(work.operands[0], work.extents, stage.rank))
+        return false;
+
+    const Index column = order[0], row = order.size() > 1 ? order[1] : column;
+    const std::size_t operands = fold == WindowFold::dot ? 2 : 1;
+    // The kernel lets only its first operand have any step.
+    const std::size_t first = operands == 2 && work.operands[0].byte_strides[column] == 0 ? 1 : 0;
+    Index offsets[2][most_taps];
+    WindowBlock block{row == column ? 1 : kept[row], kept[column], 0, {}, {}};
+    PerAxis tap(window.size(), 0);
+    do {
+        for (std::size_t k = 0; k < operands; ++k)
+            offsets[k][block.taps] = offset_by(tap, work.operands[k].byte_strides + stage.rank);
+        ++block.taps;
+    } while (advance(tap, window));
+
+    const PerAxis outer = with_entry(with_entry(kept, row, 1), column, 1);
+    PerAxis index(kept.size(), 0);
+    do {
+        const auto plane = [&](const Placed& array) {
+            return Plane{pointer_to(array.at(index)), array.byte_strides[row], array.byte_strides[column]};
+        };
+        for (std::size_t k = 0; k < operands; ++k)
+            block.operands[k ^ first] = {plane(work.operands[k]), offsets[k]};
+        block.out = plane(work.result);
+        loop(block);
+        for (Index k = 0; k < block.rows && folder.divisor != 1; ++k)
+            folder.finish(block.out.at<std::byte>(k, 0), block.columns);
+    } while (advance(index, outer));
+    return true;
+}
+
+}  // namespace weft::detail
