@@ -22,7 +22,7 @@ struct Counted {
     }
 };
 
-auto attention(const auto& queries, const auto& keys, const auto& values) {
+auto attended(const auto& queries, const auto& keys, const auto& values) {
     return matmul(softmax<-1>(matmul(queries, matrix_transpose(keys)) * 0.125F), values);
 }
 
@@ -92,7 +92,7 @@ TEST_CASE("normalisations are one loop, also as a user writes them") {
 TEST_CASE("attention is one loop, with a mask or another function in place of softmax too") {
     const auto q = blank(12, 512, 64);
     const auto scores = matmul(q, matrix_transpose(blank(12, 512, 64)));
-    CHECK(is_one_loop(attention(q, q, q)));
+    CHECK(is_one_loop(attended(q, q, q)));
     CHECK(is_one_loop(matmul(softmax<-1>(where(tril(ones<bool>(shape(512, 512))), scores, -1e30F)), q)));
     CHECK(is_one_loop(matmul(relu(scores) / sum<-1>(relu(scores), keepdims), q)));
 }
@@ -101,7 +101,7 @@ TEST_CASE("attention needs no memory that grows with the square of its positions
     const auto bytes_for = [](Index positions) {
         const ThreadLimit limit(2);
         const auto q = blank(positions, 64);
-        const Explanation plan = explain(attention(q, q, q));
+        const Explanation plan = explain(attended(q, q, q));
         return plan.temporary_bytes + plan.scratch_bytes;
     };
     CHECK(bytes_for(8192) < sizeof(float) * 8192 * 8192 / 8);
