@@ -39,12 +39,20 @@ weft_dep = declare_dependency(link_with: weft_library, include_directories: head
                               dependencies: boost.as_system())
 meson.override_dependency('weft', weft_dep)
 
+# Meson's own dependency('mpi') looks only for Open MPI in release 1.0.
+mpi = dependency(get_option('mpi_packages'), include_type: 'system', required: get_option('mpi'))
+# Without these, <mpi.h> brings in the old C++ bindings, which need a library of their own.
+mpi_args = ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX']
+
 # Each optional part is a library of its own, so that a program which uses none links none.
 part_needs = {
   'linalg': [dependency('lapacke', include_type: 'system', required: get_option('linalg'))],
   'fft': [dependency('fftw3', version: '>= 3.3', include_type: 'system', required: get_option('fft')),
           dependency('fftw3f', version: '>= 3.3', include_type: 'system', required: get_option('fft'))],
+  'mpi': [mpi],
 }
+# What a part's header needs, and so its users too.
+part_interfaces = {'mpi': declare_dependency(compile_args: mpi_args, dependencies: mpi)}
 part_libraries = {}
 parts = {}
 foreach name, needs : part_needs
@@ -53,11 +61,12 @@ foreach name, needs : part_needs
     found = found and need.found()
   endforeach
   if found
+    interface = part_interfaces.get(name, [])
     part_libraries += {name: library('weft-' + name, part_sources[name], cpp_args: library_args,
                                      gnu_symbol_visibility: 'inlineshidden', include_directories: source_headers,
-                                     dependencies: [weft_dep, needs, threads], version: meson.project_version(),
-                                     soversion: soversion, install: true)}
-    parts += {name: declare_dependency(link_with: part_libraries[name], dependencies: weft_dep)}
+                                     dependencies: [weft_dep, needs, interface, threads],
+                                     version: meson.project_version(), soversion: soversion, install: true)}
+    parts += {name: declare_dependency(link_with: part_libraries[name], dependencies: [weft_dep, interface])}
     meson.override_dependency('weft-' + name, parts[name])
   endif
 endforeach
@@ -75,6 +84,20 @@ if not meson.is_subproject()
       message('The tests are left out, because they need Catch2 and NumPy')
       numpy_python = disabler()  # drops the examples' comparisons with NumPy
     endif
+  endif
+  if 'mpi' in parts
+    mpiexec = find_program('mpiexec', required: get_option('tests') and get_option('require_tests'))
+    process_counts = ['1', '2', '3', '5']
+    # For more processes than cores, in a container: as root, with no network and no right to trace.
+    mpi_environment = {
+      'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
+      'OMPI_MCA_rmaps_base_oversubscribe': '1', 'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+      'OMPI_MCA_hwloc_base_binding_policy': 'none', 'OMPI_MCA_mpi_yield_when_idle': '1',
+      'OMPI_MCA_pml': 'ob1', 'OMPI_MCA_btl': 'self,vader', 'OMPI_MCA_btl_vader_single_copy_mechanism': 'none',
+      'OMPI_MCA_oob_tcp_if_include': 'lo',
+      'HYDRA_LAUNCHER': 'fork', 'HYDRA_IFACE': 'lo', 'UCX_TLS': 'self,posix',  # these three are for MPICH
+      'ASAN_OPTIONS': 'detect_leaks=0',  # MPI's own
+    }
   endif
   if get_option('examples')
     subdir('docs/examples')

@@ -22,6 +22,7 @@ PEERS = {
     "ttc": (),
     "cliffs": ("loops",),
     "threads": ("one-thread",),
+    "mpi": ("one-process",),
     "compile": ("Eigen", "forward"),
     "encoder": ("NumPy", "PyTorch"),
     "gradients": ("PyTorch",),
@@ -48,6 +49,10 @@ AVX2_CAPS = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR",
 }
+# Open MPI's processes stay on the cores that run.py has chosen, also as root and where cores have two threads.
+MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
+                "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo"}
 # A cap that was left in the environment would hold back one contender.
 INHERITED = {name: value for name, value in os.environ.items() if name not in AVX2_CAPS}
 CXX = shlex.split(os.environ.get("CXX", "c++"))
@@ -60,6 +65,7 @@ def succeeds(*command):
 class Contenders:
     def __init__(self, build, isa, threads):
         self.build = build
+        self.threads = threads
         self.folder = build / "peers"
         self.folder.mkdir(exist_ok=True)
         self.table = self.folder / "workloads.txt"
@@ -108,6 +114,8 @@ class Contenders:
         settings = {"WEFT_BENCH_SECONDS": "0.01"} if group == "cliffs" else {}
         if group == "compile":
             yield from self.compile_times(contender, workloads)
+        elif group == "mpi":
+            yield from self.mpi_times(contender, workloads)
         elif contender in ("Weft", "one-thread", "-O2"):
             settings |= {"WEFT_NUM_THREADS": "1"} if contender == "one-thread" else {}
             # A process each, so that the peak memory is the workload's own.
@@ -136,6 +144,16 @@ class Contenders:
                     self.target(f"docs/examples/{workload.kind}"), "--time"]
         program = "weft_bench_O0" if (contender, workload.group) == ("Weft", "unoptimised") else "weft_bench"
         return [self.target(f"bench/{program}"), f"--benchmark_filter=^{workload.name}$"]
+
+    def mpi_times(self, contender, workloads):
+        """Weft has a process for each thread. The peer of a stencil is one process with all the threads."""
+        program = self.target("bench/weft_bench_mpi")
+        for name, _, kind, _, sizes, _ in workloads:
+            if contender == "Weft":
+                yield from self.lines(["mpiexec", "-n", str(self.threads), program, name, kind, *map(str, sizes)],
+                                      MPI_SETTINGS | {"WEFT_NUM_THREADS": "1"})
+            elif kind == "laplacian":
+                yield from self.lines(["mpiexec", "-n", "1", program, name, contender, *map(str, sizes)], MPI_SETTINGS)
 
     def native(self, peer, group):
         """Builds a C++ peer, by way of ccache if that is installed."""

@@ -10,6 +10,10 @@ executable('weft_bench', suite, 'programs.cpp', 'statements.cpp', 'values.cpp',
            link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
 executable('weft_bench_O0', suite, link_with: harness, dependencies: weft_dep, build_by_default: false,
            override_options: ['optimization=0'])
+if 'mpi' in parts
+  executable('weft_bench_mpi', 'mpi.cpp', dependencies: parts['mpi'], build_by_default: false,
+             override_options: ['optimization=2'])
+endif
 
 catalogue_parts = []
 foreach part : range(8)

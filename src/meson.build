@@ -35,6 +35,8 @@ engine_sources = files(
 part_sources = {
   'linalg': files('linalg/gradients.cpp', 'linalg/routines.cpp', 'linalg/stages.cpp'),
   'fft': files('fft/plans.cpp', 'fft/stages.cpp'),
+  'mpi': files('mpi/all_reduce.cpp', 'mpi/datatype.cpp', 'mpi/files.cpp', 'mpi/redistribute.cpp', 'mpi/sharding.cpp',
+               'mpi/team.cpp'),
 }
 
 # Each operation is rounded by itself. The kernels that want an FMA ask for one.

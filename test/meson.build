@@ -85,6 +85,9 @@ endif
 
 subdir('science')
 subdir('io')
+if 'mpi' in parts
+  subdir('mpi')
+endif
 subdir('interop')
 subdir('packages')
 subdir('docs')

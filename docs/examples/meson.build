@@ -23,3 +23,16 @@ foreach name : standalone.keys() + ported
     test(name, program, args: standalone[name], suite: 'examples', timeout: 120)
   endif
 endforeach
+
+# Each of these compares its result with that of one process. They are small, so optimising would not pay.
+if 'mpi' in parts
+  sharded = {'mpi_digits': [], 'mpi_heat': []} + ('fft' in parts ? {'mpi_fft': parts['fft']} : {})
+  foreach name, others : sharded
+    program = executable(name, name + '.cpp', dependencies: [parts['mpi'], others],
+                         override_options: ['optimization=0'])
+    foreach count : get_option('tests') and mpiexec.found() ? process_counts : []
+      test(f'@name@ on @count@', mpiexec, args: ['-n', count, program, name == 'mpi_digits' ? digits : []],
+           env: mpi_environment, suite: ['examples', 'mpi'], timeout: 120)
+    endforeach
+  endforeach
+endif

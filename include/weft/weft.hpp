@@ -1,4 +1,4 @@
-// All of Weft, apart from linalg.hpp, fft.hpp and the headers under interop/.
+// All of Weft, apart from linalg.hpp, fft.hpp, mpi.hpp and the headers under interop/.
 #pragma once
 
 // First, so that a static shape error does not open with a long chain of includes.

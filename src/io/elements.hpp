@@ -19,7 +19,8 @@ ElementTraits traits_of(ElementType type);
 bool holds_every_value(ElementType to, ElementType from);
 
 /// Converts as `cast` does. A complex number that becomes real loses its imaginary part.
-void convert_elements(ElementType from, const void* input, ElementType to, void* output, Index count);
+WEFT_EXPORT void convert_elements(ElementType from, const void* input, ElementType to, void* output,
+                                  Index count);
 
 /// Changes the byte order of each number; a complex element is two numbers.
 void swap_bytes(ElementType type, std::span<char> bytes);

@@ -45,6 +45,15 @@ std::size_t fill(const std::string& context, std::span<char> bytes, const auto& 
     return filled;
 }
 
+/// Calls `write_piece(written, count)` until all of `bytes` are written.
+void drain(const std::string& context, std::span<const char> bytes, const auto& write_piece) {
+    for (std::size_t written = 0; written < bytes.size();) {
+        const ssize_t count = write_piece(written, std::min(bytes.size() - written, max_piece_bytes));
+        if (count < 0 && errno != EINTR) fail_system(context);
+        if (count > 0) written += static_cast<std::size_t>(count);
+    }
+}
+
 }  // namespace
 
 std::string context_of(std::string_view operation, const fs::path& path) {
@@ -81,11 +90,15 @@ std::size_t File::read_at(std::size_t offset, std::span<char> bytes) const {
 }
 
 void File::write(std::span<const char> bytes) const {
-    while (!bytes.empty()) {
-        const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), max_piece_bytes));
-        if (count < 0 && errno != EINTR) fail_system(context_);
-        if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
-    }
+    drain(context_, bytes, [&](std::size_t written, std::size_t count) {
+        return ::write(descriptor_, &bytes[written], count);
+    });
+}
+
+void File::write_at(std::size_t offset, std::span<const char> bytes) const {
+    drain(context_, bytes, [&](std::size_t written, std::size_t count) {
+        return ::pwrite(descriptor_, &bytes[written], count, static_cast<off_t>(offset + written));
+    });
 }
 
 void File::sync() const {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <weft/core/build.hpp>
 
 namespace weft::detail {
 
@@ -15,10 +16,10 @@ namespace weft::detail {
 inline constexpr std::size_t max_piece_bytes = std::size_t{1} << 30;
 
 /// How errors about `path` begin. Throws `ValueError` if the system would cut the path short.
-std::string context_of(std::string_view operation, const std::filesystem::path& path);
+WEFT_EXPORT std::string context_of(std::string_view operation, const std::filesystem::path& path);
 
 /// An open regular file. Every member throws `IoError`.
-class File {
+class WEFT_EXPORT File {
 public:
     File(std::string context, const std::filesystem::path& path, int open_flags);
     File(const File&) = delete;
@@ -32,6 +33,8 @@ public:
     /// The same from `offset`. Threads may call it at once.
     std::size_t read_at(std::size_t offset, std::span<char> bytes) const;
     void write(std::span<const char> bytes) const;
+    /// The same at `offset`. Processes may write different parts at once.
+    void write_at(std::size_t offset, std::span<const char> bytes) const;
     /// Waits until the contents are on the disk.
     void sync() const;
     /// Takes the permissions of `other`, and its owner and group as far as the system allows.
@@ -46,7 +49,7 @@ private:
 };
 
 /// An empty temporary file beside `target`, which takes its place on `commit` and is otherwise removed.
-class Replacement {
+class WEFT_EXPORT Replacement {
 public:
     Replacement(std::string context, const std::filesystem::path& target);
     Replacement(const Replacement&) = delete;

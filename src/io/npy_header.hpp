@@ -28,9 +28,9 @@ struct NpyHeader {
 };
 
 /// Reads up to the data. Throws `FormatError`, also if the stream's size leaves no room for the data.
-NpyHeader read_header(const NpyStream& stream);
+WEFT_EXPORT NpyHeader read_header(const NpyStream& stream);
 
 /// All that precedes row-major data in this machine's byte order. Throws `ValueError` for `bfloat16`.
-std::string header_for(const std::string& context, ElementType type, const PerAxis& extents);
+WEFT_EXPORT std::string header_for(const std::string& context, ElementType type, const PerAxis& extents);
 
 }  // namespace weft::detail

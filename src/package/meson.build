@@ -4,7 +4,9 @@ install_subdir(meson.project_source_root() / 'include/weft', install_dir: get_op
 
 import('pkgconfig').generate(weft_library, libraries: boost, description: 'Lazy array expressions for C++20')
 foreach name, part : part_libraries
-  import('pkgconfig').generate(part, requires: weft_library, description: 'The part ' + name + ' of Weft')
+  import('pkgconfig').generate(part, requires: [weft_library] + (name == 'mpi' ? [mpi] : []),
+                               extra_cflags: name == 'mpi' ? mpi_args : [],
+                               description: 'The part ' + name + ' of Weft')
 endforeach
 
 cmake_directory = get_option('libdir') / 'cmake/weft'

@@ -11,8 +11,8 @@ INCLUDE = pathlib.Path(__file__).resolve().parents[2] / "include"
 
 
 def main():
-    # Those under interop/ need optional libraries, and have tests of their own.
-    headers = sorted(path for path in INCLUDE.rglob("*.hpp") if path.parent.name != "interop")
+    # Those under interop/ and those of MPI need optional libraries, and have tests of their own.
+    headers = sorted(path for path in INCLUDE.rglob("*.hpp") if path.parent.name != "interop" and path.stem != "mpi")
     # Parsing the system's headers for each would take minutes, so a missing one of those goes unseen.
     system = {name for path in headers for name in re.findall(r"^#include <((?!weft/).*)>", path.read_text(), re.M)}
     prelude = "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in sorted(system))

@@ -66,8 +66,12 @@ class Installed(PackageTest):
         """A program of each part builds both ways, and links no other part."""
         search = f"{libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
         prefix = next(self.folder.rglob("include/weft")).parents[1]
-        self.assertNotRegex(run("ldd", self.folder / "app", LD_LIBRARY_PATH=str(libraries)), "fftw|lapack")
-        for part, call, other in ("linalg", "svdvals(2 * eye(1))", "fftw"), ("fft", "real(fft(2 * eye(1)))", "lapack"):
+        self.assertNotRegex(run("ldd", self.folder / "app", LD_LIBRARY_PATH=str(libraries)), "fftw|lapack|libmpi")
+        # Before MPI is initialised this is an error of Weft's, which shows that both libraries are linked.
+        refused = ("[] { try { return all_reduce(MPI_COMM_WORLD, 0, Combine::sum); }"
+                   " catch (const ValueError&) { return Tensor<int>(2); } }()")
+        for part, call, other in (("linalg", "svdvals(2 * eye(1))", "fftw"), ("fft", "real(fft(2 * eye(1)))", "lapack"),
+                                  ("mpi", refused, "fftw")):
             if not (libraries / f"pkgconfig/weft-{part}.pc").exists():
                 continue
             project = self.folder / part

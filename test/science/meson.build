@@ -5,6 +5,9 @@ scipy_python = import('python').find_installation(modules: ['scipy'], required: 
 inexact = ['float32', 'float64', 'complex64', 'complex128']
 parities = {'arrays': [weft_dep, ['float32', 'complex128', 'int64']]}
 foreach name, part : parts
+  if name not in ['linalg', 'fft']
+    continue
+  endif
   parities += {name: [part, inexact + (name == 'fft' ? ['int64'] : [])]}
   test(name, executable(name + '_test', name + '_test.cpp', dependencies: [test_support, part],
                         override_options: ['optimization=0']), suite: 'science', timeout: 600)
