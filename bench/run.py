@@ -156,6 +156,7 @@ def publish(title, body, rows, arguments):
     if title == "suite" and rows and not capped:
         (BENCH.parent / "docs/performance.svg").write_text(report.chart(rows))
     page = BENCH / "results" / (re.sub(r"\W+", "_", title) + f"_{arguments.isa}" * capped + ".md")
+    page.parent.mkdir(exist_ok=True)
     page.write_text(f"# {title}\n\n`{' '.join(filter(None, command))}` on {body}")
 
 

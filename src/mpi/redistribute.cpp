@@ -1,9 +1,11 @@
 // Moves the elements of a sharded array to the processes that want them: `reshard` and `all_gather`.
 #include <algorithm>
+#include <optional>
 #include <vector>
 #include <weft/engine/memory.hpp>
 
 #include "mpi/sharding.hpp"
+#include "run/evaluate.hpp"
 
 namespace weft::detail {
 namespace {
@@ -17,6 +19,19 @@ IndexBox intersection(const IndexBox& a, const IndexBox& b) {
         both.extents.push_back(std::max<Index>(stop - start, 0));
     }
     return both;
+}
+
+/// `part` of the row-major array at `elements`, which holds `stored`.
+Operand operand_of(const IndexBox& part, const IndexBox& stored, ElementType type, const void* elements) {
+    Operand operand{{{}, elements, 0, Source::Kind::memory, type, static_cast<std::uint8_t>(size_of(type))},
+                    part.extents,
+                    part.extents};
+    Index stride = 1;
+    for (Index axis = operand.rank(); axis-- > 0; stride *= stored.extents[axis]) {
+        operand.strides[axis] = stride;
+        operand.source.offset += (part.start[axis] - stored.start[axis]) * stride;
+    }
+    return operand;
 }
 
 /// One side of MPI_Alltoallw: for each process, a part of the array that this one stores.
@@ -37,24 +52,37 @@ struct Parts {
 
 class Redistribution {
 public:
-    /// Each process wants the box `wanted_by(process)`, and this one will store it within `destination`.
-    void plan(const Sharding& from, const std::function<IndexBox(int)>& wanted_by,
-              const IndexBox& destination) {
-        const int self = from.team->process();
-        const IndexBox source = stored_box(from), held = block_of(from, self), wanted = wanted_by(self);
-        for (int other = 0; other < from.team->size(); ++other) {
-            sent_.add(intersection(held, wanted_by(other)), source, from.type);
-            received_.add(intersection(block_of(from, other), wanted), destination, from.type);
+    /// Each process wants the box `wanted_by(process)`. This one stores `destination_box` at `destination`.
+    /// Copies what stays on this process, which MPI would pass through a buffer on one thread.
+    Redistribution(const Sharding& from, const void* source, const std::function<IndexBox(int)>& wanted_by,
+                   const IndexBox& destination_box, void* destination)
+        : team_(*from.team), source_(source), destination_(destination) {
+        const int self = team_.process();
+        const IndexBox source_box = stored_box(from), held = block_of(from, self), wanted = wanted_by(self);
+        const IndexBox nothing{{0}, {0}};
+        for (int other = 0; other < team_.size(); ++other) {
+            sent_.add(other == self ? nothing : intersection(held, wanted_by(other)), source_box, from.type);
+            received_.add(other == self ? nothing : intersection(block_of(from, other), wanted),
+                          destination_box, from.type);
+        }
+        if (const IndexBox kept = intersection(held, wanted); !kept.extents.contains(0)) {
+            const Assignment copy = assignment_to(operand_of(kept, destination_box, from.type, destination),
+                                                  operand_of(kept, source_box, from.type, source));
+            evaluate({&copy, 1});
         }
     }
 
-    void run(const Team& team, const void* source, void* destination) const {
-        check_mpi(MPI_Alltoallw(source, sent_.counts.data(), sent_.displacements.data(), sent_.handles.data(),
-                                destination, received_.counts.data(), received_.displacements.data(),
-                                received_.handles.data(), team.communicator()));
+    void send_and_receive() const {
+        check_mpi(MPI_Alltoallw(source_, sent_.counts.data(), sent_.displacements.data(),
+                                sent_.handles.data(), destination_, received_.counts.data(),
+                                received_.displacements.data(), received_.handles.data(),
+                                team_.communicator()));
     }
 
 private:
+    const Team& team_;
+    const void* source_;
+    void* destination_;
     Parts sent_;
     Parts received_;
 };
@@ -66,30 +94,30 @@ Shard resharded(const Sharding& sharding, const void* stored, Index axis) {
     Sharding wanted{sharding.team, sharding.type, sharding.extents, sharding.options};
     wanted.options.axis = from_start(axis, sharding.extents.size());
     Shard shard;
-    Redistribution redistribution;
+    std::optional<Redistribution> redistribution;
     sharding.team->agree(call_on(operation, sharding, text_of(" to axis ", wanted.options.axis)), [&] {
         shard.sharding = completed(operation, wanted);
         const Sharding& to = *shard.sharding;
         // Only halos are not overwritten.
         shard.stored = (to.options.halo > 0 ? allocate_zeros : allocate)(
             to.stored_extents.product(), static_cast<std::size_t>(size_of(to.type)));
-        redistribution.plan(
-            sharding, [&](int process) { return block_of(to, process); }, stored_box(to));
+        const auto new_block = [&](int process) { return block_of(to, process); };
+        redistribution.emplace(sharding, stored, new_block, stored_box(to), shard.stored.get());
     });
-    redistribution.run(*sharding.team, stored, shard.stored.get());
+    redistribution->send_and_receive();
     return shard;
 }
 
 std::shared_ptr<void> gathered(const Sharding& sharding, const void* stored) {
     const IndexBox whole{PerAxis(sharding.extents.size(), 0), sharding.extents};
     std::shared_ptr<void> result;
-    Redistribution redistribution;
+    std::optional<Redistribution> redistribution;
     sharding.team->agree(call_on("all_gather", sharding), [&] {
         result = allocate(whole.extents.product(), static_cast<std::size_t>(size_of(sharding.type)));
-        redistribution.plan(
-            sharding, [&](int) { return whole; }, whole);
+        const auto everything = [&](int) { return whole; };
+        redistribution.emplace(sharding, stored, everything, whole, result.get());
     });
-    redistribution.run(*sharding.team, stored, result.get());
+    redistribution->send_and_receive();
     return result;
 }
 

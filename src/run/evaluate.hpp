@@ -9,7 +9,7 @@
 namespace weft::detail {
 
 /// `value` has the destination's type, and broadcasts to it.
-Assignment assignment_to(const Operand& destination, const Operand& value);
+WEFT_EXPORT Assignment assignment_to(const Operand& destination, const Operand& value);
 
 /// A new row-major array with the elements of `value`.
 Operand evaluated(const Operand& value);
