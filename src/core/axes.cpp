@@ -78,7 +78,7 @@ std::optional<PerAxis> order_in_memory(const Operand& array) {
         return std::nullopt;
     PerAxis order = first_axes(array.rank());
     for (Index& axis : order) {
-        if (array.extents[axis] <= 1) continue;
+        if (array.extents[axis] == 1) continue;
         axis = rising.back();
         rising.pop_back();
     }

@@ -130,9 +130,12 @@ TEST_CASE("the extremes of small windows, and their places, heed NaN and ties") 
         const auto x = tensor<float, 2>(values);
         const auto windows = slice(sliding_window<0, 1>(x, {3, 2}), all, range(none, none, seed % 3 + 1));
         const Plain taps = plain(windows);
-        CHECK(always(min<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::min)));
-        CHECK(always(max<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::max)));
-        const Plain firsts = oracle::reduce(taps, {2, 3}, oracle::argmax);
+        const Plain spoilt = oracle::reduce(taps, {2, 3}, oracle::sum) * single(0);
+        CHECK(always(min<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::min) + spoilt));
+        CHECK(always(max<2, 3>(windows), oracle::reduce(taps, {2, 3}, oracle::max) + spoilt));
+        const Plain ranks =
+            oracle::map(taps, [](double value) { return std::isnan(value) ? infinity : value; });
+        const Plain firsts = oracle::reduce(ranks, {2, 3}, oracle::argmax);
         Plain expected = oracle::filled(values.extents, 0);
         oracle::for_each_index(firsts.extents, [&](const Indices& at) {
             const auto tap = static_cast<Index>(firsts.at(at));
