@@ -1,12 +1,11 @@
-// A 3x3 convolution layer, as a product over a view of every window.
+// A 3x3 convolution layer, on images with their channels last.
 #include "example.hpp"
 
 using namespace weft;
 
 Array<float, 4> convolution(const Array<float, 4>& x, const Array<float, 4>& filters,
                             const Array<float, 1>& bias) {
-    const auto windows = sliding_window<1, 2>(pad(x, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}), {3, 3});
-    return relu(einsum<"nhwcij,ijco->nhwo">(windows, filters) + bias);
+    return relu(conv(x, filters, {.padding = 1, .layout = Layout::nhwc}) + bias);
 }
 
 int main(int argc, char** argv) {

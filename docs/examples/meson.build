@@ -3,7 +3,7 @@
 # Each of these checks itself, and is given these arguments.
 digits = meson.current_source_dir() / 'digits'
 standalone = {'adam': [digits, '48', '32', '24'], 'demo': [digits], 'fem': [], 'newton': [], 'readme': [],
-              'train_digits': [digits]}
+              'train_digits': [digits], 'cnn_digits': [digits, meson.current_build_dir() / 'cnn.safetensors']}
 # check.py compares each of these with the NumPy program of the same name.
 ported = ['convolution', 'encoder', 'heat', 'kalman', 'kmeans', 'mppi', 'preprocess', 'top_k']
 needs = {}
@@ -35,4 +35,10 @@ if 'mpi' in parts
            env: mpi_environment, suite: ['examples', 'mpi'], timeout: 120)
     endforeach
   endforeach
+endif
+
+# Its original writes the checkpoints that it opens.
+llama = executable('llama', 'llama.cpp', dependencies: [weft_dep, json], override_options: ['optimization=2'])
+if get_option('tests')
+  test('llama', numpy_python, args: [files('llama.py'), llama], suite: 'examples', timeout: 120)
 endif
