@@ -26,12 +26,13 @@ PEERS = {
     "compile": ("Eigen", "forward"),
     "encoder": ("NumPy", "PyTorch"),
     "gradients": ("PyTorch",),
+    "models": ("PyTorch", "torch.compile"),
     "schedule": (),
     "examples": ("NumPy",),
     "machine": ("machine",),
     "catalogue": ("NumPy", "PyTorch", "JAX"),
 }
-MODULES = {"NumPy": "numpy", "PyTorch": "torch", "JAX": "jax"}
+MODULES = {"NumPy": "numpy", "PyTorch": "torch", "torch.compile": "torch", "JAX": "jax"}
 PACKAGES = {"cxx": "eigen xtensor xtensor-blas xsimd tbb-devel openblas", "py": "python=3.12 numpy scipy pytorch-cpu jax"}
 HEADERS = {"Eigen": "Eigen/Core", "xtensor": "xtensor/containers/xtensor.hpp", "OpenBLAS": "openblas_config.h"}
 LIBRARIES = {"xtensor": ["-ltbb", "-lopenblas"], "OpenBLAS": ["-lopenblas"]}
@@ -116,6 +117,8 @@ class Contenders:
             yield from self.compile_times(contender, workloads)
         elif group == "mpi":
             yield from self.mpi_times(contender, workloads)
+        elif group == "models":
+            yield from self.model_times(contender)
         elif contender in ("Weft", "one-thread", "-O2"):
             settings |= {"WEFT_NUM_THREADS": "1"} if contender == "one-thread" else {}
             # A process each, so that the peak memory is the workload's own.
@@ -125,6 +128,14 @@ class Contenders:
             command = ([self.python_with(MODULES[contender]), BENCH / "peers/python_peers.py", contender]
                        if contender in MODULES else [self.native(contender, group)])
             yield from self.lines(command, settings | {"GLIBC_TUNABLES": PEER_MALLOC})
+
+    def model_times(self, contender):
+        if not self.installed("PyTorch"):
+            sys.exit("the group models needs PyTorch, which gives the right results; see --install-peers")
+        command = [self.python_with("torch"), BENCH / "peers/torch_models.py", contender]
+        if contender == "Weft":
+            return self.lines([*command, self.target("bench/weft_bench")], {})
+        return self.lines(command, {"GLIBC_TUNABLES": PEER_MALLOC})
 
     def lines(self, command, settings):
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True,

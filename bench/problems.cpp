@@ -417,8 +417,8 @@ const Solvers definitions{
 }  // namespace
 
 Problem::Problem(const Workload& workload) : Workload(workload) {
-    // A small statement is checked against its own loop.
-    if (!kind.starts_with("s_")) definitions.at(kind)(*this);
+    // A small statement is checked against its own loop, and a model against PyTorch's results.
+    if (!kind.starts_with("s_") && !kind.starts_with("m_")) definitions.at(kind)(*this);
 }
 
 }  // namespace bench

@@ -8,6 +8,8 @@ from typing import NamedTuple, Optional
 
 MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}
 WORST_OF_A_KIND = 3
+COMPILED = "torch.compile"  # it has a column of its own, since the models' targets are ratios to eager PyTorch
+IMAGE_LAYERS = ("m_conv", "m_conv_nchw", "m_depthwise", "m_window_sum", "m_max_pool", "m_batch_norm")
 
 
 class Row(NamedTuple):
@@ -19,6 +21,7 @@ class Row(NamedTuple):
     of_target: Optional[float]  # 1 or more meets it
     of_limit: Optional[float]
     memory: Optional[float]
+    to_compiled: Optional[float] = None
 
 
 def best(result, contender):
@@ -55,6 +58,20 @@ def allowed_ms(target, peer_ms):
     return peer_ms and int(match["times"] or 1) * peer_ms + ms if match["plus"] else ms
 
 
+def share_of_target(target, ms, peer_ms, of_limit, memory):
+    """The least over the parts of `target`, or None if one of them cannot be judged."""
+    def share(part):
+        if part.endswith("%"):
+            return of_limit and of_limit * 100 / float(part[:-1])
+        if part.endswith("MiB"):
+            return float(part[:-3]) * 2**20 / max(memory, 1)
+        allowed = allowed_ms(part, peer_ms)
+        return allowed and allowed / ms
+
+    shares = [share(part) for part in target.split(",")]
+    return min(shares) if all(shares) else None
+
+
 def rows_of(workloads, results):
     machine = rates(results)
     for workload in workloads:
@@ -62,11 +79,13 @@ def rows_of(workloads, results):
         if "Weft" not in result["ms"]:
             continue
         ms = best(result, "Weft")
-        peer_ms, peer = min(((best(result, peer), peer) for peer in result["ms"] if peer != "Weft"),
+        peer_ms, peer = min(((best(result, peer), peer) for peer in result["ms"] if peer not in ("Weft", COMPILED)),
                             default=(None, None))
-        ratio, of_target, of_limit = (other and other / ms for other in (
-            peer_ms, allowed_ms(workload.target, peer_ms), limit_ms(workload, result, *machine)))
-        yield Row(workload.name, ms, peer, ratio, workload.target, of_target, of_limit, result.get("memory"))
+        ratio, of_limit, to_compiled = (other and other / ms for other in (
+            peer_ms, limit_ms(workload, result, *machine), best(result, COMPILED) if COMPILED in result["ms"] else None))
+        memory = result.get("memory")
+        of_target = share_of_target(workload.target, ms, peer_ms, of_limit, memory)
+        yield Row(workload.name, ms, peer, ratio, workload.target, of_target, of_limit, memory, to_compiled)
 
 
 def duration(ms):
@@ -78,11 +97,13 @@ def table(rows):
     def shown(value, form):
         return "" if value is None else form.format(value)
 
-    lines = [("Workload", "Weft", "Best peer", "Its time", "Ratio", "Target", "Of target", "Of limit", "Memory")]
+    lines = [("Workload", "Weft", "Best peer", "Its time", "Ratio", "Target", "Of target", "Of limit", "Memory",
+              "To compiled")]
     lines += [(row.name, duration(row.ms), row.peer or "", duration(row.ms * row.ratio) if row.ratio else "",
                shown(row.ratio, "{:.2f}"), row.target,
                shown(row.of_target, "**{:.2f}**" if (row.of_target or 0) < 1 else "{:.2f}"),
-               shown(row.of_limit, "{:.0%}"), shown(row.memory and row.memory / 2**20, "{:.1f} MiB")) for row in rows]
+               shown(row.of_limit, "{:.0%}"), shown(row.memory and row.memory / 2**20, "{:.1f} MiB"),
+               shown(row.to_compiled, "{:.2f}")) for row in rows]
     columns = []
     for cells in zip(*lines):
         width, is_text = max(map(len, cells)), cells[0] in ("Workload", "Best peer")
@@ -111,6 +132,10 @@ def summary(title, workloads, results):
         notes.append(f"The geometric mean of {len(ratios)} ratios is {statistics.geometric_mean(ratios):.2f}.")
     if ratios and title == "ttc":
         notes.append(f"Their arithmetic mean is {statistics.mean(ratios):.2f}, for a target of 0.75.")
+    layers = {workload.name for workload in workloads if workload.kind in IMAGE_LAYERS}
+    if of_layers := [row.ratio for row in rows if row.ratio and row.name in layers]:
+        notes.append(f"That of the {len(of_layers)} layers of images is {statistics.geometric_mean(of_layers):.2f}, "
+                     "for a target of 1.1.")
     if title == "cliffs" and judged:
         kinds = {workload.name: workload.kind for workload in workloads}
         shown = {kind: itertools.count() for kind in kinds.values()}
