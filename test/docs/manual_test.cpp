@@ -1,4 +1,4 @@
-// The code in the tutorial and in the manual's pages on lifetime, threads, products and extending.
+// The code in the tutorial and in the manual's pages on lifetime, threads, products, models and extending.
 #include "support/check.hpp"
 
 using namespace weft;
@@ -156,4 +156,39 @@ TEST_CASE("the manual's extensions work, and have gradients") {
     CHECK(support::near(rms_norm(m), table({{1, -1}, {1, 1}}), {.relative = 1e-6}));
     CHECK(same(antidiagonal(square(m)), list({1, 9})));
     CHECK(same(std::get<0>(grad(sum(antidiagonal(square(m))), m)), table({{0, -2}, {6, 0}})));
+}
+
+TEST_CASE("the manual's convolution has the shapes that it says") {
+    const Array<float, 4> x = ones<float>(shape(8, 3, 32, 32));           // (batch, channels, rows, columns)
+    const Array<float, 4> w = ones<float>(shape(16, 3, 3, 3));            // (outputs, inputs, rows, columns)
+    const auto features = relu(conv(x, w, {.stride = 2, .padding = 1}));  // (8, 16, 16, 16)
+    const auto pooled = max_pool(features, {2, 4});                       // (8, 16, 8, 4)
+    CHECK(features.shape() == shape(8, 16, 16, 16));
+    CHECK(array_equal(pooled, full(shape(8, 16, 8, 4), 27.0F)));
+}
+
+TEST_CASE("the manual's attention streams") {
+    const Array<float, 3> q = random_normal<float>(shape(8, 200, 16), 1);  // (heads, positions, width)
+    const Array<float, 3> k = random_normal<float>(shape(2, 200, 16), 2);  // each serves 4 heads of q
+    const Array<float, 3> v = random_normal<float>(k.shape(), 3);
+    const auto mixed = attention(q, k, v, {.causal = true});
+    CHECK_THAT(explain(mixed).text, Catch::Contains("attention"));
+    CHECK(allclose(slice(mixed, all, 0), repeat<0>(slice(v, all, 0), 4)));
+
+    const auto behind = expand_dims<1>(arange(200)) - arange(200);  // the query's position less the key's
+    const auto scores = matmul(q, matrix_transpose(q)) / 4;
+    const auto local = matmul(softmax(where(behind >= 0 && behind < 32, scores, -INFINITY)), q);
+    CHECK_THAT(explain(local).text, Catch::Contains("attention"));
+    const auto last = matmul(softmax(slice(scores, 0, -1, range(-32, none))), slice(q, 0, range(-32, none)));
+    CHECK(allclose(slice(local, 0, -1), last, 1e-5, 1e-6));
+}
+
+TEST_CASE("the manual's quantised weights are read as they are stored") {
+    const Array<float, 2> w = random_uniform<float>(shape(256, 512), 1), x = ones<float>(shape(1, 512));
+    const Array<float, 2> scale = max<1>(abs(w), keepdims) / 127;  // w is (outputs, inputs)
+    const Array<std::int8_t, 2> bytes = quantize<std::int8_t>(w, scale);
+    const auto y = matmul(x, transpose(dequantize(bytes, scale)));
+    CHECK(allclose(y, matmul(x, transpose(w)), 2e-3));
+    CHECK_THAT(explain(y).text, Catch::Contains("as it is stored"));
+    CHECK(explain(y).temporary_bytes == 0);
 }
