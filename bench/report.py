@@ -39,7 +39,7 @@ def rates(results):
 
 def limit_ms(workload, result, flops, bandwidth):
     peak = flops.get("fma_f64" if workload.kind.endswith("f64") else "fma_f32")
-    if not (peak and bandwidth and "bytes" in result):
+    if not (peak and bandwidth and result.get("bytes")):
         return None
     # The next smaller working set is at least as fast, so the limit errs low.
     working_set = max((size for size in bandwidth if size <= result["bytes"]), default=min(bandwidth))
