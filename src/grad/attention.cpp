@@ -58,9 +58,7 @@ private:
     Matrices plain_gradients() {
         const PerAxis axes = joined(batch_, {rank_ - 2, rank_});
         const auto formula = new_stage(op::Map{}, "map", stage_.type, stage_.extents.pick(axes), rank_);
-        formula->formula = stage_.formula;
-        formula->own_code = stage_.own_code;
-        formula->constants = stage_.constants;
+        formula->copy_formula(stage_);
         std::vector<Source> sources;
         for (std::size_t k = 0; k < op_.keys; ++k) {
             formula->add_input(k == op_.queries ? make_matmul(matrix(0), last_two_transposed(matrix(1)))
@@ -109,9 +107,7 @@ private:
             joined(batch, {parts, queries * depth + span * (depth + width_), keys, depth, width_, queries}),
             rank_);
         stage->whole = bit(rank_ - 1);
-        stage->formula = stage_.formula;
-        stage->own_code = stage_.own_code;
-        stage->constants = stage_.constants;
+        stage->copy_formula(stage_);
         for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
             const AxisList& strides = stage_.inputs[k].strides;
             stage->add_input(step_.sources[k],

@@ -23,7 +23,10 @@ struct Windows {
     Index margin;          // the zeros that the gradient needs at either end
 };
 
-std::vector<Windows> overlapping_windows(const Stage& stage, const AxisList& strides, const Operand& other) {
+/// Those of factor `k`.
+std::vector<Windows> overlapping_windows(const Stage& stage, std::size_t k) {
+    const AxisList& strides = stage.inputs[k].strides;
+    const Input& other = stage.inputs[1 - k];
     std::vector<Windows> found;
     AxisSet taken = 0;
     Index phases = 1;
@@ -69,10 +72,14 @@ void give_product(Pullback& step, std::size_t k, const Operand& gradient, const 
 
 }  // namespace
 
+bool reads_windows(const Stage& stage) {
+    return !overlapping_windows(stage, 0).empty() || !overlapping_windows(stage, 1).empty();
+}
+
 void pull_back_factor(Pullback& step, std::size_t k, const Operand& gradient, const Operand& other) {
     const Stage& stage = step.stage;
     const AxisList& strides = stage.inputs[k].strides;
-    const std::vector<Windows> windows = overlapping_windows(stage, strides, other);
+    const std::vector<Windows> windows = overlapping_windows(stage, k);
     if (windows.empty())
         return give_product(step, k, gradient, other, moving_axes(stage.extents, strides), 0);
 

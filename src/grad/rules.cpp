@@ -76,6 +76,10 @@ public:
     }
 
     void operator()(const op::Fold& fold) {
+        // Over windows, as in a convolution that is written as a sum, the rule of a product needs less
+        // memory.
+        if (is_sum_of_products(stage_) && fold.divisor == 1 && reads_windows(stage_))
+            return (*this)(op::Product{});
         FormulaGradient formula(stage_, step_.sources, step_.wanted);
         Sketch& sketch = formula.sketch();
         const Symbol x = formula.value();

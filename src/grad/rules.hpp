@@ -40,6 +40,9 @@ void pull_back(Pullback& step);
 /// The gradient of factor `k` of a product. `gradient` and the `other` factor span all its axes.
 void pull_back_factor(Pullback& step, std::size_t k, const Operand& gradient, const Operand& other);
 
+/// Whether a stage with two factors reads one through windows that overlap.
+bool reads_windows(const Stage& stage);
+
 void pull_back_attention(Pullback& step);
 
 }  // namespace weft::detail

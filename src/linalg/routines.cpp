@@ -17,10 +17,10 @@ namespace weft::detail {
 namespace {
 
 /// The routine for `T`, which has one name for real matrices and another for complex ones.
-#define WEFT_ROUTINE(real, complex)                                                           \
-    std::get<(ComplexElement<T> ? 2 : 0) + (sizeof(RealOf<T>) == 8 ? 1 : 0)>(                 \
+#define WEFT_ROUTINE(real, complex)                                                                \
+    std::get<(ComplexElement<T> ? 2 : 0) + (sizeof(RealOf<T>) == 8 ? 1 : 0)>(                      \
         std::make_tuple(LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, \
-                   LAPACKE_z##complex##_work))
+                        LAPACKE_z##complex##_work))
 
 constexpr const char* not_finite = "the matrix has an element that is not finite";
 constexpr const char* no_convergence = "the iteration does not converge";

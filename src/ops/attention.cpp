@@ -106,9 +106,7 @@ Operand attention_stage(const Stage& formula, std::size_t scores, const Input& q
         op::Attention{scores, formula.inputs.size()}, "attention", formula.type,
         joined(with_results(formula.extents, width + op::Attention::extra_results), {depth, width}), rank);
     stage->whole = bit(rank - 1);
-    stage->formula = formula.formula;
-    stage->own_code = formula.own_code;
-    stage->constants = formula.constants;
+    stage->copy_formula(formula);
     for (std::size_t k = 0; k <= formula.inputs.size(); ++k) {
         const Input& input = k == scores ? queries : k < formula.inputs.size() ? formula.inputs[k] : keys;
         stage->add_input(input.source, with_results(input.strides, 0));

@@ -4,8 +4,40 @@
 
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
+#include "program/coordinates.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
+namespace {
+
+/// A formula is computed after the gather, and not for all of its table, if that is this many times larger.
+constexpr Index least_spared_ratio = 4;
+
+/// `take` of a formula, as the formula of what is taken from its inputs.
+std::optional<Operand> take_before_formula(const Operand& table, Index axis, const Operand& indices) {
+    const Stage* const map = table.source.stage();
+    if (!map || !map->is<op::Map>() || map->role != Role::stage || map->is_copy() || has_effects(*map) ||
+        table.extents.contains(0) || indices.extents.product() > table.extents[axis] / least_spared_ratio)
+        return std::nullopt;
+    const Coordinates coordinates = coordinates_of({table.source, table.strides}, table.extents, *map);
+    std::vector<Operand> taken;
+    for (const Input& input : map->inputs) {
+        const std::optional<Input> seen = read_through(coordinates, *map, input);
+        if (!seen || input.source.kind == Source::Kind::positions ||
+            input.source.kind == Source::Kind::object ||
+            (input.source.stage() && input.source.stage()->is<op::Map>()))
+            return std::nullopt;
+        taken.push_back(make_take({seen->source, table.extents, seen->strides}, axis, indices, nullptr));
+    }
+    // With no input, nothing would check the indices.
+    if (taken.empty()) return std::nullopt;
+    auto stage = new_stage(op::Map{}, "map", map->type, taken[0].extents, taken[0].rank());
+    stage->copy_formula(*map);
+    for (const Operand& input : taken) stage->add_input(input);
+    return result_of(std::move(stage));
+}
+
+}  // namespace
 
 void fail_index(const char* operation, Index index, ElementType type, Index axis, Index extent) {
     fail<IndexError>(
@@ -24,6 +56,8 @@ Operand make_gather(const op::Gather& gather, const char* name, const Operand& t
 }
 
 Operand make_take(const Operand& table, Index axis, const Operand& indices, const void* fill) {
+    if (auto taken = fill ? std::nullopt : take_before_formula(table, axis, indices))
+        return std::move(*taken);
     Operand spread_table{table.source, {}, {}};
     Operand spread_indices{indices.source, {}, {}};
     const auto add_axis = [&](Index extent, Index table_stride, Index index_stride) {

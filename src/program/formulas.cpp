@@ -51,6 +51,13 @@ bool has_effects(const Stage& stage) {
            });
 }
 
+bool is_sum_of_products(const Stage& stage) {
+    constexpr std::array product{Opcode::load, Opcode::load, opcode_of<fn::Multiply>};
+    return stage.is<op::Fold>() && stage.as<op::Fold>().kind == FoldKind::sum && stage.inputs.size() == 2 &&
+           (stage.type == ElementType::float32 || stage.type == ElementType::float64) &&
+           std::ranges::equal(stage.formula.code, product, {}, &Instruction::op);
+}
+
 const FormulaRef& copying_formula(ElementType type) {
     return *with_element(type, []<class T>(T) {
         static constexpr Instruction code[] = {Instruction::leaf(Opcode::load, element_type_of<T>(), 0)};

@@ -18,6 +18,9 @@ int cost_of(std::span<const Instruction> code);
 /// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
 bool has_effects(const Stage& stage);
 
+/// Whether `stage` sums the products of its two inputs, which are `float` or `double`.
+bool is_sum_of_products(const Stage& stage);
+
 /// The formula that only loads an element of `type`.
 const FormulaRef& copying_formula(ElementType type);
 

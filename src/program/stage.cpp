@@ -86,6 +86,12 @@ void Stage::take_formula(const LazyRef& expression, std::span<const Index> order
     }
 }
 
+void Stage::copy_formula(const Stage& other) {
+    formula = other.formula;
+    own_code = other.own_code;
+    constants = other.constants;
+}
+
 void Stage::set_code(std::vector<Instruction> code) {
     own_code = std::make_shared<const std::vector<Instruction>>(std::move(code));
     formula = {*own_code, cost_of(*own_code), nullptr};

@@ -76,6 +76,8 @@ struct Stage {
     /// Takes the formula, the constants and the operands of `expression`. Axis `k` runs along its axis
     /// `order[k]`, or along none if that is negative.
     void take_formula(const LazyRef& expression, std::span<const Index> order);
+    /// Takes the formula and the constants of `other`, but not its inputs.
+    void copy_formula(const Stage& other);
     void set_code(std::vector<Instruction> code);
     void also_read(const Source& source);
 };

@@ -69,6 +69,17 @@ TEST_CASE("a matrix times its own transpose is mirrored, and a transposed factor
     CHECK(always(matmul(transpose(a), tensor<double, 2>(wide)), oracle::matmul(transposed(values), wide)));
 }
 
+TEST_CASE("a few rows of a lazy table are computed without the others") {
+    Draw draw(4);
+    auto table = drawn<2>(draw, {3000, 40}), scales = drawn<2>(draw, {3000, 1});
+    const Array<Index, 2> rows{{5, -1}, {5, 77}};
+    const auto taken = take<0>(table * scales, rows);
+    CHECK(always(taken, oracle::take(plain(table) * plain(scales), 0, oracle::table({{5, 2999}, {5, 77}}))));
+    CHECK_FALSE(says(explain(taken), "(3000, 40)"));
+    CHECK(differentiates(take<0>(sin(table), rows), table));
+    CHECK_THROWS_AS(eval(take<0>(table * scales, rows + 3000)), IndexError);
+}
+
 TEST_CASE("huge lazy values are not stored") {
     const Array<float, 1> x(shape(50'000));
     const auto o = outer(x, x);

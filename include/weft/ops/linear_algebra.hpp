@@ -64,7 +64,8 @@ auto solve(const A& a, const B& b) {
     using S = detail::ShapeOf<decltype(weft::matmul(a, b))>;
     constexpr auto left = A::shape_type::static_extents;
     detail::check_square<left[A::rank - 2], left.back()>();
-    if constexpr (detail::StaysInline<S, A, B> && !detail::ComplexElement<T> && A::rank == 2 && B::rank <= 2) {
+    if constexpr (detail::StaysInline<S, A, B> && !detail::ComplexElement<T> && A::rank == 2 &&
+                  B::rank <= 2) {
         return detail::matrix_function_inline<T, S>(detail::MatrixFunction::solve, a, b,
                                                     B::rank == 1 ? 1 : b.shape()[-1]);
     } else {

@@ -53,6 +53,7 @@ void run_fold_stage(const Stage& stage, const Work& work) {
             run_fold(folder, work);
         return;
     }
+    if (is_sum_of_products(stage) && fold_windows(stage, WindowFold::dot, folder, work)) return;
     if (is_compiled(stage.formula)) {
         folder.loops.along = machine().pick(stage.formula.loops->along);
         folder.loops.across = machine().pick(stage.formula.loops->across);
