@@ -94,7 +94,7 @@ public:
         Array<float, 2> x(shape(count, embeddings_.shape()[1]));
         for (Index row = 0; const Index token : tokens) {
             require(token < embeddings_.shape()[0], "the vocabulary has no token " + std::to_string(token));
-            slice(x, row++) = slice(embeddings_, token);  // `take` would convert the whole table
+            slice(x, row++) = slice(embeddings_, token);
         }
         for (Layer& layer : layers_) {
             Array<float, 2> h = rms_norm(x, layer.attention_gain, epsilon_);

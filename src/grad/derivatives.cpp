@@ -165,7 +165,9 @@ void FormulaGradient::pull_back_step(Value value, Symbol result) {
         for (std::size_t k = 0; k < instruction.arity(); ++k) {
             if (gradients[k]) give(instruction.fields[k], *gradients[k]);
         }
-        leaves_out_ = leaves_out_ || instruction.op == opcode_of<fn::Select>;
+        // In a lower derivative, all that shows of a `where` may be the zeros that these pass on.
+        leaves_out_ = leaves_out_ || instruction.op == opcode_of<fn::Select> ||
+                      instruction.op == opcode_of<fn::Chain> || instruction.op == opcode_of<fn::ZeroWins>;
     }
 }
 

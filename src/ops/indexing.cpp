@@ -16,8 +16,9 @@ constexpr Index least_spared_ratio = 4;
 /// `take` of a formula, as the formula of what is taken from its inputs.
 std::optional<Operand> take_before_formula(const Operand& table, Index axis, const Operand& indices) {
     const Stage* const map = table.source.stage();
-    if (!map || !map->is<op::Map>() || map->role != Role::stage || map->is_copy() || has_effects(*map) ||
-        table.extents.contains(0) || indices.extents.product() > table.extents[axis] / least_spared_ratio)
+    if (!map || !map->is<op::Map>() || map->role == Role::checkpoint || map->definition ||
+        !map->also_reads.empty() || has_effects(*map) || table.extents.contains(0) ||
+        indices.extents.product() > table.extents[axis] / least_spared_ratio)
         return std::nullopt;
     const Coordinates coordinates = coordinates_of({table.source, table.strides}, table.extents, *map);
     std::vector<Operand> taken;

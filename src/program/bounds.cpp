@@ -1,6 +1,7 @@
 // What can be told about a formula's values over a box, without computing them: interval arithmetic.
 #include "program/bounds.hpp"
 
+#include <algorithm>
 #include <weft/functions/functions.hpp>
 
 #include "core/element_dispatch.hpp"

@@ -46,6 +46,23 @@ TEST_CASE("derivatives are right where a lower one is 0, and vanish without an e
     CHECK(same(derivative(where(x > 0, log(x), 0), x, 2), list({0, -1, 0})));
 }
 
+TEST_CASE("what a where leaves out stays out of higher derivatives") {
+    const Array<double, 1> x{0, 1, -2}, far{800}, huge{1e200, -1e200}, y{1, not_a_number, 3};
+    CHECK(same(derivative(where(x > 0, x * log(x), 0), x, 2), list({0, 1, 0})));
+    CHECK(same(derivative(where(x > 0, x * log(x), 0), x, 3), list({0, -1, 0})));
+    CHECK(same(derivative(where(x > 0, sqrt(x) * x, 0), x, 2), list({0, 0.75, 0})));
+    CHECK(same(derivative(where(x > 0, square(log(x)), 0), x, 2), list({0, 2, 0})));
+    CHECK(same(derivative(where(x > 0, log(sqrt(x)), 0), x, 2), list({0, -0.5, 0})));
+    CHECK(near(derivative(where(x > 0, exp(-1 / x), 0), x, 2), list({0, -std::exp(-1.0), 0}), {1e-14}));
+    CHECK(same(derivative(where(far > 30, far, log1p(exp(far))), far, 2), list({0})));
+    CHECK(same(derivative(where(isnan(y), 0, square(x * y)), x, 2), list({2, 0, 18})));
+    CHECK(same(derivative(gelu_tanh(huge), huge, 2), list({0, 0})));
+    const Array<double, 2> rows{{1, 2}, {not_a_number, 1}};
+    const Array<double, 1> w{1, 1};
+    const Array<bool, 1> kept{true, false};
+    CHECK(same(derivative(where(kept, square(matmul(rows, w)), 0), w, 2), list({6, 12})));
+}
+
 TEST_CASE("every function has a second derivative") {
     Draw draw(1);
     auto x = drawn<1>(draw, {7}, 0.1, 0.9);

@@ -103,9 +103,11 @@ struct GeluTanh {
         // A lower exponent would change nothing beside the 1, and may give a subnormal number, which is slow.
         return x / (1 + nonzero_exponential(at_least(exponent, splat<V>(-80))));
     }
-    static auto slopes(auto, auto x) {
+    static auto slopes(auto, auto given) {
+        constexpr int saturated = 30;  // beyond it the gate is exactly 0 or 1, and the cube might overflow
+        const auto x = of<Minimum>(of<Maximum>(given, -saturated), saturated);
         const auto gate = of<Sigmoid>(x * (linear + cubic * (x * x)));
-        return gate + of<Chain>(gate * (1 - gate), x * (linear + 3 * cubic * (x * x)));
+        return gate + gate * (1 - gate) * (x * (linear + 3 * cubic * (x * x)));
     }
 };
 

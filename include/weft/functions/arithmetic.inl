@@ -230,7 +230,8 @@ struct StopGradient {
 };
 
 /// A gradient times a slope. Where the gradient is 0, as in the branch that `where` left out, so is the
-/// result, even if the slope is infinite or NaN. Its own derivatives are those of a product.
+/// result, even if the slope is infinite or NaN. Its own derivatives are those of a product, in which that
+/// 0 wins again.
 struct Chain {
     static constexpr About about{"chain", 2, types::floats, 2};
     template <class T>
@@ -241,7 +242,9 @@ struct Chain {
     WEFT_INLINE static V vector(V g, V slope) {
         return g == V{} ? V{} : Multiply::vector(g, slope);
     }
-    static auto slopes(auto, auto g, auto slope) { return std::tuple(slope, g); }
+    static auto gradients(auto h, auto, auto g, auto slope) {
+        return std::tuple(of<Chain>(h, slope), of<ZeroWins>(h, g));
+    }
 };
 
 /// The same, where a 0 on either side gives 0.
@@ -255,7 +258,9 @@ struct ZeroWins {
     WEFT_INLINE static V vector(V a, V b) {
         return b == V{} ? V{} : Chain::vector(a, b);
     }
-    static auto slopes(auto, auto a, auto b) { return std::tuple(b, a); }
+    static auto gradients(auto h, auto, auto a, auto b) {
+        return std::tuple(of<ZeroWins>(h, b), of<ZeroWins>(h, a));
+    }
 };
 
 using ArithmeticFunctions = TypeList<Add, Subtract, Multiply, Divide, Negate, Square, FusedMultiplyAdd,

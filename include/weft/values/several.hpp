@@ -66,8 +66,8 @@ template <class D, class X>
 void append_assignments(std::vector<Assignment>& all, const D& destination, const X& x) {
     if constexpr (is_list<D>) {
         if (destination.size() != x.size()) {
-            fail<ShapeError>("into: a list of ", destination.size(), " destinations has ", x.size(),
-                             " values");
+            fail<ShapeError>("into: the lists of destinations and of values have the lengths ",
+                             destination.size(), " and ", x.size());
         }
         for (std::size_t k = 0; k < x.size(); ++k) all.push_back(assignment_of(destination[k], x[k]));
     } else {
