@@ -132,6 +132,7 @@ auto fftfreq(Count n, double spacing = 1) {
 /// The same for `rfft`.
 template <detail::FloatingElement T = double>
 auto rfftfreq(Index n, double spacing = 1) {
+    if (n == 0) detail::fail<ShapeError>("rfftfreq: a line of no samples has no frequencies");
     return weft::cast<T>(detail::flat_positions(shape(shape(n).size() / 2 + 1)) *
                          (1 / (static_cast<double>(n) * spacing)));
 }

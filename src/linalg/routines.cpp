@@ -162,7 +162,10 @@ private:
         for (Index j = 0; j < n; ++j) {
             const T pivot = a[j * n + j];
             const Real size = std::abs(pivot);
-            sign *= size == 0 ? T{} : (swaps[j] == j + 1 ? pivot : -pivot) / size;
+            const T direction = std::isinf(size) && std::imag(pivot) == 0
+                                    ? T(std::copysign(Real{1}, std::real(pivot)))
+                                    : pivot / size;
+            sign *= size == 0 ? T{} : swaps[j] == j + 1 ? direction : -direction;
             logarithm += std::log(static_cast<double>(size));
         }
         out[0] = sign + Real{0};
@@ -249,7 +252,7 @@ private:
         const Int height = std::max(m, n);
         T* const x = room(spare, Index{height} * sides);
         for (Index j = 0; j < sides; ++j) std::copy_n(b + j * m, m, x + j * height);
-        // NumPy's cutoff.
+        // Singular values within the rounding of the greatest count as 0.
         const Real cutoff = std::numeric_limits<Real>::epsilon() * static_cast<Real>(height);
         Int rank = 0;
         const auto routine = [&](T* space, Int size) {

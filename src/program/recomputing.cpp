@@ -1,4 +1,6 @@
 // Computes a huge value again for each of its readers, so that it can fuse with each and is never stored.
+#include <numeric>
+
 #include "program/rewrites.hpp"
 
 namespace weft::detail {

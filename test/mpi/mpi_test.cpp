@@ -246,6 +246,14 @@ TEST_CASE("all_reduce combines expressions and values") {
     CHECK(all_reduce(everyone(), Array<double, 1>(), Combine::sum).size() == 0);
 }
 
+TEST_CASE("the manual's maximum works where a block is empty") {
+    Sharded<double, 1> u(everyone(), shape(2));
+    u.local() = arange(u.local().size()) + u.first() - 5;
+    const double own = u.local().size() == 0 ? -INFINITY : item(max(u.local()));
+    const double greatest = item(all_reduce(MPI_COMM_WORLD, own, Combine::max));
+    CHECK(greatest == -4);
+}
+
 TEST_CASE("all_reduce passes NaN on, wraps integers, and sums 16-bit numbers in float") {
     const int process = world().process, size = world().size;
     const Array<double, 1> odd{process == 0 ? NAN : 1.0, is_last() ? NAN : 1.0, is_last() ? -0.0 : 0.0};

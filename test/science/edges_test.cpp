@@ -88,6 +88,31 @@ TEST_CASE("bad arguments name their cause") {
     CHECK_THROWS_AS(random_integers<std::int8_t>(shape(1), 0, 300, 1), ValueError);
 }
 
+TEST_CASE("flat segments, knots and infinities of interp") {
+    const Array<double, 1> xp{1, 2, 3}, flat{0, 0, 0}, x{1.5}, knot{2};
+    CHECK(same(std::get<0>(grad(sum(interp(x, xp, flat)), flat)), list({0.5, 0.5, 0})));
+    CHECK(same(std::get<0>(grad(sum(interp(knot, xp, 2 * xp)), knot)), list({2})));
+    const Array<double, 1> at{-infinity, 1, 1.2, 2, 2.5, infinity, not_a_number};
+    CHECK(same(interp(at, xp, Array<double, 1>{infinity, 1, -infinity}),
+               list({infinity, infinity, infinity, 1, -infinity, -infinity, not_a_number})));
+    CHECK(same(interp(x, xp, Array<double, 1>{infinity, infinity, 1}), list({infinity})));
+    CHECK(same(interp(x, xp, Array<double, 1>{infinity, -infinity, 1}), list({not_a_number})));
+}
+
+TEST_CASE("scalars, shifts in place, and the ends of the range") {
+    Array<int, 1> a{1, 3, 8};
+    CHECK(same(isin(a, 3), list({0, 1, 0})));
+    CHECK(same(isin(8.0, a), single(1)));
+    a <<= 2;
+    masked(a, a > 4) >>= 1;
+    CHECK(same(a, list({4, 6, 16})));
+    CHECK(same(median(Array<double, 1>{5e-324, 5e-324}), single(5e-324)));
+    CHECK(same(median(Array<double, 1>{1.5e308, 1.5e308}), single(1.5e308)));
+    CHECK_THROWS_WITH(histogram(Array<double, 1>{1e17, 1e17}, 4), Catch::Contains("too narrow for 4 bins"));
+    const Array<double, 1> x{1, 2};
+    CHECK(same(std::get<0>(grad(sum(polyval(Array<double, 1>{7}, x)), x)), list({0, 0})));
+}
+
 TEST_CASE("static extents are kept") {
     Tensor<float, 2, 6> x;
     STATIC_REQUIRE(has_shape<decltype(rearrange<"a (b c) -> (c a) b">(x, extent<"c">(known<2>))), 4, 3>);

@@ -68,6 +68,12 @@ TEST_CASE("small matrices have the same bits on any threads, and several threads
     for (const auto& result : results) CHECK(array_equal(result, product));
 }
 
+TEST_CASE("an infinite pivot has a sign, and a power of 0 has a gradient") {
+    CHECK(same(std::get<0>(slogdet(Array<double, 2>{{infinity, 0}, {0, -1}})), single(-1)));
+    const Array<double, 2> m{{1, 2}, {3, 4}};
+    CHECK(same(std::get<0>(grad(sum(matrix_power(m, 0)), m)), table({{0, 0}, {0, 0}})));
+}
+
 TEST_CASE("the factorisations that have gradients") {
     Draw draw(3);
     auto x = drawn<3>(draw, {2, 4, 4});

@@ -67,7 +67,8 @@ auto matrix_power(const A& a, Index power) {
         if (left % 2 != 0) result = result.empty() ? factor : Expr<T, A::rank>(weft::matmul(result, factor));
         factor = weft::matmul(factor, factor);
     }
-    if (result.empty()) result = weft::broadcast(weft::eye<T>(a.shape()[-1]), a.shape());
+    // The `where` reads `a`, which then has a gradient of zeros.
+    if (result.empty()) result = weft::where(true, weft::eye<T>(a.shape()[-1]), factor);
     return detail::with_shape<detail::ShapeOf<A>>(result);
 }
 

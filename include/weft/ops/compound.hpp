@@ -19,6 +19,8 @@ constexpr auto combined_by(const auto& a, const auto& b) {
     if constexpr (Symbol == '&') return a & b;
     if constexpr (Symbol == '|') return a | b;
     if constexpr (Symbol == '^') return a ^ b;
+    if constexpr (Symbol == '<') return a << b;
+    if constexpr (Symbol == '>') return a >> b;
 }
 
 /// Writes `destination`, combined with `x` by the operator `Symbol`, back to it.
@@ -59,6 +61,8 @@ WEFT_COMPOUND(%=)
 WEFT_COMPOUND(&=)
 WEFT_COMPOUND(|=)
 WEFT_COMPOUND(^=)
+WEFT_COMPOUND(<<=)
+WEFT_COMPOUND(>>=)
 
 #undef WEFT_COMPOUND
 

@@ -64,10 +64,12 @@ auto unique_inverse(const X& x) {
 }
 
 /// Whether each element of `x` is one of `members`.
-template <RealExpression X, RealExpression Members>
+template <ExpressionOrScalar X, ExpressionOrScalar Members>
+    requires detail::RealOperands<X, Members>
 auto isin(const X& x, const Members& members) {
-    const auto values = weft::cache(x);
-    const auto sorted = weft::sort(weft::flatten(members));
+    using T = detail::Common<X, Members>;
+    const auto values = weft::cache(detail::lazy_as<T>("isin", x));
+    const auto sorted = weft::sort(weft::flatten(detail::lazy_as<T>("isin", members)));
     const auto place = weft::searchsorted(sorted, values);
     return place < sorted.size() && weft::take<0>(sorted, place, Fill{false}) == values;
 }
@@ -98,8 +100,12 @@ auto histogram(const X& x, Index bins, double low, double high) {
         detail::fail<ValueError>("histogram: the range from ", low, " to ", high,
                                  " is not finite and rising");
     const double margin = low == high ? 0.5 : 0;
-    return weft::histogram(x, weft::linspace<detail::Computed<detail::Floating<detail::ValueOf<X>>>>(
-                                  low - margin, high + margin, bins + 1));
+    const auto edges = weft::eval(weft::linspace<detail::Computed<detail::Floating<detail::ValueOf<X>>>>(
+        low - margin, high + margin, bins + 1));
+    if (weft::item(weft::any_of(weft::diff(edges) == 0)))
+        detail::fail<ValueError>("histogram: the range from ", low, " to ", high, " is too narrow for ", bins,
+                                 " bins");
+    return weft::histogram(x, edges);
 }
 
 /// From the least element to the greatest.

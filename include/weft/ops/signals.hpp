@@ -54,15 +54,19 @@ auto interp(const X& x, const Xp& xp, const Fp& fp) {
     const auto at = weft::cache(detail::promote<T>(detail::lazy_as<T>("interp", x)));
     const auto places = weft::cache(detail::promote<T>(xp));
     const auto values = weft::cache(detail::promote<detail::Floating<detail::ValueOf<Fp>>>(fp));
-    // Before the first point and from the last on, the slope is 0.
-    const auto slopes = weft::pad(weft::diff(values) / weft::diff(places), {{1, 1}});
+    // The slope is 0 before the first point, from the last on, and where an infinity decides the value.
+    const auto left = weft::narrow(values, 0, fp.size() - 1), right = weft::narrow(values, 1, fp.size() - 1);
+    const auto is_decided = weft::isinf(left) && !weft::isnan(left + right);
+    const auto slopes = weft::pad(weft::where(is_decided, 0, (right - left) / weft::diff(places)), {{1, 1}});
     const auto next = weft::searchsorted(places, at, Side::right);
     const auto before = [&](const auto& table) {
         return weft::take<0>(weft::pad(table, {{1, 0}}, Pad::edge), next);
     };
     const auto slope = weft::take<0>(slopes, next);
     const auto step = at - before(places);
-    return before(values) + weft::where((slope == 0 || step == 0) && !weft::isnan(at), 0, slope * step);
+    return before(values) +
+           weft::where((slope == 0 && weft::isinf(step)) || (step == 0 && !weft::isfinite(slope)), 0,
+                       slope * step);
 }
 
 /// The convolution of each line of `x` along `Axis` with the vector `kernel`. Throws `ShapeError` if either
@@ -138,8 +142,10 @@ auto polyval(const Coefficients& coefficients, const X& x) {
     const Value at = detail::promote<T>(detail::lazy_as<T>("polyval", x));
     const auto factors = weft::cache(coefficients);
     const auto factor = [&](Index k) { return weft::squeeze<0>(weft::narrow(factors, k, known<1>)); };
-    Value total =
-        factors.size() == 0 ? Value(weft::zeros_like(at)) : Value(weft::broadcast(factor(0), at.shape()));
+    // The `where` reads `x`, so that a constant polynomial has a gradient by it too.
+    Value total = factors.size() == 0   ? Value(weft::zeros_like(at))
+                  : factors.size() == 1 ? Value(weft::where(true, factor(0), at))
+                                        : Value(weft::broadcast(factor(0), at.shape()));
     for (Index k = 1; k < factors.size(); ++k) total = total * at + factor(k);
     return detail::with_shape<detail::ShapeOf<X>>(total);
 }

@@ -24,7 +24,9 @@ public:
         : count_(over.count), lines_(make_sorted_lines(operand_as<Computed<ValueOf<X>>>(x), over.axes())) {}
 
     auto median() const {
-        return unless_nan(nth((count_ - 1) / 2) / 2 + nth(count_ / 2) / 2, count_ % 2 == 1, count_ / 2);
+        const auto low = nth((count_ - 1) / 2), high = nth(count_ / 2);
+        return unless_nan(where(isinf(low + high), low / 2 + high / 2, (low + high) / 2), count_ % 2 == 1,
+                          count_ / 2);
     }
 
     auto quantile(double q) const {

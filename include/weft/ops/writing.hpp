@@ -94,6 +94,8 @@ public:
     WEFT_MASKED(&)
     WEFT_MASKED(|)
     WEFT_MASKED(^)
+    WEFT_MASKED(<<)
+    WEFT_MASKED(>>)
 #undef WEFT_MASKED
 
 private:

@@ -1,4 +1,5 @@
 // Carries a value along one axis.
+#include <numeric>
 #include <weft/functions/functions.hpp>
 #include <weft/simd/plain_loops.hpp>
 
