@@ -33,10 +33,13 @@ public:
           axes_{joined(batch_, {rank_ - 2, rank_ + 1}), joined(batch_, {rank_, rank_ + 1}),
                 joined(batch_, {rank_, rank_ + 2})},
           gradient_(narrowed(step.gradient, rank_ - 1, 0, width_)),
+          queries_(permuted(step.input(op_.queries), axes_[0])),
+          values_(narrowed(step.result, rank_ - 1, 0, width_)),
           peak_(narrowed(step.result, rank_ - 1, width_, 1)),
           total_(narrowed(step.result, rank_ - 1, width_ + 1, 1)) {
+        if (step.left_out) silence_unused_queries();
         // The total has a gradient of its own only at higher orders.
-        const Operand dots = make_product(gradient_, narrowed(step.result, rank_ - 1, 0, width_), rank_ - 1);
+        const Operand dots = make_product(gradient_, values_, rank_ - 1);
         mean_ = computed([](Symbol dot, Symbol g, Symbol total) { return dot - chain(g, total); },
                          with_new_axis(dots, rank_ - 1), narrowed(step.gradient, rank_ - 1, width_ + 1, 1),
                          total_);
@@ -52,7 +55,25 @@ public:
     }
 
 private:
-    Operand matrix(std::size_t k) const { return permuted(step_.input(inputs_[k]), axes_[k]); }
+    Operand matrix(std::size_t k) const {
+        return k == 0 ? queries_ : permuted(step_.input(inputs_[k]), axes_[k]);
+    }
+
+    /// A query with no key, or with a NaN, gets weights of 0 if a `where` has left its results out.
+    void silence_unused_queries() {
+        const Operand use =
+            summed_to(computed([](Symbol g) { return of<fn::Abs>(of<fn::StopGradient>(g)); }, step_.gradient),
+                      total_.extents);
+        const Operand kept =
+            computed([](Symbol used, Symbol total) { return used != 0 || total > 0; }, use, total_);
+        const auto replace = [&](Operand& x, double value) {
+            x = computed([&](Symbol is_kept, Symbol own) { return where(is_kept, own, value); }, kept, x);
+        };
+        replace(queries_, 0);
+        replace(values_, 0);
+        replace(peak_, std::numeric_limits<double>::infinity());
+        replace(total_, 1);
+    }
 
     /// It also gives those of the formula's other inputs.
     Matrices plain_gradients() {
@@ -109,9 +130,14 @@ private:
         stage->whole = bit(rank_ - 1);
         stage->copy_formula(stage_);
         for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
-            const AxisList& strides = stage_.inputs[k].strides;
-            stage->add_input(step_.sources[k],
-                             joined(with_entry(strides, rank_ - 2, 0), {strides[rank_ - 2]}));
+            Operand input = step_.input(k);
+            if (k == op_.queries) {
+                input.source = queries_.source;
+                for (Index axis = 0; axis < rank_; ++axis)
+                    input.strides[axes_[0][axis]] = queries_.strides[axis];
+            }
+            const PerAxis& strides = input.strides;
+            stage->add_input(input.source, joined(with_entry(strides, rank_ - 2, 0), {strides[rank_ - 2]}));
         }
         for (const Operand* const rows : {&gradient_, &peak_, &total_, &mean_}) {
             const Index along = rows == &gradient_ ? rows->strides.back() : 0;
@@ -145,9 +171,9 @@ private:
     const PerAxis batch_;
     const std::array<std::size_t, 3> inputs_;
     const std::array<PerAxis, 3> axes_;
-    // These have the axes of the result.
-    const Operand gradient_, peak_, total_;
-    Operand mean_;
+    // These have a row for each query.
+    const Operand gradient_;
+    Operand queries_, values_, peak_, total_, mean_;
 };
 
 }  // namespace

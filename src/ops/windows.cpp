@@ -57,13 +57,14 @@ public:
 
     /// The windows of `x`, with the axes (batch, channels, places..., taps...). If it must be written out,
     /// its channels go `last` or first.
-    Operand over(const Operand& x, bool last, Pad mode, const Operand& fill) const {
+    Operand over(const Operand& x, bool last, const Operand& fill) const {
         const PerAxis axes = order(last);
         const PerAxis widths = joined({0, 0}, padding_).pick(axes);
         const bool stays =
             std::ranges::max(padding_) == 0 && (x.strides[axes.back()] == 1 || x.extents[axes.back()] == 1);
         Operand windows =
-            stays ? x : permuted(make_pad(permuted(x, axes), widths, widths, mode, fill), undoing(axes));
+            stays ? x
+                  : permuted(make_pad(permuted(x, axes), widths, widths, Pad::constant, fill), undoing(axes));
         for (Index axis = 0; axis < count; ++axis) {
             const Index step = windows.strides[first_spatial + axis];
             windows.extents[first_spatial + axis] = places[axis];
@@ -76,7 +77,7 @@ public:
 
     /// Those of the input, with their axes in the user's order and then the taps.
     Operand as_given(const Operand& fill) const {
-        return permuted(over(input, channels_last, Pad::constant, fill),
+        return permuted(over(input, channels_last, fill),
                         joined(order(channels_last), axes_from(first_spatial + count, count)));
     }
 
@@ -164,7 +165,7 @@ Operand make_convolution(const Operand& x, const Operand& weights, const ConvOpt
     const Operand filters = grouped(weights, 0, groups);
     const Index outputs = filters.extents[1];
     const auto windows = [&](bool last) {
-        return grouped(layout.over(layout.input, last, Pad::constant, zeros_of(x.source.type)), 1, groups);
+        return grouped(layout.over(layout.input, last, zeros_of(x.source.type)), 1, groups);
     };
     const bool is_depthwise = outputs == 1 && filters.extents[2] == 1;
     Operand result;
@@ -193,7 +194,9 @@ Operand make_max_pool(const Operand& x, const Spatial& window, const ConvOptions
     const Index rank = x.rank(), first = layout.channels_last ? 1 : first_spatial;
     const PerAxis spatial = layout.spatial_extents();
     const Operand flat_positions{Source(), joined({1, 1}, spatial), joined({0, 0}, dense_strides(spatial))};
-    const Operand positions = layout.over(addressable(flat_positions), false, Pad::edge, lowest);
+    Operand nowhere;
+    nowhere.source.offset = -1;
+    const Operand positions = layout.over(addressable(flat_positions), false, addressable(nowhere));
     const Operand by_tap =
         permuted(reshaped(positions, merged_extents(positions.extents, rank, layout.count)),
                  joined(layout.order(layout.channels_last), {rank}));
@@ -201,7 +204,7 @@ Operand make_max_pool(const Operand& x, const Spatial& window, const ConvOptions
         make_arg_extreme(windows, true, {"max_pool", axes_between(rank, windows.rank()), false});
     const Operand chosen = make_take_along_axis(by_tap, rank, with_new_axis(taps, rank));
     const Operand taken =
-        gather_along({first, false, {}, layout.size.product() <= longest_run}, "max_pool",
+        gather_along({first, true, {}, layout.size.product() <= longest_run}, "max_pool",
                      reshaped(x, merged_extents(x.extents, first, layout.count)),
                      reshaped(chosen, merged_extents(greatest.extents, first, layout.count)));
     return defined_by(greatest, reshaped(taken, greatest.extents));

@@ -97,9 +97,17 @@ Bounds of_choice(const Bounds& condition, const Bounds& a, const Bounds& b) {
     return {std::min(a.low, b.low), std::max(a.high, b.high), slope};
 }
 
-Bounds times(const Bounds& x, double factor) {
+bool is_power_of_two(double value) {
+    int exponent = 0;
+    return std::abs(std::frexp(value, &exponent)) == 0.5;
+}
+
+/// It stays proportional only if one product with the slope has just the same bits.
+Bounds scaled_by(const Bounds& x, double factor, bool divides = false) {
     if (x.is_masked() && factor > 0) return x;
-    return {.slope = x.slope * factor, .proportional = x.proportional};
+    return {.slope = divides ? x.slope / factor : x.slope * factor,
+            .proportional =
+                x.proportional && (is_power_of_two(factor) || (!divides && is_power_of_two(x.slope)))};
 }
 
 Bounds of_function(const Instruction& step, const Bounds& a, const Bounds& b) {
@@ -113,9 +121,9 @@ Bounds of_function(const Instruction& step, const Bounds& a, const Bounds& b) {
         return {.slope = adds ? a.slope + b.slope : a.slope - b.slope,
                 .proportional = (a.proportional && b.is(0)) || (a.is(0) && b.proportional)};
     }
-    if (step.op == opcode_of<fn::Multiply> && is_scalar(a)) return times(b, a.low);
-    if (step.op == opcode_of<fn::Multiply> && is_scalar(b)) return times(a, b.low);
-    if (step.op == opcode_of<fn::Divide> && is_scalar(b) && b.low != 0) return times(a, 1 / b.low);
+    if (step.op == opcode_of<fn::Multiply> && is_scalar(a)) return scaled_by(b, a.low);
+    if (step.op == opcode_of<fn::Multiply> && is_scalar(b)) return scaled_by(a, b.low);
+    if (step.op == opcode_of<fn::Divide> && is_scalar(b) && b.low != 0) return scaled_by(a, b.low, true);
     // A truth has no derivative, so it need not say what it depends on.
     if (step.type == ElementType::boolean) return truth(false, false);
     return {.slope = a.slope == 0 && b.slope == 0 ? 0 : not_constant};

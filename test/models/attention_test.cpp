@@ -136,6 +136,32 @@ TEST_CASE("a skipped tile hides its NaN, and a query with no key gives NaN") {
     CHECK(same(sum(isnan(matmul(softmax(scores), q))), single(200)));
 }
 
+TEST_CASE("queries that a where leaves out spoil no gradient") {
+    Draw draw(4);
+    auto q = drawn<2>(draw, {70, 4}), k = drawn<2>(draw, {90, 4}), v = drawn<2>(draw, {90, 3});
+    const auto is_real = expand_dims<1>(arange(70)) < 60;
+    const auto scores = where(is_real && arange(90) < 80, matmul(q, transpose(k)), -infinity);
+    const auto e = where(is_real, matmul(softmax(scores), v), 0);
+    CHECK(streams(e));
+    CHECK(differentiates(e, q, k, v));
+    CHECK(differentiates(std::get<0>(lazy_grad(sum(square(e)), k)), q, k, v));
+    q(65, 1) = not_a_number;
+    CHECK(differentiates(where(is_real, attention(q, k, v), 0), k, v));
+}
+
+TEST_CASE("the weights that a gradient computes again add up to one, however large the scores") {
+    const Array<float, 2> q = 30'000 * random_normal<float>(shape(150, 16), 1),
+                          k = 30'000 * random_normal<float>(shape(413, 16), 2), v(shape(413, 8));
+    const auto total_for = [&](const auto& scores) {
+        const auto masked = where(arange(413) <= expand_dims<1>(arange(263, 413)), scores, -INFINITY);
+        return sum(std::get<0>(grad(sum(matmul(softmax(masked), v)), v)));
+    };
+    const auto s = matmul(q, transpose(k));
+    CHECK(near(total_for(s / 3), single(150 * 8), {1e-5}));
+    CHECK(near(total_for(s * 0.3 * 0.7), single(150 * 8), {1e-5}));
+    CHECK(near(total_for(s * 0.3 / 4), single(150 * 8), {1e-5}));
+}
+
 TEST_CASE("attention keeps static extents, and names shapes that do not fit") {
     using Catch::Contains;
     const Tensor<float, 2, 6, 5, 8> q;

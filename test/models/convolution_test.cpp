@@ -180,14 +180,20 @@ TEST_CASE("the first of equal elements gets the gradient of a max_pool") {
                oracle::reshape(list({1, 0, 0, 1, 0, 0}), {1, 1, 6})));
 }
 
+TEST_CASE("a window that is all padding gives no element a gradient") {
+    const Array<float, 3> x{{{1, 1, 1, 1, 1}}};
+    CHECK(same(std::get<0>(grad(sum(max_pool(x, 2, {.padding = 2})), x)),
+               oracle::reshape(list({1, 0, 1, 0, 1}), {1, 1, 5})));
+}
+
 TEST_CASE("convolutions and pools take integers and empty batches") {
     const Array<std::int8_t, 3> x{{{-100, -120, 100}}}, w{{{100, 100}}};
     CHECK(same(conv(x, w), oracle::reshape(list({-22000, -2000}), {1, 1, 2})));
     CHECK(same(max_pool(x, 2, {.padding = 1}), oracle::reshape(list({-100, 100}), {1, 1, 2})));
     CHECK(same(mean_pool(x, 2, {.padding = 1}), oracle::reshape(list({-50, -10}), {1, 1, 2})));
-    const Array<float, 4> none(shape(0, 3, 5, 5)), weights(shape(9, 3, 3, 3));
-    CHECK(eval(conv(none, weights)).shape() == shape(0, 9, 3, 3));
-    CHECK(eval(max_pool(none, 2)).shape() == shape(0, 3, 2, 2));
+    const Array<float, 4> nothing(shape(0, 3, 5, 5)), weights(shape(9, 3, 3, 3));
+    CHECK(eval(conv(nothing, weights)).shape() == shape(0, 9, 3, 3));
+    CHECK(eval(max_pool(nothing, 2)).shape() == shape(0, 3, 2, 2));
     STATIC_REQUIRE(
         has_shape<decltype(conv(Tensor<float, 2, 1, 4>(), Tensor<float, 1, 1, 2>())), 2, dyn, dyn>);
 }

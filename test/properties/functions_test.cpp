@@ -185,9 +185,9 @@ TEMPLATE_TEST_CASE("integers divide as in C++, at any size", "", std::int8_t, st
     Draw draw(3);
     Array<T, 1> a(shape(20'003)), b(a.shape());
     const auto any = [&] {
-        return static_cast<T>(draw.one_in(9)
-                                  ? std::numeric_limits<T>::max() - draw.between(0, 1)
-                                  : draw.between(-(Index{1} << 61), Index{1} << 61) >> draw.between(0, 62));
+        if (draw.one_in(9))
+            return static_cast<T>(std::numeric_limits<T>::max() - static_cast<T>(draw.between(0, 1)));
+        return static_cast<T>(draw.between(-(Index{1} << 61), Index{1} << 61) >> draw.between(0, 62));
     };
     for (Index k = 0; k < a.size(); ++k) {
         b(k) = any();
