@@ -1,6 +1,7 @@
 // Sorts unsigned keys.
 #pragma once
 
+#include <cstdint>
 #include <weft/core/index.hpp>
 
 namespace weft::detail {
