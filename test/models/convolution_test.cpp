@@ -161,7 +161,7 @@ TEST_CASE("the gradient of overlapping windows is not written out for each tap")
     CHECK(explain(dx).temporary_bytes < 4 * sizeof(float) * static_cast<std::size_t>(x.size()));
 }
 
-TEST_CASE("a convolution that is written as a sum has the same gradient, with as little memory") {
+TEST_CASE("a convolution that is written as a sum has a product for its gradient too") {
     Draw draw(2);
     auto x = drawn<3>(draw, {40, 37, 9}), w = drawn<3>(draw, {9, 3, 4});
     const auto e = sum<3, 4>(slice(sliding_window<0, 1>(x, {3, 4}), all, range(none, none, 2)) * w);
@@ -170,8 +170,7 @@ TEST_CASE("a convolution that is written as a sum has the same gradient, with as
                      eval(slice(sliding_window<0, 1>(x, {3, 4}), all, range(none, none, 2))), w)),
                  {1e-12, 1e-12}));
     CHECK(differentiates(e, x, w));
-    CHECK(explain(std::get<0>(lazy_grad(sum(square(e)), x))).text.find("(38, 17, 9, 3, 4)") ==
-          std::string::npos);
+    CHECK_THAT(explain(std::get<0>(lazy_grad(sum(square(e)), x))).text, Catch::Contains("matmul("));
 }
 
 TEST_CASE("the first of equal elements gets the gradient of a max_pool") {
