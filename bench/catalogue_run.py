@@ -8,7 +8,7 @@ import sys
 
 import report
 from catalogue.cases import cases
-from contenders import INHERITED, MODULES, PEER_MALLOC
+from contenders import INHERITED, MODULES, PEER_MALLOC, PEERS
 from workloads import BENCH
 
 LEAST_RATIO, MEAN_RATIO, LEAST_EFFICIENCY = 0.9, 1.5, 0.8
@@ -53,7 +53,7 @@ def run(contenders, arguments):
 
     stored = arguments.build / f"catalogue-{arguments.isa}-{arguments.threads}.json"
     times = json.loads(stored.read_text()) if stored.exists() else {}
-    peers = [peer for peer in MODULES if peer == "NumPy" or peer.lower() in (arguments.peers or [peer.lower()])]
+    peers = [peer for peer in PEERS["catalogue"] if peer == "NumPy" or peer.lower() in (arguments.peers or [peer.lower()])]
     for contender in [*peers * (not arguments.weft_only), "Weft"]:
         rounds = [times_of(contenders, contender, names) for _ in range(arguments.rounds)]
         times[contender] = {name: ms for name, ms in times.get(contender, {}).items() if name not in names}
