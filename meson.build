@@ -1,6 +1,6 @@
 # Builds the library and, unless Weft is a subproject, its examples, tests and benchmarks.
 
-project('weft', 'cpp', version: '0.1.0', meson_version: '>= 1.0',
+project('weft', 'cpp', version: '0.2.0', meson_version: '>= 1.0',
         default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3',
                           'pkgconfig.relocatable=true'])
 
@@ -19,7 +19,7 @@ libzip = dependency('libzip', version: '>= 1.7', include_type: 'system')
 highway = dependency('libhwy-contrib', version: '>= 1.0.3', include_type: 'system')
 json = dependency('nlohmann_json', version: '>= 3.11', include_type: 'system')
 threads = dependency('threads')
-library_dependencies = [boost, tbb, sleef, libzip, highway, json, threads]
+library_dependencies = [boost, tbb, sleef, libzip, highway, json, threads, dependency('dl')]
 headers = include_directories('include')
 
 subdir('src')

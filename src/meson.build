@@ -26,11 +26,20 @@ engine_sources = files(
   'cpu/plan/thin_products.cpp', 'cpu/plan/tiling.cpp',
   'cpu/back_end.cpp', 'cpu/execute.cpp', 'cpu/explain.cpp', 'cpu/interpreter.cpp', 'cpu/machine.cpp',
   'cpu/routine.cpp', 'cpu/small_work.cpp',
+  'cuda/api.cpp', 'cuda/back_end.cpp', 'cuda/device.cpp', 'cuda/formula.cpp', 'cuda/groups.cpp', 'cuda/kernel.cpp',
+  'cuda/layout.cpp', 'cuda/plan.cpp', 'cuda/product.cpp', 'cuda/steps.cpp', 'cuda/storage.cpp',
   'run/evaluate.cpp', 'run/masks.cpp', 'run/plan_cache.cpp', 'run/scatter_into.cpp', 'run/schedule.cpp',
-  'run/statement.cpp', 'run/workbench.cpp',
+  'run/statement.cpp', 'run/transfers.cpp', 'run/workbench.cpp',
   'grad/attention.cpp', 'grad/dependencies.cpp', 'grad/derivatives.cpp', 'grad/differentiate.cpp', 'grad/factors.cpp',
   'grad/reads.cpp', 'grad/rules.cpp',
 )
+
+# NVRTC compiles these when a program runs, so the library holds their text.
+kernel_texts = {}
+foreach name : ['elements', 'fold', 'functions', 'indices', 'lines', 'map', 'operands', 'ptx', 'rows', 'states', 'tiles']
+  kernel_texts += {name: import('fs').read(f'cuda/kernels/@name@.cuh')}
+endforeach
+configure_file(input: 'cuda/kernel_headers.inc.in', output: 'kernel_headers.inc', configuration: kernel_texts)
 
 part_sources = {
   'linalg': files('linalg/gradients.cpp', 'linalg/routines.cpp', 'linalg/stages.cpp'),

@@ -88,6 +88,9 @@ subdir('io')
 if 'mpi' in parts
   subdir('mpi')
 endif
+if not get_option('b_sanitize').contains('thread')
+  subdir('cuda')
+endif
 subdir('interop')
 subdir('packages')
 subdir('docs')

@@ -1,8 +1,10 @@
-// Classifies 1,797 handwritten digits in three ways, each one fused loop, and shows the plans and times.
+// Classifies 1,797 handwritten digits in three ways, each one fused loop on the CPU, and shows the plans and
+// times.
 #include <iomanip>
 #include <iostream>
 #include <weft/weft.hpp>
 
+#include "place.hpp"
 #include "timing.hpp"
 
 using namespace weft;
@@ -12,7 +14,16 @@ namespace {
 using Matrix = Array<float, 2>;
 using Labels = ArrayView<const std::uint8_t, 1>;
 
-/// Evaluates `fused` and reports on it. Returns whether it is one loop that gives the `expected` scores.
+double milliseconds(const auto& compute) {
+    return best_milliseconds(
+        [&] {
+            static_cast<void>(compute());
+            synchronize();
+        },
+        100);
+}
+
+/// Evaluates `fused` and reports on it. Returns whether it gives the `expected` scores.
 template <Expression E, class Steps>
 bool show(const E& fused, Steps step_by_step, const Matrix& expected, const char* source,
           const Labels& labels) {
@@ -23,17 +34,19 @@ bool show(const E& fused, Steps step_by_step, const Matrix& expected, const char
     std::cout << plan << "\nThe scores " << (matches ? "match " : "DO NOT MATCH ") << source << ".\n"
               << "Accuracy: " << right << " of " << labels.size() << " ("
               << 100 * static_cast<double>(right) / static_cast<double>(labels.size()) << "%)\n"
-              << "Time: " << best_milliseconds([&] { return eval(fused); }, 100) << " ms fused, "
-              << best_milliseconds(step_by_step, 100) << " ms one step at a time\n\n";
-    return matches && plan.loops == 1 && plan.temporary_bytes == 0;
+              << "Time: " << milliseconds([&] { return eval(fused); }) << " ms fused, "
+              << milliseconds(step_by_step) << " ms one step at a time\n\n";
+    return matches;
 }
 
-bool run(const std::filesystem::path& folder) {
-    const auto images = load_npy<float, 3>(folder / "images.npy");  // [image, row, column]
-    const auto labels = load_npy<std::uint8_t, 1>(folder / "labels.npy");
-    const auto w1 = load_npy<float, 2>(folder / "w1.npy"), w2 = load_npy<float, 2>(folder / "w2.npy");
-    const auto b1 = load_npy<float, 1>(folder / "b1.npy"), b2 = load_npy<float, 1>(folder / "b2.npy");
-    const auto from_numpy = load_npy<float, 2>(folder / "scores.npy");
+bool run(const std::filesystem::path& folder, const Placer& place) {
+    const auto images = place(load_npy<float, 3>(folder / "images.npy"));  // [image, row, column]
+    const auto labels = place(load_npy<std::uint8_t, 1>(folder / "labels.npy"));
+    const auto w1 = place(load_npy<float, 2>(folder / "w1.npy")),
+               w2 = place(load_npy<float, 2>(folder / "w2.npy"));
+    const auto b1 = place(load_npy<float, 1>(folder / "b1.npy")),
+               b2 = place(load_npy<float, 1>(folder / "b2.npy"));
+    const auto from_numpy = place(load_npy<float, 2>(folder / "scores.npy"));
     const Index count = images.shape()[0];
     const Matrix x = reshape(images, count, -1) / 16;
 
@@ -79,8 +92,9 @@ bool run(const std::filesystem::path& folder) {
 
 int main(int argc, char** argv) try {
     std::cout << std::setprecision(3);
-    if (argc != 2) throw Error("usage: demo DIGITS_FOLDER");
-    if (!run(argv[1])) throw Error("an expression gave wrong scores, or was not one loop with no temporary");
+    const Placer place(argc, argv);
+    if (argc != 2) throw Error("usage: demo [--gpu] DIGITS_FOLDER");
+    if (!run(argv[1], place)) throw Error("an expression gave wrong scores");
 } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

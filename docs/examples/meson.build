@@ -14,9 +14,11 @@ foreach name, part : {'pca': 'linalg', 'vorticity': 'fft'}
   endif
 endforeach
 
+examples = {}
 foreach name : standalone.keys() + ported
   program = executable(name, name + '.cpp', dependencies: needs.get(name, weft_dep),
                        override_options: ['optimization=2'])
+  examples += {name: program}
   if get_option('tests') and name in ported
     test(name, numpy_python, args: [files('check.py'), program], suite: 'examples', timeout: 120)
   elif get_option('tests')

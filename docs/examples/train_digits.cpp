@@ -1,20 +1,23 @@
-// Trains a two-layer classifier of the digits from random weights, by gradient descent.
+// Trains a two-layer classifier of the digits from random weights, by gradient descent. Takes `--gpu`.
 #include <iostream>
 #include <weft/weft.hpp>
 
-int main(int argc, char** argv) {
+#include "place.hpp"
+
+int main(int argc, char** argv) try {
     using namespace weft;
+    const Placer place(argc, argv);
     const std::filesystem::path folder = argc > 1 ? argv[1] : "docs/examples/digits";
-    const Array<float, 2> images = reshape(load_npy<float, 3>(folder / "images.npy"), -1, 64) / 16;
-    const auto labels = load_npy<Index, 1>(folder / "labels.npy");
+    const Array<float, 2> images = reshape(place(load_npy<float, 3>(folder / "images.npy")), -1, 64) / 16;
+    const auto labels = place(load_npy<Index, 1>(folder / "labels.npy"));
     const auto training = range(0, 1000);
     const auto held_out = range(1000, none);
 
     constexpr Index width = 64;
-    Array<float, 2> w1 = random_normal<float>(shape(64, width), 1) * 0.15;
-    Array<float, 2> w2 = random_normal<float>(shape(width, 10), 2) * 0.15;
-    Array<float, 1> b1(shape(width));
-    Array<float, 1> b2(shape(10));
+    Array<float, 2> w1 = place(random_normal<float>(shape(64, width), 1) * 0.15);
+    Array<float, 2> w2 = place(random_normal<float>(shape(width, 10), 2) * 0.15);
+    Array<float, 1> b1 = place(zeros<float>(shape(width)));
+    Array<float, 1> b2 = place(zeros<float>(shape(10)));
     const auto scores = [&](auto rows) {
         return matmul(relu(matmul(slice(images, rows), w1) + b1), w2) + b2;
     };
@@ -36,4 +39,7 @@ int main(int argc, char** argv) {
         b2 -= rate * db2;
     }
     return item(accuracy) >= 0.92 ? 0 : 1;
+} catch (const weft::Error& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }

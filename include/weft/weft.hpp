@@ -7,6 +7,7 @@
 // Then the rest.
 #include <weft/arrays/eval.hpp>
 #include <weft/core/threads.hpp>
+#include <weft/cuda.hpp>
 #include <weft/grad/grad.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>

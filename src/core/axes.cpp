@@ -154,11 +154,13 @@ std::optional<PerAxis> reshaped_strides(const Operand& operand, const PerAxis& e
     return strides;
 }
 
-Operand new_array(ElementType type, const PerAxis& extents) {
+Operand new_array(ElementType type, const PerAxis& extents, Place place) {
     const auto size = static_cast<std::uint8_t>(size_of(type));
-    std::shared_ptr<void> memory = allocate(extents.product(), size);
+    std::shared_ptr<void> memory = allocate_in(place, extents.product(), size);
     const void* const base = memory.get();
-    return {{std::move(memory), base, 0, Source::Kind::memory, type, size}, extents, dense_strides(extents)};
+    return {{std::move(memory), base, 0, Source::Kind::memory, type, size, place},
+            extents,
+            dense_strides(extents)};
 }
 
 namespace {
@@ -167,7 +169,7 @@ template <bool Value>
 Operand filled_with(ElementType type, const PerAxis& extents) {
     const Source source = with_element(type, []<class T>(T) {
         static const T element = convert<T>(Value);
-        return memory_source(&element, {});
+        return memory_source(&element, {}, Place::either);
     });
     return {source, extents, PerAxis(extents.size(), 0)};
 }

@@ -102,7 +102,7 @@ inline Index first_address(const Source& source) {
 }
 
 /// A new row-major array whose elements are not yet written.
-Operand new_array(ElementType type, const PerAxis& extents);
+Operand new_array(ElementType type, const PerAxis& extents, Place place = Place::host);
 /// Each is one element for all time, so that stages which read it can be found equal.
 Operand zeros_of(ElementType type, const PerAxis& extents = {});
 Operand ones_of(ElementType type, const PerAxis& extents = {});

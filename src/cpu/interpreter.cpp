@@ -9,7 +9,7 @@ struct Piece {
     Index column, columns, rows;
 };
 
-Rows rows_of(const Place& place, const Piece& piece) {
+Rows rows_of(const Location& place, const Piece& piece) {
     const bool is_buffer = place.column_step == 0 && !place.constant;
     return {place.data + piece.column * place.column_step,
             is_buffer ? piece.columns * place.size : place.row_step, place.constant};
@@ -44,7 +44,7 @@ void fetch_ahead(const Routine& routine, const Block& block, Index row, const Pi
         for (Index at = 0; at < piece.columns * ahead.size; at += cache_line)
             __builtin_prefetch(first + at, 0, 2);
     }
-    if (const Place& result = *routine.result; block.out_lead != 0 && !block.streaming) {
+    if (const Location& result = *routine.result; block.out_lead != 0 && !block.streaming) {
         const std::byte* const first = result.data + piece.column * result.size + block.out_lead;
         for (Index at = 0; at < piece.columns * result.size; at += cache_line) __builtin_prefetch(first + at);
     }
@@ -90,7 +90,7 @@ void bind(const Routine& routine, const Block& block, Index row, Index column) {
 /// Writes the values of all of `block`, whose operands are bound.
 void run_bound(const Routine& routine, const Block& block) {
     if (block.columns == 0) return;
-    Place& result = *routine.result;
+    Location& result = *routine.result;
     result = {block.out, block.out_stride, result.size, result.size, false};
     const bool in_strips = !routine.chained_passes.empty() && block.columns >= routine.links->strip;
     if (routine.result_link) {

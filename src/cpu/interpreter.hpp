@@ -7,23 +7,23 @@ namespace weft::detail {
 
 /// One step over a piece of a block: a function's loop, a `Callable`, or a chain.
 struct Pass {
-    EvalLoop loop;          // null for the other two
-    const Link* chain;      // null for the other two
-    const Place* callable;  // null for the other two
-    const Place* const* arguments;
+    EvalLoop loop;             // null for the other two
+    const Link* chain;         // null for the other two
+    const Location* callable;  // null for the other two
+    const Location* const* arguments;
     Index argument_count;
-    const Place* result;
+    const Location* result;
 };
 
 /// A formula made ready to run, with its buffers. It lives in the workspace of one thread.
 struct Routine {
     struct Load {
-        Place* place;
+        Location* place;
         std::size_t operand;
     };
 
     std::span<const Load> loads;
-    Place* result;
+    Location* result;
     std::span<const Pass> passes;          // one for each function, for pieces of any size
     std::span<const Pass> chained_passes;  // for whole strips; empty if chains would not pay
     const ChainLinks* links;               // for the type that the chains hold

@@ -29,11 +29,11 @@ public:
           constants_(constants),
           memory_(workspace),
           routine_(*new(memory_.take<Routine>(1)) Routine{}),
-          places_(memory_.take<Place>(count_ + 1)),
+          places_(memory_.take<Location>(count_ + 1)),
           uses_(memory_.take<Uses>(count_)) {}
 
     const Routine& make() {
-        routine_.result = new (places_ + count_) Place{nullptr, 0, 0, size_of(code_.back().type), false};
+        routine_.result = new (places_ + count_) Location{nullptr, 0, 0, size_of(code_.back().type), false};
         routine_.rows = memory_.take<Rows>(count_);
         count_uses();
         place_leaves();
@@ -53,7 +53,7 @@ private:
     };
 
     const Instruction& at(Index value) const { return code_[static_cast<std::size_t>(value)]; }
-    Place* place_of_result(Index value) const {
+    Location* place_of_result(Index value) const {
         return value + 1 == count_ ? routine_.result : places_ + value;
     }
 
@@ -79,7 +79,7 @@ private:
         std::size_t count = 0;
         for (Index value = 0; value < count_; ++value) {
             const Instruction& instruction = at(value);
-            Place& place = places_[value] = {nullptr, 0, 0, size_of(instruction.type), false};
+            Location& place = places_[value] = {nullptr, 0, 0, size_of(instruction.type), false};
             if (instruction.op == Opcode::constant) {
                 place.data = pointer_to(address_of(constants_) +
                                         static_cast<Index>(instruction.index() * sizeof(Word)));
@@ -92,11 +92,11 @@ private:
     }
 
     /// Free buffers form one list for each size of element, linked through their first bytes.
-    std::byte*& first_free(const Place& place) {
+    std::byte*& first_free(const Location& place) {
         return free_[std::countr_zero(static_cast<unsigned>(place.size))];
     }
 
-    void take_buffer(Place& place) {
+    void take_buffer(Location& place) {
         std::byte*& first = first_free(place);
         place.data = first ? std::exchange(first, read<std::byte*>(first))
                            : memory_.take(elements_in_piece * place.size);
@@ -111,7 +111,7 @@ private:
 
     void make_passes() {
         Pass* const passes = memory_.take<Pass>(count_);
-        const Place** arguments = memory_.take<const Place*>(argument_count_ + 1);
+        const Location** arguments = memory_.take<const Location*>(argument_count_ + 1);
         Pass* next = passes;
         for (Index value = 0; value < count_; ++value) {
             const Instruction& instruction = at(value);
@@ -182,7 +182,7 @@ private:
     Index make_chain(Index value, const Pass*& plain) {
         const ChainLinks& links = *routine_.links;
         const Link* const first = next_link_;
-        const auto link = [&](Link::Function function, const Place* place) {
+        const auto link = [&](Link::Function function, const Location* place) {
             *next_link_++ = {function, place};
         };
         for (Index held = -1;; ++plain) {
@@ -211,7 +211,7 @@ private:
     const Word* constants_;
     Bump memory_;
     Routine& routine_;
-    Place* places_;  // of each instruction's value, and then of the result
+    Location* places_;  // of each instruction's value, and then of the result
     Uses* uses_;
     Index argument_count_ = 0;
     std::byte* free_[std::bit_width(unsigned{widest_element})]{};
@@ -227,14 +227,14 @@ const Routine& routine_in(const Work& work, std::span<const Instruction> code) {
 
 Index most_routine_bytes(std::span<const Instruction> code) {
     constexpr Index lists = 10;
-    constexpr Index each = sizeof(Place) + 2 * sizeof(Index) + sizeof(Rows) + sizeof(Routine::Load) +
+    constexpr Index each = sizeof(Location) + 2 * sizeof(Index) + sizeof(Rows) + sizeof(Routine::Load) +
                            2 * sizeof(Pass) + most_links_per_function * sizeof(Link);
     const Index count = std::ssize(code);
     Index bytes = Index{sizeof(Routine)} + lists * cache_line + (count + 1) * each;
     for (const Instruction& instruction : code) {
         if (!is_function(instruction)) continue;
         const Index arguments = instruction.op == Opcode::call ? count : std::ssize(instruction.fields);
-        bytes += elements_in_piece * size_of(instruction.type) + arguments * Index{sizeof(Place*)};
+        bytes += elements_in_piece * size_of(instruction.type) + arguments * Index{sizeof(Location*)};
     }
     return bytes;
 }

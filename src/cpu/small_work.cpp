@@ -222,7 +222,8 @@ bool run_as_one_row(OperandRef destination, std::span<const Index> extents, cons
     if ((!loop && !formula.copies()) || value.operands.size() > most_small_operands) return false;
     const bool fits = value.operands.empty() ? broadcasts_to(value.extents, extents)
                                              : value.extents.size() == extents.size();
-    if (!fits || !is_dense(destination.strides, extents)) return false;
+    if (!fits || destination.source->place == Place::device || !is_dense(destination.strides, extents))
+        return false;
     for (std::size_t axis = 0; axis < extents.size() && !value.operands.empty(); ++axis) {
         if (value.extents[axis] != extents[axis]) return false;
     }
@@ -234,7 +235,7 @@ bool run_as_one_row(OperandRef destination, std::span<const Index> extents, cons
     for (Rows* next = rows; const auto& [source, strides] : value.operands) {
         const Index in = first_address(*source);
         const bool apart = in >= out + count * size || out >= in + count * source->size;
-        const bool usable = apart || (in == out && source->size == size);
+        const bool usable = source->place != Place::device && (apart || (in == out && source->size == size));
         if (source->kind != Source::Kind::memory || !usable || !is_dense(strides, extents)) return false;
         *next++ = {pointer_to(in), 0, false};
     }
@@ -251,15 +252,18 @@ bool run_in_order(OperandRef destination, std::span<const Index> extents, const 
                   KeptMemory& memory) {
     const Index count = count_of(extents);
     const Source& target = *destination.source;
-    if (count == 0 || value.operands.size() > most_small_operands || !broadcasts_to(value.extents, extents) ||
-        !is_small_map(value, target.size, count) || !is_nested(extents, destination.strides)) {
+    if (count == 0 || target.place == Place::device || value.operands.size() > most_small_operands ||
+        !broadcasts_to(value.extents, extents) || !is_small_map(value, target.size, count) ||
+        !is_nested(extents, destination.strides)) {
         return false;
     }
     Sequence sequence;
     const Interval written = interval_of(target, extents, destination.strides);
     bool is_safe = true;
     for (const OperandRef& operand : value.operands) {
-        if (!sequence.add(*operand.source, value.extents, operand.strides)) return false;
+        if (operand.source->place == Place::device ||
+            !sequence.add(*operand.source, value.extents, operand.strides))
+            return false;
         is_safe = is_safe && is_safe_to_read(operand, value, destination, extents, written);
     }
     const Index buffer_bytes = is_safe ? 0 : count * target.size;

@@ -1,4 +1,6 @@
 // The backward pass: walks the stages in reverse, and builds those of the gradients.
+#include <weft/engine/device.hpp>
+
 #include "core/element_dispatch.hpp"
 #include "grad/dependencies.hpp"
 #include "grad/reads.hpp"
@@ -109,11 +111,15 @@ void write_gradients(const GradientRequest& request, std::span<const Operand> de
         assignments.push_back(
             assignment_to(destination, gradient.source.type == type ? gradient : computed(stored, gradient)));
     }
-    if (const Operand& e = request.expression; value) {
-        const Source place{{}, value, 0, Source::Kind::memory, e.source.type, e.source.size};
-        assignments.push_back(assignment_to({place, e.extents, dense_strides(e.extents)}, e));
-    }
+    if (!value) return evaluate(assignments);
+    const Operand& e = request.expression;
+    const bool is_on_device = e.source.place == Place::device;
+    const Source given{{}, value, 0, Source::Kind::memory, e.source.type, e.source.size, Place::host};
+    const Operand element = is_on_device ? new_array(e.source.type, e.extents, Place::device)
+                                         : Operand{given, e.extents, dense_strides(e.extents)};
+    assignments.push_back(assignment_to(element, e));
     evaluate(assignments);
+    if (is_on_device) download(value, element);
 }
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <weft/core/errors.hpp>
+#include <weft/engine/device.hpp>
 #include <weft/engine/memory.hpp>
 
 #include "arrays.hpp"
@@ -98,7 +99,10 @@ public:
         check_not_shortened();
         for (std::size_t k = 0; k < arrays.size(); ++k) {
             const Operand& tensor = parameters.tensors[k];
-            read_into(const_cast<char*>(bytes_of(tensor).data()), tensor.source.type, arrays[k]);
+            const bool is_on_device = tensor.source.place == Place::device;
+            const Operand staged = is_on_device ? new_array(tensor.source.type, tensor.extents) : tensor;
+            read_into(pointer_to<char>(first_address(staged.source)), tensor.source.type, arrays[k]);
+            if (is_on_device) upload(pointer_to(first_address(tensor.source)), staged);
         }
     }
 
@@ -178,7 +182,7 @@ void write_parameters(const std::filesystem::path& path, const SafetensorsMetada
                       const NamedTensors& parameters) {
     std::vector<NamedArray> arrays;
     for (const Operand& tensor : parameters.tensors)
-        arrays.push_back({parameters.names[arrays.size()], tensor});
+        arrays.push_back({parameters.names[arrays.size()], on_host(tensor)});
     save_safetensors(path, metadata, arrays);
 }
 

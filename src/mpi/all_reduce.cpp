@@ -1,6 +1,7 @@
 // Combines the processes' arrays element by element.
 #include <algorithm>
 #include <cmath>
+#include <weft/engine/device.hpp>
 #include <weft/engine/memory.hpp>
 
 #include "io/elements.hpp"
@@ -122,6 +123,7 @@ std::shared_ptr<void> reduced_over_processes(MPI_Comm communicator, Combine comb
 // names is not summed twice.
 void reduce_over_processes(MPI_Comm communicator, Combine combine, ElementType type,
                            const NamedTensors& list) {
+    for (const Operand& tensor : list.tensors) require_host(operation, tensor.source);
     const auto team = Team::of(operation, communicator);
     const ElementType computed = computed_type(type);
     std::string shapes;

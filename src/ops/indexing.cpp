@@ -6,6 +6,7 @@
 #include "ops/index_rules.hpp"
 #include "program/coordinates.hpp"
 #include "program/formulas.hpp"
+#include "program/index_rule.hpp"
 
 namespace weft::detail {
 namespace {
@@ -36,6 +37,12 @@ std::optional<Operand> take_before_formula(const Operand& table, Index axis, con
     stage->copy_formula(*map);
     for (const Operand& input : taken) stage->add_input(input);
     return result_of(std::move(stage));
+}
+
+IndexRule rule_of_check(const Callable& self) {
+    const auto& check = static_cast<const IndexCheck&>(self);
+    const auto extent = static_cast<Word>(check.extent);
+    return {.count = extent, .wrap = check.type == ElementType::uint64 ? 0 : extent};
 }
 
 }  // namespace
@@ -135,7 +142,7 @@ Operand make_segments(const char* name, ScatterKind kind, const Operand& values,
 }
 
 IndexCheck::IndexCheck(const char* operation, Index along, Index length, ElementType given)
-    : Callable{operation, run, false}, axis(along), extent(length), type(given) {}
+    : Callable{operation, run, false, rule_of_check}, axis(along), extent(length), type(given) {}
 
 void IndexCheck::run(const Callable& self, std::byte* out, const Rows* arguments, Index count) {
     const auto& check = static_cast<const IndexCheck&>(self);

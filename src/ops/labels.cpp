@@ -2,6 +2,8 @@
 #include <weft/core/errors.hpp>
 #include <weft/engine/labels.hpp>
 
+#include "program/index_rule.hpp"
+
 namespace weft::detail {
 namespace {
 
@@ -9,7 +11,7 @@ template <class Label>
 class LabelCheck : public Callable {
 public:
     LabelCheck(const char* operation, Index classes, std::optional<Index> ignored)
-        : Callable{operation, run, false}, classes_(classes), ignored_(ignored) {}
+        : Callable{operation, run, false, rule_of}, classes_(classes), ignored_(ignored) {}
 
 private:
     Index checked(Label label) const {
@@ -24,6 +26,13 @@ private:
         const Index step = arguments[0].constant ? 0 : 1;
         for (Index k = 0; k < count; ++k)
             reinterpret_cast<Index*>(out)[k] = static_cast<const LabelCheck&>(self).checked(labels[k * step]);
+    }
+
+    static IndexRule rule_of(const Callable& self) {
+        const auto& check = static_cast<const LabelCheck&>(self);
+        return {.count = static_cast<Word>(check.classes_),
+                .ignores = check.ignored_ && std::in_range<Label>(*check.ignored_),
+                .ignored = static_cast<Word>(check.ignored_.value_or(0))};
     }
 
     Index classes_;

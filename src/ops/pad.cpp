@@ -16,7 +16,7 @@ Index continued(Pad mode, Index position, Index extent) {
 
 /// For margins longer than the axis, which no single view gives.
 Operand pad_by_indices(const Operand& operand, Index axis, Index before, Index padded, Pad mode) {
-    const Operand indices = new_array(ElementType::int64, {padded});
+    const Operand indices = new_array(ElementType::int64, {padded}, Place::either);
     auto* const list = pointer_to<Index>(first_address(indices.source));
     for (Index k = 0; k < padded; ++k) list[k] = continued(mode, k - before, operand.extents[axis]);
     return make_take(operand, axis, indices, nullptr);

@@ -32,12 +32,19 @@ Index NamedTensors::number_of(std::string_view name) const {
     return found->second;
 }
 
-NamedTensors NamedTensors::with_new_tensors(bool zeros) const {
+NamedTensors NamedTensors::with_blank_tensors(Place place) const {
     NamedTensors result = *this;
-    for (Operand& tensor : result.tensors) {
-        tensor.source.owner =
-            (zeros ? allocate_zeros : allocate)(tensor.extents.product(), tensor.source.size);
-        tensor.source.base = tensor.source.owner.get();
+    for (Operand& tensor : result.tensors) tensor = new_array(tensor.source.type, tensor.extents, place);
+    return result;
+}
+
+NamedTensors NamedTensors::with_zeros() const {
+    NamedTensors result = *this;
+    for (auto& [source, extents, strides] : result.tensors) {
+        source.owner = source.place == Place::device
+                           ? allocate_on_device(extents.product(), source.size, true)
+                           : allocate_zeros(extents.product(), source.size);
+        source.base = source.owner.get();
     }
     return result;
 }

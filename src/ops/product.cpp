@@ -123,8 +123,10 @@ Operand make_matmul(const Operand& a, const Operand& b) {
     };
     const Index b_depth = std::max<Index>(b.rank() - 2, 0);
     if (a.extents.back() != b.extents[b_depth]) refuse("inner extents differ");
-    if (is_worth_mirroring(a, b)) return mirrored_product(a, b);
-    if (std::optional<Operand> streamed = as_attention(a, b)) return std::move(*streamed);
+    if (std::max(a.source.place, b.source.place) != Place::device) {
+        if (is_worth_mirroring(a, b)) return mirrored_product(a, b);
+        if (std::optional<Operand> streamed = as_attention(a, b)) return std::move(*streamed);
+    }
 
     PerAxis extents, a_strides, b_strides;
     const auto add_axis = [&](Index extent, Index a_stride, Index b_stride) {

@@ -33,14 +33,15 @@ def readable(element):
 class ArrayPrinter:
     """Yields elements one by one, so that `set print elements` bounds the work."""
 
-    def __init__(self, name, first, extents, strides):
+    def __init__(self, name, first, extents, strides, place=None):
         self.name, self.first, self.extents, self.strides = name, first, extents, strides
+        self.on_device = str(place).endswith("device")
 
     def to_string(self):
-        return f"weft::{self.name}<{self.first.type.target()}> of shape {tuple(self.extents)}"
+        return f"weft::{self.name}<{self.first.type.target()}> of shape {tuple(self.extents)}" + " on the GPU" * self.on_device
 
     def children(self):
-        if int(self.first) == 0:
+        if int(self.first) == 0 or self.on_device:
             return
         spans = row_major_strides(self.extents)
         for position in range(math.prod(self.extents)):
@@ -61,14 +62,15 @@ def tensor_printer(value):
     # A shared_ptr begins with its pointer in libstdc++ and in libc++.
     storage = value["storage_"].address.cast(gdb.lookup_type("void").pointer().pointer()).dereference()
     extents = extents_of(value)
-    return ArrayPrinter("Tensor", pointer_to_elements(value, storage), extents, row_major_strides(extents))
+    return ArrayPrinter("Tensor", pointer_to_elements(value, storage), extents, row_major_strides(extents),
+                        value["place_"])
 
 
 def view_printer(value):
     source = value["access_"]["source"]
     extents = extents_of(value)
     first = pointer_to_elements(value, source["base"]) + source["offset"]
-    return ArrayPrinter("View", first, extents, entries(value["access_"]["strides"], len(extents)))
+    return ArrayPrinter("View", first, extents, entries(value["access_"]["strides"], len(extents)), source["place"])
 
 
 def inline_tensor_printer(value):

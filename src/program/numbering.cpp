@@ -17,6 +17,12 @@ bool reads_nothing(const Stage& stage, std::size_t k) {
     return input.source.stage()->result_count() == 0;
 }
 
+/// On the GPU, how an array is aligned decides how it is read.
+Index residue_of(const Source& source) {
+    const bool matters = source.place == Place::device && source.kind == Source::Kind::memory;
+    return matters ? first_address(source) & (widest_alignment - 1) : 0;
+}
+
 /// Writes words one after the other, where there is known to be room.
 struct KeyWriter {
     Word* next;
@@ -70,7 +76,7 @@ void Numbering::take(std::span<const Write> writes) {
     for (const auto& [value, destination] : writes) {
         destination_slots_.push_back(slot_of(*destination.source));
         KeyWriter key{extend_key(max_axes + 1)};
-        key.put(destination_slots_.back());
+        key.put_small(destination.source->place, residue_of(*destination.source), destination_slots_.back());
         key.put({destination.strides, destination.strides + value->rank});
         key_size_ = static_cast<std::size_t>(key.next - key_.data());
     }
@@ -132,7 +138,7 @@ void Numbering::number(Found& found, bool may_merge) {
         } else if (*edge != no_node) {
             *edge = found_[static_cast<std::size_t>(*edge)].node;
         }
-        key.put_small(source.kind.value, source.type, *edge++);
+        key.put_small(source.kind.value, source.type, source.place, residue_of(source), *edge++);
         if (source.kind == Source::Kind::stage) key.put(source.offset);
         key.put(strides);
     }
@@ -216,7 +222,10 @@ void Numbering::note_overlaps() {
 Program Numbering::program() const {
     const auto numbered = [](const Source& source, std::int32_t number) {
         const Index offset = source.kind == Source::Kind::stage ? source.offset : 0;
-        return Source{{}, nullptr, offset, source.kind, source.type, source.size, number};
+        return Source{{},           pointer_to(residue_of(source)),
+                      offset,       source.kind,
+                      source.type,  source.size,
+                      source.place, number};
     };
     Program program;
     program.nodes.reserve(nodes_.size());

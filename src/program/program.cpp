@@ -55,6 +55,7 @@ Input whole_result(const Program& program, Index node) {
                  Source::Kind::stage,
                  stage.type,
                  static_cast<std::uint8_t>(stage.size),
+                 Place::either,
                  static_cast<std::int32_t>(node)},
                 dense_strides(stage.result_extents())};
     for (Index axis = 0; axis < stage.rank; ++axis) {

@@ -15,6 +15,9 @@ struct Arguments {
 
 inline constexpr Index no_node = -1;
 
+/// The `base` of an array on the GPU is what its slot's address leaves over this many bytes.
+inline constexpr Index widest_alignment = 16;
+
 /// The node that `input` reads, or `no_node`.
 inline Index producer_of(const Input& input) {
     return input.source.kind == Source::Kind::stage ? input.source.number : no_node;

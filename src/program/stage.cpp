@@ -128,6 +128,10 @@ Operand result_of(std::shared_ptr<const Stage> stage) {
     result.source.kind = Source::Kind::stage;
     result.source.type = stage->type;
     result.source.size = static_cast<std::uint8_t>(stage->size);
+    for (const Input& input : stage->inputs)
+        result.source.place = std::max(result.source.place, input.source.place);
+    for (const Source& source : stage->also_reads)
+        result.source.place = std::max(result.source.place, source.place);
     result.source.owner = std::move(stage);
     return result;
 }

@@ -2,12 +2,14 @@
 #include "run/evaluate.hpp"
 
 #include <ostream>
+#include <weft/core/errors.hpp>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
 #include "core/buffer_pool.hpp"
 #include "cpu/back_end.hpp"
+#include "cuda/back_end.hpp"
 #include "program/formulas.hpp"
 #include "run/fusion_off.hpp"
 #include "run/plan_cache.hpp"
@@ -22,6 +24,11 @@ void make_root(Stage& root, OperandRef destination, std::span<const Index> exten
     const PerAxis own(value.extents);
     strides_over("assignment", own, own, PerAxis(extents));
     check_writable(*destination.source, extents, destination.strides);
+    for (const OperandRef& operand : value.operands) {
+        if (operand.source->place == Place::device && destination.source->place != Place::device)
+            fail<DeviceError>(
+                "assignment: the value is on the GPU, and the destination on the host; use to_host");
+    }
     const Index rank = std::ssize(extents);
     PerAxis order;
     for (Index axis = 0; axis < rank; ++axis) order.push_back(axis - (rank - own.size()));
@@ -95,7 +102,23 @@ std::shared_ptr<const Executable> prepare(std::span<const Assignment> assignment
     return executable_for(numbering);
 }
 
+std::optional<AssignmentsByPlace> by_place(std::span<const Assignment> assignments) {
+    const auto is_on_device = [](const Assignment& each) {
+        return each.destination.source.place == Place::device;
+    };
+    if (std::ranges::none_of(assignments, is_on_device) || std::ranges::all_of(assignments, is_on_device))
+        return std::nullopt;
+    AssignmentsByPlace parts;
+    for (const Assignment& each : assignments)
+        (is_on_device(each) ? parts.device : parts.host).push_back(each);
+    return parts;
+}
+
 void evaluate(std::span<const Assignment> assignments) {
+    if (const auto parts = by_place(assignments)) {
+        evaluate(parts->device);
+        return evaluate(parts->host);
+    }
     const BorrowedWorkbench workbench;
     if (run_if_small(assignments, workbench->memory)) return;
     if (const auto executable = prepare(assignments, workbench->writes, workbench->numbering)) {
@@ -108,28 +131,29 @@ void evaluate_into(OperandRef destination, std::span<const Index> extents, const
 }
 
 Operand evaluated(const Operand& value) {
-    const Assignment assignment = assignment_to(new_array(value.source.type, value.extents), value);
+    const Assignment assignment = assignment_to(
+        new_array(value.source.type, value.extents, std::max(Place::host, value.source.place)), value);
     evaluate({&assignment, 1});
     return assignment.destination;
 }
 
 Explanation explain_assignments(std::span<const Assignment> assignments) {
+    if (const auto parts = by_place(assignments)) {
+        const Explanation first = explain_assignments(parts->device), then = explain_assignments(parts->host);
+        return {first.loops + then.loops, first.temporary_bytes + then.temporary_bytes,
+                first.scratch_bytes + then.scratch_bytes, first.text + then.text};
+    }
     const BorrowedWorkbench workbench;
     const auto executable = prepare(assignments, workbench->writes, workbench->numbering);
     if (!executable) return {.text = "0 loops, no temporary: there is nothing to write\n"};
     return executable->explain(workbench->numbering.arguments());
 }
 
-Operand imagined_array(ElementType type, const PerAxis& extents) {
-    // It ends where addresses begin.
-    return {{{},
-             nullptr,
-             -extents.product(),
-             Source::Kind::memory,
-             type,
-             static_cast<std::uint8_t>(size_of(type))},
-            extents,
-            dense_strides(extents)};
+Operand imagined_array(ElementType type, const PerAxis& extents, Place place) {
+    // It ends before addresses begin, and is aligned as a tensor is.
+    const Index offset = -extents.product() & -widest_alignment;
+    const auto size = static_cast<std::uint8_t>(size_of(type));
+    return {{{}, nullptr, offset, Source::Kind::memory, type, size, place}, extents, dense_strides(extents)};
 }
 
 }  // namespace detail
@@ -140,6 +164,7 @@ void release_memory() {
     detail::free_workbenches();
     detail::forget_plans();
     detail::free_kept_buffers();
+    detail::release_device_memory();
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif

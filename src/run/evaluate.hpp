@@ -11,8 +11,16 @@ namespace weft::detail {
 /// `value` has the destination's type, and broadcasts to it.
 WEFT_EXPORT Assignment assignment_to(const Operand& destination, const Operand& value);
 
-/// A new row-major array with the elements of `value`.
+/// A new row-major array with the elements of `value`, where that lives.
 Operand evaluated(const Operand& value);
+
+/// Those on the GPU run first, since they may read a scalar on the host, and nothing on the host reads them.
+struct AssignmentsByPlace {
+    std::vector<Assignment> device, host;
+};
+
+/// Nothing if all the destinations are in one place.
+std::optional<AssignmentsByPlace> by_place(std::span<const Assignment> assignments);
 
 /// Runs the assignments if they are one that needs no plan.
 bool run_if_small(std::span<const Assignment> assignments, KeptMemory& memory);

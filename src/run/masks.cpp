@@ -1,5 +1,6 @@
 // Finds the true elements of a mask: 64 at a time as the bits of a word, and run by run on all threads.
 #include <numeric>
+#include <weft/engine/device.hpp>
 #include <weft/engine/evaluate.hpp>
 #include <weft/functions/about.hpp>
 
@@ -82,6 +83,7 @@ private:
 }  // namespace
 
 std::vector<Operand> true_coordinates(const Operand& mask) {
+    require_host("nonzero", mask.source);
     const MaskBits bits(mask);
     std::vector<Operand> lists;
     const PerAxis strides = dense_strides(mask.extents);
@@ -108,6 +110,7 @@ std::vector<Operand> true_coordinates(const Operand& mask) {
 }
 
 Operand chosen_elements(const Operand& mask, const Operand& values) {
+    for (const Operand* array : {&mask, &values}) require_host("compress", array->source);
     const MaskBits bits(mask);
     Operand result = new_array(values.source.type, {bits.count()});
     with_size(values.source.size, [&](auto size) {

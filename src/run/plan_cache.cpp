@@ -6,6 +6,7 @@
 
 #include "core/keeping.hpp"
 #include "cpu/back_end.hpp"
+#include "cuda/back_end.hpp"
 #include "program/rewrites.hpp"
 #include "run/fusion_off.hpp"
 
@@ -61,14 +62,15 @@ constinit PlanCache* cache = nullptr;
 
 std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses) {
     Program program = numbering.program();
+    const bool is_for_device = program.nodes.back().destination->source.place == Place::device;
     if (fuses) {
         inline_maps(program);
         split_flat_reads(program);
         hoist_from_broadcasts(program);
-        find_thin_products(program);
+        if (!is_for_device) find_thin_products(program);
     }
     place_outputs(program);
-    return compile_for_cpu(std::move(program), fuses);
+    return (is_for_device ? compile_for_device : compile_for_cpu)(std::move(program), fuses);
 }
 
 }  // namespace

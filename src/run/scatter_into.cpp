@@ -1,4 +1,6 @@
 // `scatter_add`, `put` and their kin, which check and evaluate all that they read before they write.
+#include <weft/engine/device.hpp>
+
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
 #include "program/overlap.hpp"
@@ -36,6 +38,8 @@ void write_scattered(const Scattering& how, const Operand& destination, const Op
 }
 
 Operand checked_indices(const Scattering& how, const Operand& indices, const Operand& destination) {
+    require_host(how.name, destination.source);
+    require_host(how.name, indices.source);
     check_writable(destination);
     Operand stored = apart_from(indices, destination, true);
     check_indices(how.name, stored, how.axis, destination.extents[how.axis]);

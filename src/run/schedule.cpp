@@ -127,7 +127,11 @@ struct StatementList::Contents {
             finish[k] += entries[k].statement.serial_cycles();
             total += entries[k].statement.serial_cycles();
         }
-        if (!entries.empty() && total - std::ranges::max(finish) > tuning::least_parallel_cycles) {
+        // Another thread would not have the caller's stream.
+        const bool uses_device =
+            std::ranges::any_of(entries, &PlannedStatement::uses_device, &Entry::statement);
+        if (!entries.empty() && !uses_device &&
+            total - std::ranges::max(finish) > tuning::least_parallel_cycles) {
             side_by_side =
                 std::make_unique<TaskGraph>(earlier, [this](std::size_t k) { run_unless_doomed(k); });
         }

@@ -19,6 +19,12 @@ bool any_overlap(const std::vector<Footprint>& some, const std::vector<Footprint
 
 PlannedStatement::PlannedStatement(std::span<const Assignment> assignments)
     : assignments_(assignments.begin(), assignments.end()) {
+    if (auto parts = by_place(assignments)) {
+        assignments_ = std::move(parts->device);
+        host_part_ = std::make_unique<PlannedStatement>(parts->host);
+        read = host_part_->read;
+        written = host_part_->written;
+    }
     const BorrowedWorkbench workbench;
     executable_ = prepare(assignments_, workbench->writes, workbench->numbering);
     if (!executable_) return;
@@ -43,6 +49,11 @@ PlannedStatement::PlannedStatement(std::span<const Assignment> assignments)
 void PlannedStatement::run(KeptMemory& memory) {
     may_be_small_ = may_be_small_ && run_if_small(assignments_, memory);
     if (!may_be_small_ && executable_) executable_->run({slots_, constants_}, memory);
+    if (host_part_) host_part_->run(memory);
+}
+
+bool PlannedStatement::uses_device() const {
+    return !assignments_.empty() && assignments_[0].destination.source.place == Place::device;
 }
 
 std::string PlannedStatement::conflict_with(const PlannedStatement& earlier) const {
@@ -70,7 +81,7 @@ std::string PlannedStatement::description() const {
             text_of(node == first ? "" : ", ", program[node].readers > 0 ? text_of("#", node + 1, " = ") : "",
                     text_of_node(program[node], {slots_, constants_}));
     }
-    return text;
+    return host_part_ ? text_of(text, "; ", host_part_->description()) : text;
 }
 
 }  // namespace weft::detail

@@ -19,6 +19,7 @@ public:
     std::string conflict_with(const PlannedStatement& earlier) const;
 
     double serial_cycles() const { return executable_ ? executable_->serial_cycles() : 0; }
+    bool uses_device() const;
     std::string description() const;
 
     std::vector<Footprint> read, written;
@@ -29,6 +30,7 @@ private:
     std::vector<Index> slots_;
     std::vector<Word> constants_;
     bool may_be_small_ = true;
+    std::unique_ptr<PlannedStatement> host_part_;  // if the destinations are in both places
 };
 
 }  // namespace weft::detail

@@ -86,3 +86,11 @@ TEST_CASE("a million evaluations from eight threads leak nothing", "[large]") {
 TEST_CASE("evaluations from eight threads share their operands safely") {
     CHECK(evaluate_on_eight_threads(200) == 0);
 }
+
+TEST_CASE("without a GPU, asking for one is a clear error") {
+    const Array<float, 1> x{1, 2};
+    if (device_count() == 0) CHECK_THROWS_WITH(to_device(x), ContainsSubstring("there is no GPU"));
+    synchronize();
+    CHECK_FALSE(on_device(x));
+    CHECK(array_equal(to_host(x + 1), x + 1));
+}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # These hold no operations on arrays. Any other section, also a new one, is checked.
 EXEMPT_SECTIONS = {"Errors", "Element types", "Shapes and storage", "Evaluation", "Gradients", "Schedules", "Files",
-                   "Other libraries"}
+                   "GPU", "Other libraries"}
 EXEMPT_NAMES = {"empty"}  # it only allocates
 
 

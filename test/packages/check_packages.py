@@ -5,6 +5,7 @@ usage: check_packages.py SOURCE_DIR BUILD_DIR [unittest's arguments]
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -19,6 +20,8 @@ EXAMPLE = SOURCE / "docs/examples/readme.cpp"
 PRINTED = "[[0.  3.5]\n [2.  3.5]\n [5.  3.5]]\n"
 COMPILER = shlex.split(os.environ.get("CXX", "c++"))
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
+RELEASES = ["5a5af00"]
+SKIPPED = 77  # to Meson
 QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static", "-Dauto_features=disabled"]
 
 
@@ -182,4 +185,59 @@ class FromSource(PackageTest):
         self.assertTrue((self.check_installation(project / "release") / "libweft.a").exists())
 
 
+class Released(PackageTest):
+    """What was written or saved with an earlier release works with the installed one."""
+
+    def test_programs_and_files(self):
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", self.folder / "staged")
+        libraries = next(self.folder.rglob("weft.pc")).parents[1]
+        os.environ["LD_LIBRARY_PATH"] = f"{libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        self.flags = shlex.split(run("pkg-config", "--cflags", "--libs", "weft",
+                                     PKG_CONFIG_PATH=f"{libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"))
+        for commit in RELEASES:
+            old = self.folder / commit
+            run("git", "archive", "-o", f"{old}.tar", commit, cwd=SOURCE)
+            shutil.unpack_archive(f"{old}.tar", old)
+            self.check_examples(old / "docs/examples")
+            self.check_manual(old / "test")
+            self.check_files(old)
+
+    def build(self, source, *more):
+        program = self.folder / source.stem
+        run(*COMPILER, "-std=c++20", source, *more, *self.flags, "-o", program)
+        return program
+
+    def check_examples(self, examples):
+        for source in sorted(examples.glob("*.cpp")):
+            program = self.build(source)
+            if source.with_suffix(".py").exists():
+                run(sys.executable, examples / "check.py", program)
+            else:
+                run(program, examples / "digits")
+
+    def check_manual(self, tests):
+        # Its own scalar function is made of `weft::detail`, as are the helpers of its tests.
+        manual = tests / "docs/manual_test.cpp"
+        text = re.sub(r"namespace detail \{.*?\(x\)\);\n}\n", "", manual.read_text(), flags=re.DOTALL)
+        manual.write_text(re.sub(r".*CHECK.*softsign.*\n", "", text))
+        helpers = [BUILD / f"test/libweft_test_{name}.a" for name in ("support", "main")]
+        catch2 = shlex.split(run("pkg-config", "--cflags", "--libs", "catch2", "tbb"))
+        run(self.build(manual, tests / "io/manual_test.cpp", tests / "io/scratch.cpp", f"-I{SOURCE}/test", *helpers, *catch2))
+
+    def check_files(self, old):
+        # Saving a tensor evaluates nothing, so the rest of that release need not be built.
+        source, saver = SOURCE / "test/packages/saved_files.cpp", self.folder / "saver"
+        parts = [*old.glob("src/io/*.cpp"), *(old / f"src/core/{name}.cpp" for name in ("axes", "memory", "messages"))]
+        run(*COMPILER, "-std=c++20", "-DSAVES", f"-I{old}/include", f"-I{old}/src", source, *parts, "-o", saver,
+            "-no-pie", "-Wl,--unresolved-symbols=ignore-in-object-files",
+            *shlex.split(run("pkg-config", "--cflags", "--libs", "libzip")))
+        run(saver, old)
+        run(self.build(source), old)
+
+
+if "Released" in sys.argv and not all(
+        shutil.which("git") and subprocess.run(["git", "cat-file", "-e", commit], cwd=SOURCE).returncode == 0
+        for commit in RELEASES):
+    print("There is no history to take the earlier releases from")
+    sys.exit(SKIPPED)
 unittest.main()

@@ -4,6 +4,8 @@
 check_packages = [files('check_packages.py'), meson.project_source_root(), meson.project_build_root()]
 test('installed package', numpy_python, args: [check_packages, 'Installed'], depends: weft_library,
      suite: 'packages', timeout: 600)
+test('earlier releases', numpy_python, args: [check_packages, 'Released'], depends: weft_library,
+     suite: 'packages', timeout: 900)
 test('missing dependencies', numpy_python, args: [check_packages, 'Configured'], suite: 'packages', timeout: 600)
 test('subproject and archive', numpy_python, args: [check_packages, 'FromSource'], suite: 'packages',
      timeout: 1800, priority: 10)

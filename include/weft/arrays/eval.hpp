@@ -23,11 +23,17 @@ template <Expression E>
     detail::check_same_shape<detail::ShapeOf<E>, detail::ShapeFrom<detail::filled<E::rank>(1)>>();
     if (e.size() != 1)
         detail::fail<ShapeError>("item: shape ", e.shape().extents(), " has ", e.size(), " elements, not 1");
-    if constexpr (detail::Stored<E> || detail::Inline<E>) {
+    if constexpr (detail::Inline<E>) {
         return *e.data();
     } else {
         detail::ValueOf<E> value{};
-        detail::assign_row_major(&value, e.shape(), e);
+        if (detail::place_of(e) == detail::Place::device) {
+            detail::fetch_element(&value, detail::lent_as<detail::ValueOf<E>>(detail::lazy(e)));
+        } else if constexpr (detail::Stored<E>) {
+            value = *e.data();
+        } else {
+            detail::assign_row_major(&value, e.shape(), e);
+        }
         return value;
     }
 }
@@ -69,7 +75,7 @@ inline namespace WEFT_BUILD {
 /// Evaluates `e` and prints it in NumPy's layout.
 template <Expression E>
 std::ostream& operator<<(std::ostream& out, const E& e) {
-    return detail::print_array(out, detail::in_memory(e));
+    return detail::print_array(out, detail::on_host(detail::in_memory(e)));
 }
 
 }  // namespace WEFT_BUILD

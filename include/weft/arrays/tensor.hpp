@@ -36,8 +36,8 @@ public:
     explicit BasicTensor(const Other& shape)
         : shape_(checked(shape)), storage_(detail::allocate_zeros(shape_.size(), sizeof(T))) {}
 
-    BasicTensor(detail::Uninitialised, const S& shape)
-        : shape_(shape), storage_(detail::allocate(shape.size(), sizeof(T))) {}
+    BasicTensor(detail::Uninitialised, const S& shape, detail::Place place = detail::Place::host)
+        : shape_(shape), storage_(detail::allocate_in(place, shape.size(), sizeof(T))), place_(place) {}
 
     /// Takes over `storage`, which holds the elements of `shape`.
     BasicTensor(detail::Unchecked, const S& shape, std::shared_ptr<void> storage)
@@ -57,20 +57,22 @@ public:
         detail::copy_list<Rank>(values, shape_.extents().data(), data());
     }
 
-    /// Evaluates `e`. Throws `ShapeError` if its shape clashes with a static extent.
+    /// Evaluates `e`, where that lives. Throws `ShapeError` if its shape clashes with a static extent.
     template <Expression E, class Build = detail::ThisBuild>
         requires(E::rank == Rank && detail::ConvertsWithoutCast<E, T>)
-    BasicTensor(const E& e) : BasicTensor(detail::Uninitialised{}, checked(e.shape())) {
-        detail::assign_row_major(data(), shape_, e);
+    BasicTensor(const E& e) : BasicTensor(detail::Uninitialised{}, checked(e.shape()), detail::place_of(e)) {
+        detail::assign_row_major(elements(), shape_, e, place_);
     }
 
-    BasicTensor(const BasicTensor& other) : BasicTensor(detail::Uninitialised{}, other.shape_) {
-        detail::assign_row_major(data(), shape_, other);
+    BasicTensor(const BasicTensor& other) : BasicTensor(detail::Uninitialised{}, other.shape_, other.place_) {
+        detail::assign_row_major(elements(), shape_, other, place_);
     }
 
     /// Leaves `other` empty or, if its shape is static, throwing `ValueError` until it is assigned to.
     BasicTensor(BasicTensor&& other) noexcept
-        : shape_(std::exchange(other.shape_, S())), storage_(std::move(other.storage_)) {}
+        : shape_(std::exchange(other.shape_, S())),
+          storage_(std::move(other.storage_)),
+          place_(other.place_) {}
 
     ~BasicTensor() = default;
 
@@ -88,14 +90,18 @@ public:
         if (this != &other) assign<void>(other);
         return *this;
     }
-    /// Copies the elements if the shape stays and something shares this tensor's storage.
+    /// Copies the elements if the shape and the place stay, and something shares this tensor's storage.
     BasicTensor& operator=(BasicTensor&& other) & noexcept {
         if (this == &other) return *this;
-        if (shape_ == other.shape_ && storage_.use_count() > 1 && other.storage_) {
-            std::copy(other.begin(), other.end(), begin());
-        } else {
+        if (shape_ != other.shape_ || place_ != other.place_ || storage_.use_count() <= 1 ||
+            !other.storage_) {
             shape_ = std::exchange(other.shape_, S());
             storage_ = std::move(other.storage_);
+            place_ = other.place_;
+        } else if (place_ == detail::Place::device) {
+            detail::copy_on_device(elements(), other.elements(), shape_.size() * Index{sizeof(T)});
+        } else {
+            std::copy(other.begin(), other.end(), begin());
         }
         return *this;
     }
@@ -105,21 +111,23 @@ public:
     void swap(BasicTensor& other) noexcept {
         std::swap(shape_, other.shape_);
         storage_.swap(other.storage_);
+        std::swap(place_, other.place_);
     }
 
     const S& shape() const { return shape_; }
     /// In elements.
     std::array<Index, Rank> strides() const { return detail::row_major_strides(shape_.extents()); }
 
-    T* data() { return elements(); }
-    const T* data() const { return elements(); }
+    /// These, and so `x(i, j)`, throw `DeviceError` on the GPU.
+    T* data() { return host_elements(); }
+    const T* data() const { return host_elements(); }
     T* begin() { return data(); }
     T* end() { return data() + shape_.size(); }
     const T* begin() const { return data(); }
     const T* end() const { return data() + shape_.size(); }
 
     friend detail::Access<Rank> access_of(const BasicTensor& tensor) {
-        return {detail::memory_source(tensor.data(), tensor.storage_), tensor.strides()};
+        return {detail::memory_source(tensor.elements(), tensor.storage_, tensor.place_), tensor.strides()};
     }
 
 private:
@@ -136,6 +144,11 @@ private:
         return static_cast<T*>(storage_.get());
     }
 
+    T* host_elements() const {
+        if (place_ == detail::Place::device) detail::fail_device_access();
+        return elements();
+    }
+
     template <class Build, class X>
     void assign(const X& x) {
         if constexpr (detail::rank_of<X> == Rank) {
@@ -147,14 +160,15 @@ private:
         if constexpr (detail::rank_of<X> == Rank) {
             if (shape != detail::shape_of(x)) shape = S(detail::shape_of(x).extents());
         }
-        if (storage_ && shape == shape_) return detail::assign_row_major(data(), shape_, x);
-        BasicTensor other(detail::Uninitialised{}, shape);
-        detail::assign_row_major(other.data(), shape, x);
+        if (storage_ && shape == shape_) return detail::assign_row_major(elements(), shape_, x, place_);
+        BasicTensor other(detail::Uninitialised{}, shape, place_);
+        detail::assign_row_major(other.elements(), shape, x, place_);
         swap(other);
     }
 
     S shape_;
     std::shared_ptr<void> storage_;
+    detail::Place place_ = detail::Place::host;
 };
 
 /// A tensor each of whose extents is a number or `dyn`.

@@ -84,8 +84,9 @@ public:
     const S& shape() const { return shape_; }
     /// In elements, and of any sign.
     const std::array<Index, Rank>& strides() const { return access_.strides; }
-    /// The element whose indices are all 0.
+    /// The element whose indices are all 0. Throws `DeviceError` on the GPU.
     T* data() const {
+        if (access_.source.place == detail::Place::device) detail::fail_device_access();
         return static_cast<T*>(const_cast<void*>(access_.source.base)) + access_.source.offset;
     }
     iterator begin() const { return {data(), shape_.extents(), strides(), 0}; }
@@ -117,9 +118,9 @@ using ViewOf = BasicView<T, S::rank, S>;
 /// A view of memory that stays valid while `owner` lives.
 template <class T, class S>
 ViewOf<T, S> owning_view(T* data, const S& shape, const Extents<S::rank>& strides,
-                         std::shared_ptr<const void> owner) {
+                         std::shared_ptr<const void> owner, Place place = Place::host) {
     check_borrowed(data, sizeof(T), shape.extents(), strides);
-    return {shape, {memory_source<std::remove_const_t<T>>(data, std::move(owner)), strides}};
+    return {shape, {memory_source<std::remove_const_t<T>>(data, std::move(owner), place), strides}};
 }
 
 }  // namespace detail

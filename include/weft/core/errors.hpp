@@ -33,6 +33,10 @@ struct WEFT_EXPORT FormatError : Error {
 struct WEFT_EXPORT IoError : Error {
     using Error::Error;
 };
+/// No GPU, operands in different places, something that cannot run on a GPU, or a failure of CUDA.
+struct WEFT_EXPORT DeviceError : Error {
+    using Error::Error;
+};
 
 namespace detail {
 

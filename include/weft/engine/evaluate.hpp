@@ -39,7 +39,7 @@ WEFT_EXPORT void evaluate_into(OperandRef destination, std::span<const Index> ex
 WEFT_EXPORT Explanation explain_assignments(std::span<const Assignment> assignments);
 
 /// Stands for a tensor that is not yet allocated, and so overlaps nothing.
-WEFT_EXPORT Operand imagined_array(ElementType type, const PerAxis& extents);
+WEFT_EXPORT Operand imagined_array(ElementType type, const PerAxis& extents, Place place);
 
 struct Scattering {
     const char* name;

@@ -61,6 +61,8 @@ struct LazyRef {
     std::span<const OperandRef> operands;
 };
 
+struct IndexRule;
+
 /// A scalar function that is no opcode, such as a user's lambda. It carries its own loop.
 struct Callable {
     /// Writes `count` adjacent results.
@@ -69,6 +71,8 @@ struct Callable {
     const char* name;
     Loop loop;
     bool from_user;  // so it may count its calls, and is not repeated for each tile
+    /// Says as data what a function of the library's own does. Only those can run on a GPU.
+    IndexRule (*rule)(const Callable& self) = nullptr;
     /// By its first arguments. Each takes the same arguments, and has the same result type.
     std::vector<std::shared_ptr<const Callable>> derivatives{};
 };

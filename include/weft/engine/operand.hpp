@@ -5,6 +5,7 @@
 #include <utility>
 #include <weft/core/element.hpp>
 #include <weft/core/index.hpp>
+#include <weft/engine/memory.hpp>
 
 namespace weft::detail {
 
@@ -39,6 +40,7 @@ struct Source {
     MovableKind kind = Kind::positions;
     ElementType type = ElementType::int64;
     std::uint8_t size = sizeof(Index);  // of an element, in bytes
+    Place place = Place::either;        // of a stage, the last in that order among all that it reads
     std::int32_t number = 0;            // in a `Program`, of the node or the slot that stands for it
 
     const Stage* stage() const {
@@ -47,8 +49,8 @@ struct Source {
 };
 
 template <class T>
-Source memory_source(const T* base, std::shared_ptr<const void> owner) {
-    return {std::move(owner), base, 0, Source::Kind::memory, element_type_of<T>(), sizeof(T)};
+Source memory_source(const T* base, std::shared_ptr<const void> owner, Place place = Place::host) {
+    return {std::move(owner), base, 0, Source::Kind::memory, element_type_of<T>(), sizeof(T), place};
 }
 
 inline Source object_source(std::shared_ptr<const void> object) {

@@ -18,8 +18,9 @@ public:
     /// Throws `ValueError` if no tensor has that name.
     WEFT_EXPORT Index number_of(std::string_view name) const;
 
-    /// New tensors of the same names, types and shapes.
-    WEFT_EXPORT NamedTensors with_new_tensors(bool zeros) const;
+    // These give the same names and shapes, with new tensors.
+    WEFT_EXPORT NamedTensors with_blank_tensors(Place place) const;
+    WEFT_EXPORT NamedTensors with_zeros() const;
 
     std::vector<std::string> names;
     std::vector<Operand> tensors;

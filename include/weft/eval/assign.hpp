@@ -1,6 +1,7 @@
 // Hands an expression and a destination to the engine.
 #pragma once
 
+#include <weft/engine/device.hpp>
 #include <weft/engine/evaluate.hpp>
 #include <weft/eval/lazy.hpp>
 
@@ -10,6 +11,13 @@ template <Stored X>
 Operand stored_operand(const X& x) {
     auto access = access_of(x);
     return {std::move(access.source), x.shape().extents(), access.strides};
+}
+
+/// The address of the element whose indices are all 0, which may be on the GPU.
+template <Stored X>
+void* first_element(const X& x) {
+    const Source source = access_of(x).source;
+    return static_cast<std::byte*>(const_cast<void*>(source.base)) + source.offset * source.size;
 }
 
 /// What can be written into an array of `T` of rank `Rank`.
@@ -46,9 +54,10 @@ void assign_through(const Access<Rank>& destination, const Extents<Rank>& extent
 }
 
 template <class T, class S, class X>
-void assign_row_major(T* destination, const S& shape, const X& x) {
-    assign_through<T>(Access<S::rank>{memory_source(destination, {}), row_major_strides(shape.extents())},
-                      shape.extents(), x);
+void assign_row_major(T* destination, const S& shape, const X& x, Place place = Place::host) {
+    assign_through<T>(
+        Access<S::rank>{memory_source(destination, {}, place), row_major_strides(shape.extents())},
+        shape.extents(), x);
 }
 
 /// `destination = x`, to be run later or with others.

@@ -13,9 +13,9 @@ Explanation explain(const E& e) {
     if constexpr (detail::Inline<E>) {
         return {1, 0, 0, "evaluated inline, with no plan and no allocation\n"};
     } else {
-        const detail::Assignment assignment =
-            detail::make_assignment(detail::imagined_array(detail::element_type_of<T>(), e.shape().extents()),
-                                    detail::lent_as<T>(detail::lazy(e)));
+        const detail::Assignment assignment = detail::make_assignment(
+            detail::imagined_array(detail::element_type_of<T>(), e.shape().extents(), detail::place_of(e)),
+            detail::lent_as<T>(detail::lazy(e)));
         return detail::explain_assignments({&assignment, 1});
     }
 }

@@ -60,7 +60,7 @@ Source copy_of(const T* values, Index count) {
     std::shared_ptr<void> memory = allocate(count, sizeof(T));
     T* const copy = static_cast<T*>(memory.get());
     std::copy_n(values, count, copy);
-    return memory_source(copy, std::move(memory));
+    return memory_source(copy, std::move(memory), Place::either);
 }
 
 /// Any expression as a `Lazy`. Each class that holds an operand gives it by a friend, `access_of`.
@@ -77,6 +77,18 @@ decltype(auto) lazy(X&& x) {
     } else {
         return std::forward<X>(x);
     }
+}
+
+/// Where `x` is evaluated: on the host, unless it reads storage on the GPU.
+template <Expression X>
+Place place_of(const X& x) {
+    Place place = Place::host;
+    if constexpr (Stored<X> || Erased<X>) {
+        place = std::max(place, access_of(x).source.place);
+    } else if constexpr (!Inline<X>) {
+        for (const auto& access : x.operands) place = std::max(place, access.source.place);
+    }
+    return place;
 }
 
 template <class X>

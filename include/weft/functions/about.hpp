@@ -3,6 +3,10 @@
 // A definition is a struct in one of the .inl files of this folder, with these static members:
 //
 //   about      an `About`
+//   device     its value on a GPU, as text: an expression in the arguments `a`, `b` and `c`, of which the
+//   last
+//              is a `T`. It may call what src/cuda/kernels/functions.cuh has. Null if it needs complex
+//              numbers
 //   scalar     its value on single elements
 //   vector     the same on vectors, for each type that is not in `about.scalar_only`
 //   complex    the same on the `Parts` of complex vectors, if it takes or gives those. Where the function is

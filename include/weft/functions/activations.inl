@@ -3,6 +3,7 @@
 /// `g` where `y` is above 0 or NaN, and 0 elsewhere: the gradient of `relu`.
 struct IfPositive {
     static constexpr About about{"if_positive", 2, types::floats, 2};
+    static constexpr const char* device = "a <= 0 ? 0 : b";
     template <class T>
     static constexpr T scalar(T y, T g) {
         return y <= 0 ? T{} : g;
@@ -16,6 +17,7 @@ struct IfPositive {
 
 struct Relu {
     static constexpr About about{"relu", 1, types::reals};
+    static constexpr const char* device = "a < 0 ? 0 : a";
     template <class T>
     static constexpr T scalar(T x) {
         return is_negative(x) ? T{} : x;
@@ -30,6 +32,7 @@ struct Relu {
 struct Sigmoid {
     static constexpr About about{
         .name = "sigmoid", .arity = 1, .takes = types::floats, .cost = 32, .approximate = true};
+    static constexpr const char* device = "(a < 0 ? exp(-fabs(a)) : 1) / (1 + exp(-fabs(a)))";
     template <class T>
     static T scalar(T x) {
         const T small = std::exp(-std::abs(x));
@@ -47,6 +50,7 @@ struct Sigmoid {
 struct NormalCdf {
     static constexpr About about{
         .name = "normal_cdf", .arity = 1, .takes = types::floats, .cost = 47, .approximate = true};
+    static constexpr const char* device = "erfc(a * T(-0.70710678118654752)) / 2";
     template <class T>
     static T scalar(T x) {
         return std::erfc(x * (-std::numbers::sqrt2_v<T> / 2)) / 2;
@@ -80,6 +84,7 @@ struct NormalCdf {
 struct Gelu {
     static constexpr About about{
         .name = "gelu", .arity = 1, .takes = types::floats, .cost = 48, .approximate = true};
+    static constexpr const char* device = "a * (erfc(a * T(-0.70710678118654752)) / 2)";
     static auto scalar(auto x) { return x * NormalCdf::scalar(x); }
     WEFT_INLINE static auto vector(auto x) { return Multiply::vector(x, NormalCdf::vector(x)); }
     static auto slopes(auto y, auto x) { return of<NormalCdf>(x) + of<Chain>(NormalCdf::slopes(y, x), x); }
@@ -89,6 +94,8 @@ struct Gelu {
 struct GeluTanh {
     static constexpr About about{
         .name = "gelu_tanh", .arity = 1, .takes = types::floats, .cost = 36, .approximate = true};
+    static constexpr const char* device =
+        "a / (1 + exp(-a * (T(1.5957691216057307) + T(0.07135481627260025) * a * a)))";
     static constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
     static constexpr double cubic = linear * 0.044715;
 

@@ -8,6 +8,7 @@ struct StopGradient;
 
 struct Add {
     static constexpr About about{"+", 2, types::numbers};
+    static constexpr const char* device = "wrapping(a) + wrapping(b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return static_cast<T>(wrapping(a) + wrapping(b));
@@ -25,6 +26,7 @@ struct Add {
 
 struct Subtract {
     static constexpr About about{"-", 2, types::numbers};
+    static constexpr const char* device = "wrapping(a) - wrapping(b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return static_cast<T>(wrapping(a) - wrapping(b));
@@ -42,6 +44,7 @@ struct Subtract {
 
 struct Negate {
     static constexpr About about{"-", 1, types::numbers};
+    static constexpr const char* device = "-wrapping(a)";
     template <class T>
     static constexpr T scalar(T x) {
         return static_cast<T>(-wrapping(x));
@@ -59,6 +62,7 @@ struct Negate {
 
 struct Multiply {
     static constexpr About about{"*", 2, types::numbers};
+    static constexpr const char* device = "wrapping(a) * wrapping(b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         if constexpr (ComplexElement<T>) {
@@ -81,6 +85,7 @@ struct Multiply {
 
 struct Square {
     static constexpr About about{"square", 1, types::numbers};
+    static constexpr const char* device = "wrapping(a) * wrapping(a)";
     static constexpr auto scalar(auto x) { return Multiply::scalar(x, x); }
     WEFT_INLINE static auto vector(auto x) { return Multiply::vector(x, x); }
     /// It is 0 at 0 even for an infinite `g`, which gives a root of squares the gradient 0 at the origin.
@@ -90,6 +95,7 @@ struct Square {
 
 struct FusedMultiplyAdd {
     static constexpr About about{"fma", 3, types::floats};
+    static constexpr const char* device = "fma(a, b, c)";
     static auto scalar(auto a, auto b, auto c) { return std::fma(a, b, c); }
     template <class V>
     WEFT_INLINE static V vector(V a, V b, V c) {
@@ -102,6 +108,7 @@ struct FusedMultiplyAdd {
 
 struct Divide {
     static constexpr About about = guarding_complex({"/", 2, types::numbers, 8});
+    static constexpr const char* device = "divided(a, b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         if constexpr (std::integral<T>) {
@@ -134,6 +141,7 @@ struct Divide {
 /// The remainder with the sign of the dividend.
 struct Remainder {
     static constexpr About about{"%", 2, types::reals, 16};
+    static constexpr const char* device = "rest_of(a, b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         if constexpr (std::integral<T>) {
@@ -171,6 +179,7 @@ WEFT_INLINE BitsOf<V> was_rounded_up(V rest, V divisor) {
 /// The remainder with the sign of the divisor.
 struct Mod {
     static constexpr About about{"mod", 2, types::reals, 20};
+    static constexpr const char* device = "modulo(a, b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         const T rest = Remainder::scalar(a, b);
@@ -190,6 +199,7 @@ struct Mod {
 struct FloorDivide {
     static constexpr About about{
         .name = "floor_divide", .arity = 2, .takes = types::reals, .cost = 24, .steps = true};
+    static constexpr const char* device = "floor_divided(a, b)";
     template <class T>
     static constexpr T scalar(T a, T b) {
         const T rest = Remainder::scalar(a, b);
@@ -224,6 +234,7 @@ struct FloorDivide {
 struct StopGradient {
     static constexpr About about{
         .name = "stop_gradient", .arity = 1, .takes = types::any, .cost = 0, .steps = true};
+    static constexpr const char* device = "a";
     static constexpr auto scalar(auto x) { return x; }
     WEFT_INLINE static auto vector(auto x) { return x; }
     WEFT_INLINE static auto complex(auto z) { return z; }
@@ -234,6 +245,7 @@ struct StopGradient {
 /// 0 wins again.
 struct Chain {
     static constexpr About about{"chain", 2, types::floats, 2};
+    static constexpr const char* device = "a == 0 ? 0 : a * b";
     template <class T>
     static constexpr T scalar(T g, T slope) {
         return g == 0 ? T{} : g * slope;
@@ -250,6 +262,7 @@ struct Chain {
 /// The same, where a 0 on either side gives 0.
 struct ZeroWins {
     static constexpr About about{"zero_wins", 2, types::floats, 3};
+    static constexpr const char* device = "a == 0 || b == 0 ? 0 : a * b";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return b == 0 ? T{} : Chain::scalar(a, b);

@@ -20,6 +20,7 @@ struct ConvertTo {
                                  .cost = HalfElement<To> ? 0 : 2,
                                  .scalar_only = ComplexElement<To> ? types::any : types::complexes,
                                  .steps = !FloatingElement<To>};
+    static constexpr const char* device = "convert<R>(a)";
     static constexpr To scalar(auto x) { return convert<To>(x); }
     /// A mask does not show that it holds `bool`, so this alone is told its argument's type.
     template <class From>
@@ -46,6 +47,8 @@ template <class H>
 struct RoundTo {
     static constexpr About about{std::same_as<H, float16> ? "cast<float16>" : "cast<bfloat16>", 1,
                                  types::floats, 4};
+    static constexpr const char* device =
+        std::same_as<H, float16> ? "Half(narrowed(a))" : "Brain(narrowed(a))";
     static constexpr float scalar(auto x) { return H(x); }
     template <class V>
     WEFT_INLINE static auto vector(V x) {
@@ -66,18 +69,21 @@ struct RoundTo {
 
 struct Floor {
     static constexpr About about{.name = "floor", .arity = 1, .takes = types::floats, .steps = true};
+    static constexpr const char* device = "floor(a)";
     static auto scalar(auto x) { return std::floor(x); }
     WEFT_INLINE static auto vector(auto x) { return rounded<Towards::below>(x); }
 };
 
 struct Ceil {
     static constexpr About about{.name = "ceil", .arity = 1, .takes = types::floats, .steps = true};
+    static constexpr const char* device = "ceil(a)";
     static auto scalar(auto x) { return std::ceil(x); }
     WEFT_INLINE static auto vector(auto x) { return rounded<Towards::above>(x); }
 };
 
 struct Trunc {
     static constexpr About about{.name = "trunc", .arity = 1, .takes = types::floats, .steps = true};
+    static constexpr const char* device = "trunc(a)";
     static auto scalar(auto x) { return std::trunc(x); }
     WEFT_INLINE static auto vector(auto x) { return rounded<Towards::zero>(x); }
 };
@@ -85,6 +91,7 @@ struct Trunc {
 /// Halves go to the even neighbour.
 struct Round {
     static constexpr About about{.name = "round", .arity = 1, .takes = types::floats, .steps = true};
+    static constexpr const char* device = "nearbyint(a)";
     static auto scalar(auto x) { return std::nearbyint(x); }
     WEFT_INLINE static auto vector(auto x) { return rounded<Towards::nearest>(x); }
 };
@@ -93,6 +100,7 @@ struct Round {
 struct RoundHalves {
     static constexpr About about{
         .name = "quantize", .arity = 2, .takes = types::floats, .cost = 6, .steps = true};
+    static constexpr const char* device = "a ? round(b) : nearbyint(b)";
     template <class T>
     using Arguments = TypeList<bool, T>;
     static auto scalar(bool away, auto x) { return away ? std::round(x) : std::nearbyint(x); }

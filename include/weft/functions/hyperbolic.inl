@@ -32,6 +32,7 @@ WEFT_INLINE Parts<V> turned_back(Parts<V> z) {
 
 struct Sinh {
     static constexpr About about = elementary("sinh", types::inexact);
+    static constexpr const char* device = "sinh(a)";
     static auto scalar(auto x) { return std::sinh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -47,6 +48,7 @@ struct Sinh {
 
 struct Cosh {
     static constexpr About about = elementary("cosh", types::inexact);
+    static constexpr const char* device = "cosh(a)";
     static auto scalar(auto x) { return std::cosh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -63,6 +65,7 @@ struct Cosh {
 
 struct Tanh {
     static constexpr About about = elementary("tanh", types::inexact);
+    static constexpr const char* device = "tanh(a)";
     static auto scalar(auto x) { return std::tanh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -82,6 +85,7 @@ struct Tanh {
 
 struct Asinh {
     static constexpr About about = elementary("asinh", types::inexact);
+    static constexpr const char* device = "asinh(a)";
     static auto scalar(auto x) { return std::asinh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -102,6 +106,7 @@ struct Asinh {
 
 struct Acosh {
     static constexpr About about = elementary("acosh", types::inexact);
+    static constexpr const char* device = "acosh(a)";
     static auto scalar(auto x) { return std::acosh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -120,6 +125,7 @@ struct Acosh {
 
 struct Atanh {
     static constexpr About about = elementary("atanh", types::inexact);
+    static constexpr const char* device = "atanh(a)";
     static auto scalar(auto x) { return std::atanh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {

@@ -2,6 +2,7 @@
 
 struct Exp {
     static constexpr About about = elementary("exp", types::inexact);
+    static constexpr const char* device = "exp(a)";
     static auto scalar(auto x) { return std::exp(x); }
     WEFT_INLINE static auto vector(auto x) { return exponential(x); }
     template <class V>
@@ -15,6 +16,7 @@ struct Exp {
 
 struct Exp2 {
     static constexpr About about = elementary("exp2", types::floats);
+    static constexpr const char* device = "exp2(a)";
     static auto scalar(auto x) { return std::exp2(x); }
     WEFT_INLINE static auto vector(auto x) { return power_of_two(x); }
     static auto slopes(auto y, auto) { return std::numbers::ln2 * y; }
@@ -22,6 +24,7 @@ struct Exp2 {
 
 struct Expm1 {
     static constexpr About about = elementary("expm1", types::floats);
+    static constexpr const char* device = "expm1(a)";
     static auto scalar(auto x) { return std::expm1(x); }
     WEFT_INLINE static auto vector(auto x) { return exponential_less_one(x); }
     static auto slopes(auto, auto x) { return of<Exp>(x); }
@@ -29,6 +32,7 @@ struct Expm1 {
 
 struct Log {
     static constexpr About about = elementary("log", types::inexact);
+    static constexpr const char* device = "log(a)";
     static auto scalar(auto x) { return std::log(x); }
     WEFT_INLINE static auto vector(auto x) { return logarithm(x); }
     template <class V>
@@ -46,6 +50,7 @@ struct Log {
 
 struct Log2 {
     static constexpr About about = elementary("log2", types::floats);
+    static constexpr const char* device = "log2(a)";
     static auto scalar(auto x) { return std::log2(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -58,6 +63,7 @@ struct Log2 {
 
 struct Log10 {
     static constexpr About about = elementary("log10", types::inexact);
+    static constexpr const char* device = "log10(a)";
     static auto scalar(auto x) { return std::log10(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -78,6 +84,7 @@ struct Log10 {
 
 struct Log1p {
     static constexpr About about = elementary("log1p", types::floats);
+    static constexpr const char* device = "log1p(a)";
     static auto scalar(auto x) { return std::log1p(x); }
     WEFT_INLINE static auto vector(auto x) { return logarithm_of_one_plus(x); }
     static auto slopes(auto, auto x) { return 1 / (1 + x); }
@@ -88,6 +95,7 @@ struct Sigmoid;
 struct LogAddExp {
     static constexpr About about{
         .name = "logaddexp", .arity = 2, .takes = types::floats, .cost = 56, .approximate = true};
+    static constexpr const char* device = "(b > a || b != b ? b : a) + log1p(exp(a == b ? 0 : -fabs(a - b)))";
     template <class T>
     static T scalar(T a, T b) {
         return Maximum::scalar(a, b) + std::log1p(std::exp(a == b ? T{} : -std::abs(a - b)));

@@ -2,18 +2,21 @@
 
 struct Less {
     static constexpr About about{"<", 2, types::reals};
+    static constexpr const char* device = "a < b";
     static constexpr bool scalar(auto a, auto b) { return a < b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a < b); }
 };
 
 struct LessEqual {
     static constexpr About about{"<=", 2, types::reals};
+    static constexpr const char* device = "a <= b";
     static constexpr bool scalar(auto a, auto b) { return a <= b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a <= b); }
 };
 
 struct Equal {
     static constexpr About about{"==", 2, types::numbers};
+    static constexpr const char* device = "a == b";
     static constexpr bool scalar(auto a, auto b) { return a == b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a == b); }
     template <class V>
@@ -24,6 +27,7 @@ struct Equal {
 
 struct NotEqual {
     static constexpr About about{"!=", 2, types::numbers};
+    static constexpr const char* device = "a != b";
     static constexpr bool scalar(auto a, auto b) { return a != b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return to_mask(a != b); }
     WEFT_INLINE static auto complex(auto a, auto b) { return ~Equal::complex(a, b); }
@@ -32,6 +36,7 @@ struct NotEqual {
 /// -1, 0 or 1 as an `int64` is below, at or above a `uint64`. No common type holds both.
 struct CompareMixedSigns {
     static constexpr About about{"compare", 2, type_bit(ElementType::uint64), 6};
+    static constexpr const char* device = "a < 0 || T(a) < b ? -1 : T(a) > b";
     template <class T>
     using Arguments = TypeList<std::int64_t, T>;
     static constexpr std::int8_t scalar(auto a, auto b) {
@@ -45,6 +50,7 @@ struct CompareMixedSigns {
 
 struct IsNan {
     static constexpr About about{"isnan", 1, types::inexact};
+    static constexpr const char* device = "a != a";
     static constexpr bool scalar(auto x) { return x != x; }
     WEFT_INLINE static auto vector(auto x) { return to_mask(is_nan(x)); }
     WEFT_INLINE static auto complex(auto z) { return vector(z.re) | vector(z.im); }
@@ -52,6 +58,7 @@ struct IsNan {
 
 struct IsInfinite {
     static constexpr About about{"isinf", 1, types::inexact, 2};
+    static constexpr const char* device = "fabs(a) == highest<T>()";
     static constexpr bool scalar(auto x) {
         constexpr auto most = std::numeric_limits<decltype(std::real(x))>::max();
         return std::abs(std::real(x)) > most || std::abs(std::imag(x)) > most;
@@ -65,6 +72,7 @@ struct IsInfinite {
 
 struct IsFinite {
     static constexpr About about{"isfinite", 1, types::inexact, 2};
+    static constexpr const char* device = "fabs(a) < highest<T>()";
     static constexpr bool scalar(auto x) { return !IsNan::scalar(x) && !IsInfinite::scalar(x); }
     template <class V>
     WEFT_INLINE static auto vector(V x) {
@@ -75,24 +83,28 @@ struct IsFinite {
 
 struct LogicalAnd {
     static constexpr About about{"&&", 2, types::booleans};
+    static constexpr const char* device = "a && b";
     static constexpr bool scalar(auto a, auto b) { return a && b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return a & b; }
 };
 
 struct LogicalOr {
     static constexpr About about{"||", 2, types::booleans};
+    static constexpr const char* device = "a || b";
     static constexpr bool scalar(auto a, auto b) { return a || b; }
     WEFT_INLINE static auto vector(auto a, auto b) { return a | b; }
 };
 
 struct LogicalNot {
     static constexpr About about{"!", 1, types::booleans};
+    static constexpr const char* device = "!a";
     static constexpr bool scalar(auto x) { return !x; }
     WEFT_INLINE static auto vector(auto x) { return ~x; }
 };
 
 struct Select {
     static constexpr About about{"where", 3, types::computed};
+    static constexpr const char* device = "a ? b : c";
     template <class T>
     using Arguments = TypeList<bool, T, T>;
     static constexpr auto scalar(bool condition, auto a, auto b) { return condition ? a : b; }
@@ -108,6 +120,7 @@ struct Select {
 
 struct BitAnd {
     static constexpr About about{"&", 2, types::integers};
+    static constexpr const char* device = "a & b";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return a & b;
@@ -117,6 +130,7 @@ struct BitAnd {
 
 struct BitOr {
     static constexpr About about{"|", 2, types::integers};
+    static constexpr const char* device = "a | b";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return a | b;
@@ -126,6 +140,7 @@ struct BitOr {
 
 struct BitXor {
     static constexpr About about{"^", 2, types::integers};
+    static constexpr const char* device = "a ^ b";
     template <class T>
     static constexpr T scalar(T a, T b) {
         return a ^ b;
@@ -135,6 +150,7 @@ struct BitXor {
 
 struct BitNot {
     static constexpr About about{"~", 1, types::integers};
+    static constexpr const char* device = "~a";
     template <class T>
     static constexpr T scalar(T x) {
         return static_cast<T>(~x);
@@ -158,6 +174,7 @@ WEFT_INLINE V shifted_by(V x, UnsignedOf<V> count) {
 
 struct ShiftLeft {
     static constexpr About about{"<<", 2, types::integers, 3};
+    static constexpr const char* device = "wrapping(b) < 8 * sizeof(T) ? wrapping(a) << b : 0";
     template <class T>
     static constexpr T scalar(T x, T count) {
         return wrapping(count) < 8 * sizeof(T) ? static_cast<T>(wrapping(x) << count) : T{};
@@ -172,6 +189,7 @@ struct ShiftLeft {
 
 struct ShiftRight {
     static constexpr About about{">>", 2, types::integers, 3};
+    static constexpr const char* device = "wrapping(b) < 8 * sizeof(T) ? a >> b : -T(a < 0)";
     template <class T>
     static constexpr T scalar(T x, T count) {
         return static_cast<T>(wrapping(count) < 8 * sizeof(T) ? x >> count : is_negative(x) ? ~T{} : T{});
@@ -188,6 +206,9 @@ struct ShiftRight {
 /// keyed. The second word keeps two seeds from being one sequence, shifted.
 struct RandomBits {
     static constexpr About about{"random_bits", 3, type_bit(ElementType::uint64), 32};
+    static constexpr const char* device =
+        "folded(folded(folded(a * 0x9e3779b97f4a7c15 + b, 30) * 0xbf58476d1ce4e5b9 + c, 27) * "
+        "0x94d049bb133111eb, 31)";
     // The constants of SplitMix64 (Steele, Lea and Flood; finaliser by Stafford).
     static constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
     static constexpr std::uint64_t first = 0xbf58476d1ce4e5b9;

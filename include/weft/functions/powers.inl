@@ -2,6 +2,7 @@
 
 struct Sqrt {
     static constexpr About about = guarding_complex({"sqrt", 1, types::inexact, 12});
+    static constexpr const char* device = "sqrt(a)";
     static auto scalar(auto x) { return std::sqrt(x); }
     WEFT_INLINE static auto vector(auto x) { return square_root(x); }
     static auto slopes(auto y, auto) { return 0.5 / y; }
@@ -15,6 +16,7 @@ struct Sqrt {
 
 struct Rsqrt {
     static constexpr About about = guarding_complex({"rsqrt", 1, types::inexact, 20});
+    static constexpr const char* device = "1 / sqrt(a)";
     template <class T>
     static T scalar(T x) {
         return T{1} / std::sqrt(x);
@@ -32,6 +34,7 @@ struct Rsqrt {
 struct Cbrt {
     static constexpr About about{
         .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 56, .approximate = true};
+    static constexpr const char* device = "cbrt(a)";
     static auto scalar(auto x) { return std::cbrt(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -48,6 +51,7 @@ struct Cbrt {
 struct Power {
     static constexpr About about{
         .name = "pow", .arity = 2, .takes = types::numbers, .cost = 24, .approximate = true};
+    static constexpr const char* device = "power(a, b)";
 
     /// As in NumPy, a complex number is raised by products to whole powers below this.
     static constexpr int most_products = 100;
@@ -184,6 +188,7 @@ struct Power {
 
 struct Hypot {
     static constexpr About about = elementary("hypot", types::floats, 2);
+    static constexpr const char* device = "hypot(a, b)";
     static auto scalar(auto a, auto b) { return std::hypot(a, b); }
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {

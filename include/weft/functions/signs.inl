@@ -2,6 +2,7 @@
 
 struct Abs {
     static constexpr About about = guarding_complex({"abs", 1, types::numbers});
+    static constexpr const char* device = "magnitude(a)";
     template <class T>
     static constexpr RealOf<T> scalar(T x) {
         if constexpr (std::unsigned_integral<T>) {
@@ -26,6 +27,7 @@ struct Abs {
 
 struct Sign {
     static constexpr About about{.name = "sign", .arity = 1, .takes = types::reals, .cost = 4, .steps = true};
+    static constexpr const char* device = "a > 0 ? T(1) : a < 0 ? T(-1) : a == 0 ? T(0) : a";
     template <class T>
     static constexpr T scalar(T x) {
         return x > 0 ? T{1} : is_negative(x) ? static_cast<T>(-1) : x == 0 ? T{} : x;
@@ -39,6 +41,7 @@ struct Sign {
 /// NaN if either is. The test is not `std::isnan`, of which clang warns in a file built with -ffast-math.
 struct Maximum {
     static constexpr About about{"maximum", 2, types::reals, 3};
+    static constexpr const char* device = "b > a || b != b ? b : a";
     static constexpr auto scalar(auto a, auto b) { return b > a || b != b ? b : a; }
     WEFT_INLINE static auto vector(auto a, auto b) { return keep_nan(b > a ? b : a, b); }
     /// Equal arguments get half each.
@@ -50,6 +53,7 @@ struct Maximum {
 
 struct Minimum {
     static constexpr About about{"minimum", 2, types::reals, 3};
+    static constexpr const char* device = "b < a || b != b ? b : a";
     static constexpr auto scalar(auto a, auto b) { return b < a || b != b ? b : a; }
     WEFT_INLINE static auto vector(auto a, auto b) { return keep_nan(b < a ? b : a, b); }
     static auto gradients(auto g, auto y, auto a, auto b) { return Maximum::gradients(g, y, b, a); }
@@ -57,6 +61,7 @@ struct Minimum {
 
 struct Conjugate {
     static constexpr About about{"conj", 1, types::complexes};
+    static constexpr const char* device = nullptr;
     static constexpr auto scalar(auto x) { return std::conj(x); }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {
@@ -66,12 +71,14 @@ struct Conjugate {
 
 struct RealPart {
     static constexpr About about{"real", 1, types::complexes};
+    static constexpr const char* device = nullptr;
     static constexpr auto scalar(auto x) { return x.real(); }
     WEFT_INLINE static auto complex(auto z) { return z.re; }
 };
 
 struct ImaginaryPart {
     static constexpr About about{"imag", 1, types::computed};
+    static constexpr const char* device = "0";
     template <class T>
     static constexpr RealOf<T> scalar(T x) {
         if constexpr (ComplexElement<T>) return x.imag();
@@ -88,6 +95,7 @@ struct ImaginaryPart {
 struct ComplexOf {
     static constexpr About about{
         .name = "complex", .arity = 2, .takes = types::floats, .scalar_only = types::any, .steps = true};
+    static constexpr const char* device = nullptr;
     template <class T>
     static constexpr std::complex<T> scalar(T re, T im) {
         return {re, im};
@@ -100,6 +108,7 @@ struct ComplexOf {
 
 struct SignBit {
     static constexpr About about{"signbit", 1, types::floats};
+    static constexpr const char* device = "copysign(T(1), a) < 0";
     static bool scalar(auto x) { return std::signbit(x); }
     template <class V>
     WEFT_INLINE static auto vector(V x) {
@@ -109,6 +118,7 @@ struct SignBit {
 
 struct CopySign {
     static constexpr About about{"copysign", 2, types::floats, 3};
+    static constexpr const char* device = "copysign(a, b)";
     static auto scalar(auto x, auto sign) { return std::copysign(x, sign); }
     WEFT_INLINE static auto vector(auto x, auto sign) { return signed_by(magnitude(x), sign); }
     static auto slopes(auto y, auto x, auto) {
@@ -118,6 +128,7 @@ struct CopySign {
 
 struct NextAfter {
     static constexpr About about{"nextafter", 2, types::floats, 8};
+    static constexpr const char* device = "nextafter(a, b)";
     static auto scalar(auto x, auto towards) { return std::nextafter(x, towards); }
     template <class V>
     WEFT_INLINE static V vector(V x, V towards) {

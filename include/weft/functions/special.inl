@@ -3,6 +3,7 @@
 struct Erf {
     static constexpr About about{
         .name = "erf", .arity = 1, .takes = types::floats, .cost = 48, .approximate = true};
+    static constexpr const char* device = "erf(a)";
     static auto scalar(auto x) { return std::erf(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -17,6 +18,7 @@ struct Erf {
 struct Erfc {
     static constexpr About about{
         .name = "erfc", .arity = 1, .takes = types::floats, .cost = 48, .approximate = true};
+    static constexpr const char* device = "erfc(a)";
     static auto scalar(auto x) { return std::erfc(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -31,6 +33,7 @@ struct Erfc {
 struct Polygamma {
     static constexpr About about{
         .name = "polygamma", .arity = 2, .takes = types::floats, .cost = 48, .scalar_only = types::any};
+    static constexpr const char* device = "polygamma(int(a), b)";
     template <class T>
     static T scalar(T order, T x) {
         return static_cast<T>(polygamma(order, x));
@@ -41,6 +44,7 @@ struct Polygamma {
 struct LogGamma {
     static constexpr About about{
         .name = "lgamma", .arity = 1, .takes = types::floats, .cost = 200, .approximate = true};
+    static constexpr const char* device = "lgamma(a)";
     static auto scalar(auto x) { return std::lgamma(x); }
     WEFT_INLINE static auto vector(auto x) { return through_sleef(SleefFunction::lgamma, x); }
     static auto slopes(auto, auto x) { return of<Polygamma>(0, x); }

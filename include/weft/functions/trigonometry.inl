@@ -4,6 +4,7 @@ struct Cos;
 
 struct Sin {
     static constexpr About about = elementary("sin", types::inexact);
+    static constexpr const char* device = "sin(a)";
     static auto scalar(auto x) { return std::sin(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -16,6 +17,7 @@ struct Sin {
 
 struct Cos {
     static constexpr About about = elementary("cos", types::inexact);
+    static constexpr const char* device = "cos(a)";
     static auto scalar(auto x) { return std::cos(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -28,6 +30,7 @@ struct Cos {
 
 struct Tan {
     static constexpr About about = elementary("tan", types::inexact);
+    static constexpr const char* device = "tan(a)";
     static auto scalar(auto x) { return std::tan(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -41,6 +44,7 @@ struct Tan {
 
 struct Asin {
     static constexpr About about = elementary("asin", types::inexact);
+    static constexpr const char* device = "asin(a)";
     static auto scalar(auto x) { return std::asin(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -54,6 +58,7 @@ struct Asin {
 
 struct Acos {
     static constexpr About about = elementary("acos", types::inexact);
+    static constexpr const char* device = "acos(a)";
     static auto scalar(auto x) { return std::acos(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -71,6 +76,7 @@ struct Acos {
 
 struct Atan {
     static constexpr About about = elementary("atan", types::inexact);
+    static constexpr const char* device = "atan(a)";
     static auto scalar(auto x) { return std::atan(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
@@ -82,6 +88,7 @@ struct Atan {
 
 struct Atan2 {
     static constexpr About about = elementary("atan2", types::floats, 2);
+    static constexpr const char* device = "atan2(a, b)";
     static auto scalar(auto a, auto b) { return std::atan2(a, b); }
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {

@@ -27,9 +27,9 @@ struct Targets {
     static std::vector<Operand> operands_of_result(const auto& result) {
         return std::apply([](const auto&... each) { return operands(each...); }, result);
     }
-    static auto blank(const X&... targets) {
+    static auto blank(Place place, const X&... targets) {
         return std::tuple<TensorOf<ValueOf<X>, ShapeOf<X>>...>(
-            TensorOf<ValueOf<X>, ShapeOf<X>>(Uninitialised{}, targets.shape())...);
+            TensorOf<ValueOf<X>, ShapeOf<X>>(Uninitialised{}, targets.shape(), place)...);
     }
     static auto expressions(std::vector<Operand> gradients) {
         return [&]<std::size_t... K>(std::index_sequence<K...>) {
@@ -50,9 +50,9 @@ struct Targets<std::vector<X>> {
         return all;
     }
     static std::vector<Operand> operands_of_result(const auto& result) { return operands(result); }
-    static auto blank(const std::vector<X>& targets) {
+    static auto blank(Place place, const std::vector<X>& targets) {
         std::vector<TensorOf<T, ShapeOf<X>>> tensors;
-        for (const X& target : targets) tensors.emplace_back(Uninitialised{}, target.shape());
+        for (const X& target : targets) tensors.emplace_back(Uninitialised{}, target.shape(), place);
         return tensors;
     }
     static auto expressions(std::vector<Operand> gradients) {
@@ -72,9 +72,9 @@ struct Targets<Parameters<T>> {
         return Targets<std::vector<ArrayView<T, 1>>>::operands(destination_of(parameters));
     }
     static std::vector<Operand> operands_of_result(const Parameters<T>& result) { return operands(result); }
-    static Parameters<T> blank(const Parameters<T>& parameters) {
+    static Parameters<T> blank(Place place, const Parameters<T>& parameters) {
         Parameters<T> result;
-        list_of(result) = list_of(parameters).with_new_tensors(false);
+        list_of(result) = list_of(parameters).with_blank_tensors(place);
         return result;
     }
     static auto expressions(std::vector<Operand> gradients) {
@@ -97,7 +97,7 @@ auto evaluated_gradients(const char* operation, const E& e, const Operand* upstr
                          Computed<ValueOf<E>>* value, const X&... targets) {
     using Kind = Targets<X...>;
     const Operand expression = operand_as<Computed<ValueOf<E>>>(e);
-    auto result = Kind::blank(targets...);
+    auto result = Kind::blank(place_of(e), targets...);
     write_gradients({operation, expression, upstream, Kind::operands(targets...), Kind::allows_unread},
                     Kind::operands_of_result(result), value);
     return result;

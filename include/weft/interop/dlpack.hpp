@@ -40,14 +40,21 @@ struct DlpackExport {
 template <class Managed>
 Managed* export_dlpack(const void* first, DLDataType type, const Operand& array) {
     using Export = DlpackExport<Managed>;
+    // The struct names no stream, so the elements must be ready.
+    const bool is_on_device = array.source.place == Place::device;
+    if (is_on_device) synchronize();
     auto* const held = new Export{array.source.owner,
                                   {array.extents.begin(), array.extents.end()},
                                   {array.strides.begin(), array.strides.end()},
                                   {}};
     // DLPack asks that an empty tensor have no address.
     void* const data = array.extents.contains(0) ? nullptr : const_cast<void*>(first);
-    held->managed.dl_tensor = {data, {kDLCPU, 0},          static_cast<int>(array.rank()),
-                               type, held->extents.data(), held->strides.data(),
+    held->managed.dl_tensor = {data,
+                               {is_on_device ? kDLCUDA : kDLCPU, 0},
+                               static_cast<int>(array.rank()),
+                               type,
+                               held->extents.data(),
+                               held->strides.data(),
                                0};
     held->managed.manager_ctx = held;
     held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
@@ -56,9 +63,14 @@ Managed* export_dlpack(const void* first, DLDataType type, const Operand& array)
 
 /// The first element of `tensor`, once it is known to be what the caller asks for.
 inline void* checked_dlpack_data(const DLTensor& tensor, DLDataType type, int rank, std::size_t alignment) {
-    if (tensor.device.device_type != kDLCPU) {
-        fail<ValueError>("from_dlpack: the tensor is not in the CPU's memory");
+    const bool is_on_device =
+        tensor.device.device_type == kDLCUDA && tensor.device.device_id == 0 && device_count() > 0;
+    if (tensor.device.device_type != kDLCPU && !is_on_device) {
+        fail<ValueError>(
+            "from_dlpack: the tensor is not in the CPU's memory, nor in that of CUDA's device 0");
     }
+    if (is_on_device && type.code == kDLComplex)
+        fail<DeviceError>("from_dlpack: complex numbers cannot be on the GPU");
     if (dlpack_name(tensor.dtype) != dlpack_name(type)) {
         fail<ValueError>("from_dlpack: the tensor holds ", dlpack_name(tensor.dtype), ", not ",
                          dlpack_name(type));
@@ -76,6 +88,7 @@ inline void* checked_dlpack_data(const DLTensor& tensor, DLDataType type, int ra
 
 struct DlpackDeleter {
     void operator()(auto* managed) const {
+        if (managed->dl_tensor.device.device_type == kDLCUDA) drain_device();
         if (managed->deleter != nullptr) managed->deleter(managed);
     }
 };
@@ -92,7 +105,8 @@ ArrayView<T, Rank> import_dlpack(Managed* managed) {
     if (tensor.strides != nullptr) std::copy_n(tensor.strides, Rank, strides.begin());
 
     const auto owner = std::make_shared<std::unique_ptr<Managed, DlpackDeleter>>();
-    auto result = owning_view(static_cast<T*>(first), checked, strides, owner);
+    auto result = owning_view(static_cast<T*>(first), checked, strides, owner,
+                              tensor.device.device_type == kDLCUDA ? Place::device : Place::host);
     owner->reset(managed);  // only now that nothing can throw
     return result;
 }
@@ -103,8 +117,8 @@ ArrayView<T, Rank> import_dlpack(Managed* managed) {
 /// memory stays borrowed. This struct cannot mark data as const; see `to_dlpack_versioned`.
 template <detail::Stored X>
 [[nodiscard]] DLManagedTensor* to_dlpack(const X& x) {
-    return detail::export_dlpack<DLManagedTensor>(x.data(), detail::dlpack_type<detail::ValueOf<X>>(),
-                                                  detail::stored_operand(x));
+    return detail::export_dlpack<DLManagedTensor>(
+        detail::first_element(x), detail::dlpack_type<detail::ValueOf<X>>(), detail::stored_operand(x));
 }
 
 /// A view that owns `managed`, and calls its deleter when nothing reads it any more.
@@ -121,7 +135,7 @@ template <ViewElement T, std::size_t Rank>
 template <detail::Stored X>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(X&& x) {
     auto* const managed = detail::export_dlpack<DLManagedTensorVersioned>(
-        x.data(), detail::dlpack_type<detail::ValueOf<X>>(), detail::stored_operand(x));
+        detail::first_element(x), detail::dlpack_type<detail::ValueOf<X>>(), detail::stored_operand(x));
     managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
     managed->flags = detail::Writable<X> ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
     return managed;

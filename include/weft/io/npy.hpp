@@ -63,7 +63,7 @@ template <Element T, std::size_t Rank>
 /// for `bfloat16`, which NumPy lacks.
 template <Expression E>
 void save_npy(const std::filesystem::path& path, const E& e) {
-    detail::write_npy(path, detail::in_row_major(e));
+    detail::write_npy(path, detail::on_host(detail::in_row_major(e)));
 }
 
 }  // namespace WEFT_BUILD

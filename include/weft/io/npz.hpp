@@ -51,7 +51,7 @@ inline namespace WEFT_BUILD {
 /// evaluated now.
 template <Expression E>
 [[nodiscard]] NamedArray named(std::string name, const E& e) {
-    return {std::move(name), detail::in_row_major(e)};
+    return {std::move(name), detail::on_host(detail::in_row_major(e))};
 }
 
 /// One array of an archive: the last of that name. Throws as `load_npy` does, and `ValueError` if

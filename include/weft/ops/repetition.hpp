@@ -1,6 +1,7 @@
 // Repeats arrays and their elements.
 #pragma once
 
+#include <weft/cuda.hpp>
 #include <weft/nodes/scan.hpp>
 #include <weft/ops/generators.hpp>
 #include <weft/ops/reductions.hpp>
@@ -55,12 +56,14 @@ auto repeat(const X& x, Index count) {
 template <Index Axis, Expression X, IntegerExpression Counts>
     requires(Counts::rank == 1)
 auto repeat(const X& x, const Counts& counts) {
-    const Array<Index, 1> each = weft::broadcast(weft::cast<Index>(counts), shape(x.shape()[Axis]));
+    const Array<Index, 1> each =
+        weft::to_host(weft::broadcast(weft::cast<Index>(counts), shape(x.shape()[Axis])));
     if (weft::item(weft::any_of(each < 0)))
         detail::fail<ShapeError>("repeat: a count is ", weft::item(weft::min(each)));
     auto indices = weft::empty<Index>(shape(weft::item(weft::sum(each))));
     Index* next = indices.data();
     for (Index k = 0; const Index count : each) next = std::fill_n(next, count, k++);
+    if (weft::on_device(x)) indices = weft::to_device(indices);
     return weft::take<Axis>(x, indices);
 }
 

@@ -55,7 +55,7 @@ private:
 template <Element T>
 Parameters<T> zeros_like(const Parameters<T>& parameters) {
     Parameters<T> result;
-    list_of(result) = list_of(parameters).with_new_tensors(true);
+    list_of(result) = list_of(parameters).with_zeros();
     return result;
 }
 

@@ -97,7 +97,7 @@ auto blank_result(const E& e) {
     if constexpr (Inline<E>) {
         return InlineTensorOf<ValueOf<E>, ShapeOf<E>>();
     } else {
-        return TensorOf<ValueOf<E>, ShapeOf<E>>(Uninitialised{}, e.shape());
+        return TensorOf<ValueOf<E>, ShapeOf<E>>(Uninitialised{}, e.shape(), place_of(e));
     }
 }
 

@@ -15,7 +15,7 @@ struct Chains {
     static constexpr int costliest_link = 20;
 
     WEFT_INLINE static Strip strip_at(const Link* link, Index column) {
-        const Place& place = *link->place;
+        const Location& place = *link->place;
         return load_operand<T>({place.data + column * place.column_step, 0, place.constant},
                                Columns<lanes_of<V>, vectors, false>{0});
     }

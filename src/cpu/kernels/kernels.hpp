@@ -24,7 +24,7 @@ struct Plane {
 using CopyKernel = void (*)(Plane to, Plane from, Index rows, Index columns);
 
 /// Where the interpreter finds a value. Steps are in bytes. A buffer has none, and holds one piece.
-struct Place {
+struct Location {
     std::byte* data;  // at the current row
     Index row_step;
     Index column_step;
@@ -37,7 +37,7 @@ struct Link {
     using Function = void (*)();  // its true type has vectors in it
 
     Function function;
-    const Place* place;  // that it loads, stores or takes its other argument from
+    const Location* place;  // that it loads, stores or takes its other argument from
 };
 
 struct ChainLinks {

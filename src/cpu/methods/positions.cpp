@@ -5,6 +5,7 @@
 
 #include "core/axes.hpp"
 #include "cpu/kernels/kernels.hpp"
+#include "program/index_rule.hpp"
 
 namespace weft::detail {
 namespace {
@@ -17,6 +18,16 @@ void transpose_positions(const Callable& self, std::byte* out, const Rows* argum
         const Index at = k * Index{sizeof(Index)};
         *reinterpret_cast<Index*>(out + at) = map(read<std::uint64_t>(constant ? data : data + at));
     }
+}
+
+IndexRule rule_of(const Callable& self) {
+    const auto& map = static_cast<const PositionMap&>(self);
+    IndexRule rule{.count = map.size, .weight = map.weight, .term_count = map.term_count};
+    std::ranges::transform(map.terms, rule.terms.begin(), [](const PositionMap::Quotient& term) {
+        return IndexRule::Term{term.by_stride.multiplier, static_cast<Word>(term.by_stride.shift),
+                               term.weight};
+    });
+    return rule;
 }
 
 }  // namespace
@@ -41,7 +52,7 @@ Divider::Divider(Index divisor, int bits) {
 }
 
 PositionMap::PositionMap(const PerAxis& extents, const PerAxis& axes, bool signed_positions)
-    : Callable{"transpose_indices", transpose_positions, false},
+    : Callable{"transpose_indices", transpose_positions, false, rule_of},
       is_signed(signed_positions),
       size(static_cast<std::uint64_t>(extents.product())) {
     if (size == 0) return;

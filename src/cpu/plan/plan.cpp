@@ -1,8 +1,8 @@
 // Forms the loops from the last to the first, and then lays out their temporaries and scratch.
 #include "cpu/plan/plan.hpp"
 
+#include "core/space.hpp"
 #include "cpu/plan/caches.hpp"
-#include "cpu/plan/space.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/tuning.hpp"
 #include "program/coordinates.hpp"

@@ -1,0 +1,51 @@
+// The numbers that shape kernels. None depends on the card, so neither does the order of a sum.
+//
+// They follow from the limits and the advice in NVIDIA's programming guide, and have not been timed.
+#pragma once
+
+#include <weft/core/index.hpp>
+
+namespace weft::detail::cuda::tuning {
+
+inline constexpr Index threads = 256;         // of a block
+inline constexpr Index enough_blocks = 1024;  // to fill a large card
+/// Elements for each thread of a map that cannot store packs.
+inline constexpr Index scalar_unroll = 4;
+
+inline constexpr Index tile_side = 64;
+/// A block has this much shared memory without asking for more.
+inline constexpr Index shared_bytes = 48 << 10;
+/// A smaller plane leaves most of a tile empty, and the L1 cache transposes it well enough.
+inline constexpr Index least_tiled_plane = 1024;
+/// A shorter side, such as 3 channels, is the tile's side exactly.
+inline constexpr Index least_rounded_side = 8;
+
+/// Packs that each thread of a fold has in flight.
+inline constexpr Index fold_unroll = 4;
+/// Rounds of those that one thread folds in a row, which bounds the rounding error.
+inline constexpr Index most_fold_rounds = 8;
+/// Threads side by side in a fold across rows.
+inline constexpr Index across_width = 32;
+/// Partial results for each thread that merges them.
+inline constexpr Index parts_per_thread = 8;
+
+/// At most one block works on a row of fused folds and maps.
+inline constexpr Index most_row_threads = 1024;
+/// Such rows may be this long, or `longest_row` if there are `many_rows`.
+inline constexpr Index longest_lone_row = 1 << 14;
+inline constexpr Index longest_row = 1 << 17;
+inline constexpr Index many_rows = 64;
+/// Longer ones must be contiguous.
+inline constexpr Index longest_strided_row = 32;
+
+// What one kernel may fuse.
+inline constexpr std::size_t most_instructions = 256;
+inline constexpr std::size_t most_inputs = 24;
+inline constexpr std::size_t most_calls = 3;
+/// Of the work that a broadcast repeats.
+inline constexpr int most_repeated_cost = 40;
+
+/// More additions in a row are made in `double`.
+inline constexpr Index longest_narrow_sum = 128;
+
+}  // namespace weft::detail::cuda::tuning
