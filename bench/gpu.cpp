@@ -31,7 +31,7 @@ int main(int argc, char** argv) try {
     const Index side = std::stol(argv[1]);
     const int calls = std::stoi(argv[2]);
     const Array<float, 2> a = to_device(random_normal<float>(shape(side, side), 1)), b = a + 1;
-    const Array<float, 1> gain = slice(a, 0);
+    const Array<float, 1> gain = slice(a, 0), bias = slice(a, 1);
     Array<float, 2> out = a;
     Array<float, 1> line = gain, few = slice(gain, range(0, 32));
     Tensor<float> total = sum(gain);
@@ -50,7 +50,7 @@ int main(int argc, char** argv) try {
     report("sum_rows", calls, [&] { line = sum<1>(a); });
     report("sum_columns", calls, [&] { line = sum<0>(a); });
     report("softmax", calls, [&] { out = softmax(a); });
-    report("layer_norm", calls, [&] { out = layer_norm(a, gain, gain); });
+    report("layer_norm", calls, [&] { out = layer_norm(a, gain, bias); });
     report("matmul", calls, [&] { out = matmul(a, b); });
     report("small", 100 * calls, [&] { few = few * 0.5F + 1; });
 } catch (const Error& error) {

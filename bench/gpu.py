@@ -19,7 +19,7 @@ WORKLOADS = {
     "sum_rows": (1, "a.sum(1)"),
     "sum_columns": (1, "a.sum(0)"),
     "softmax": (2, "a.softmax(1)"),
-    "layer_norm": (2, "F.layer_norm(a, gain.shape, gain, gain)"),
+    "layer_norm": (2, "F.layer_norm(a, gain.shape, gain, b[0])"),
     "matmul": (None, "a @ b"),
     "small": (None, "few * 0.5 + 1"),
 }

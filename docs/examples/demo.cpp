@@ -68,7 +68,7 @@ bool run(const std::filesystem::path& folder, const Placer& place) {
     const auto positions = slice(arange(count), all, newaxis) * 64 + arange(64);
     const auto moved = transpose_indices(positions, images.shape(), {1, 2, 0});
     const auto hidden = relu(matmul(take(stored, moved), transpose(w1)) + broadcast(b1, shape(count, 32)));
-    const auto gather_steps = [&] { return network_steps(take(stored, eval(moved))); };
+    const auto gather_steps = [&] { return network_steps(take(stored, place(moved))); };
     good &= show(matmul(hidden, transpose(w2)) + b2, gather_steps, from_numpy, "NumPy's", labels);
 
     std::cout

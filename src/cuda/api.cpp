@@ -88,7 +88,8 @@ std::string compile_with_nvrtc(const std::string& source, int capability, int re
     const char* const options[] = {
         target.c_str(), "--std=c++20",        "--device-as-default-execution-space",
         "--fmad=false", "--disable-warnings", "--ptxas-options=-v"};
-    const bool compiled = nvrtc.nvrtcCompileProgram(program, std::size(options), options) == 0;
+    const bool compiled =
+        nvrtc.nvrtcCompileProgram(program, int{std::size(options)} - (report ? 0 : 1), options) == 0;
 
     const auto fetch = [&](auto get_size, auto get) {
         std::size_t size = 0;

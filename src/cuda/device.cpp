@@ -11,6 +11,9 @@
 namespace weft::detail::cuda {
 namespace {
 
+/// The oldest that NVRTC 13 compiles for.
+constexpr int oldest_capability = 75;
+
 /// Null is CUDA's legacy default stream, which PyTorch too uses unless told otherwise.
 thread_local constinit Handle own_stream = nullptr;
 /// A failure of a call that could not throw.
@@ -55,6 +58,9 @@ struct Shared {
         check(driver.cuDeviceGetAttribute(&major, capability_major, device), opening);
         check(driver.cuDeviceGetAttribute(&minor, capability_minor, device), opening);
         capability = 10 * major + minor;
+        if (capability < oldest_capability)
+            fail<DeviceError>("there is no GPU to use, since the card has compute capability ", major, ".",
+                              minor, ", and Weft needs 7.5");
         // The CUDA runtime uses the primary context, so other libraries' pointers are valid in it.
         check(driver.cuDevicePrimaryCtxRetain(&context, device), opening);
         check(driver.cuCtxPushCurrent_v2(context), opening);
@@ -115,6 +121,8 @@ void Device::free_shared(Index address) noexcept {
     const std::lock_guard lock(shared_.streams_mutex);
     // The default stream comes after the work of every scope that has ended.
     if (shared_.scoped_streams.empty()) return note(driver_.cuMemFreeAsync(address, nullptr));
+    // That handle would name this thread's stream, and not the one of the thread that gave it.
+    if (std::ranges::count(shared_.scoped_streams, pointer_to<void>(per_thread_stream)) > 0) drain();
     note(order(nullptr, shared_.freeing_stream));
     for (const Handle stream : shared_.scoped_streams) note(order(stream, shared_.freeing_stream));
     note(driver_.cuMemFreeAsync(address, shared_.freeing_stream));

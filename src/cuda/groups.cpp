@@ -134,8 +134,8 @@ private:
         if (!is_fold(stage) && volume(group.extents) > as_double(stage.result_count()))
             load.repeated_cost += stage.has_formula() ? stage.formula.cost : tuning::most_repeated_cost;
         if (load.instructions > tuning::most_instructions || load.inputs > tuning::most_inputs ||
-            load.calls > tuning::most_calls || load.repeated_cost > tuning::most_repeated_cost ||
-            group.extents.contains(0))
+            load.calls > tuning::most_calls || load.folds > tuning::most_folds ||
+            load.repeated_cost > tuning::most_repeated_cost || group.extents.contains(0))
             return false;
 
         Member member{node, {}};

@@ -188,7 +188,7 @@ void Layout::lay_out_folds(AxisSet folded) {
 
 void Layout::share_lines(Index most) {
     const Index lines = steps_in(outer());
-    parts = power_of_two(std::min(most, tuning::enough_blocks * threads / lines));
+    parts = power_of_two(std::min(most, tuning::enough_scattering_threads / lines));
     blocks = ceil_div(lines * parts, threads);
 }
 

@@ -87,7 +87,9 @@ private:
     /// Input `k` of `stage`, as it is `seen` over other axes.
     Array array_of(const Stage& stage, std::size_t k, const Input& seen) {
         const Input& own = stage.inputs[k];
-        const AxisList& extents = stage.read_extents(k);
+        // The indices are read even if the table is empty.
+        const PerAxis extents =
+            stage.is<op::Gather>() && k == 1 ? stage.result_extents() : PerAxis(stage.read_extents(k));
         if (extents.contains(0) || (own.source.kind == Source::Kind::stage && producer_of(own) == no_node))
             return {Array::Kind::scalar, own.source.type, {}, PerAxis(seen.strides.size(), 0)};
         if (producer_of(own) != no_node)
@@ -95,7 +97,8 @@ private:
 
         Array array = array_in_slot(seen);
         if (array.kind == Array::Kind::positions || own.source.place == Place::device) return array;
-        if (std::ranges::all_of(own.strides, [](Index stride) { return stride == 0; })) {
+        const auto [first, end] = interval_of(own.source, extents, own.strides.begin());
+        if (end - first == own.source.size) {
             array.kind = Array::Kind::scalar;
             return array;
         }
@@ -103,7 +106,6 @@ private:
             fail<DeviceError>(stage.name == std::string_view("map") ? "an expression" : stage.name,
                               " mixes the GPU with an array on the host; bring that over with to_device");
         }
-        const auto [first, end] = interval_of(own.source, extents, own.strides.begin());
         const Address from{.base = Address::Base::slot, .slot = own.source.number, .offset = first};
         const Address to = steps_.temporary(ElementType::uint8, {end - first}).first;
         steps_.add(Upload{to, from, end - first});
@@ -149,7 +151,12 @@ private:
                                : stage.is<op::Scatter>()    ? add_scatter
                                : stage.is<op::Scan>()       ? add_scan
                                                             : nullptr;
-        if (!add_steps) fail_on_device(stage.name);
+        if (!add_steps) {
+            fail_on_device(
+                text_of(stage.name, stage.is<op::Sort>() ? ", as also in median, quantile, unique and isin,"
+                                    : stage.is<op::Search>() ? ", as also in histogram, interp and isin,"
+                                                             : ""));
+        }
         std::vector<Array> inputs;
         for (const Input& input : stage.inputs) inputs.push_back(array_of(stage, inputs.size(), input));
         add_steps(steps_, stage, inputs, result);

@@ -42,9 +42,13 @@ inline constexpr Index longest_strided_row = 32;
 inline constexpr std::size_t most_instructions = 256;
 inline constexpr std::size_t most_inputs = 24;
 inline constexpr std::size_t most_calls = 3;
+inline constexpr std::size_t most_folds = 16;  // each takes up to 1 KiB of shared memory
 /// Of the work that a broadcast repeats.
 inline constexpr int most_repeated_cost = 40;
 
+/// The threads that share a line of a scatter each read all its indices, so more would only wait for each
+/// other.
+inline constexpr Index enough_scattering_threads = 8192;
 /// More additions in a row are made in `double`.
 inline constexpr Index longest_narrow_sum = 128;
 

@@ -123,7 +123,6 @@ std::shared_ptr<void> reduced_over_processes(MPI_Comm communicator, Combine comb
 // names is not summed twice.
 void reduce_over_processes(MPI_Comm communicator, Combine combine, ElementType type,
                            const NamedTensors& list) {
-    for (const Operand& tensor : list.tensors) require_host(operation, tensor.source);
     const auto team = Team::of(operation, communicator);
     const ElementType computed = computed_type(type);
     std::string shapes;
@@ -144,6 +143,7 @@ void reduce_over_processes(MPI_Comm communicator, Combine combine, ElementType t
     };
     team->agree({operation, text_of("{", shapes, "}"), settings_of(combine, type)}, [&] {
         check_combines(combine, type);
+        for (const Operand& tensor : list.tensors) require_host(operation, tensor.source);
         joined = allocate_elements(computed, total);
         for_each_tensor([&](const void* tensor, void* place, Index count) {
             convert_elements(type, tensor, computed, place, count);

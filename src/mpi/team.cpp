@@ -40,7 +40,7 @@ std::int64_t digest_of(const CollectiveCall& call) {
     return static_cast<std::int64_t>(digest);
 }
 
-enum class ErrorKind : char { shape, index, value, format, io, memory, other };
+enum class ErrorKind : char { shape, index, value, format, io, device, memory, other };
 
 /// An exception as it travels: one byte for its kind, then its message.
 std::string packed(const std::string& operation, const std::exception_ptr& failure) {
@@ -57,6 +57,8 @@ std::string packed(const std::string& operation, const std::exception_ptr& failu
         return pack(ErrorKind::format, error.what());
     } catch (const IoError& error) {
         return pack(ErrorKind::io, error.what());
+    } catch (const DeviceError& error) {
+        return pack(ErrorKind::device, error.what());
     } catch (const std::bad_alloc&) {
         return pack(ErrorKind::memory, "");
     } catch (const std::exception& error) {
@@ -74,6 +76,7 @@ std::string packed(const std::string& operation, const std::exception_ptr& failu
         case ErrorKind::value: throw ValueError(message);
         case ErrorKind::format: throw FormatError(message);
         case ErrorKind::io: throw IoError(message);
+        case ErrorKind::device: throw DeviceError(message);
         case ErrorKind::memory: throw std::bad_alloc();
         case ErrorKind::other: break;
     }

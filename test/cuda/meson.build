@@ -36,4 +36,8 @@ if host_machine.cpu_family() == 'x86_64' and cxx.has_link_argument('-fsanitize=a
     test('emulated ' + file, emulated, args: ['--filenames-as-tags', f'[#@file@_test]'], suite: 'emulator',
          timeout: 900, priority: 1)
   endforeach
+  if get_option('examples') and get_option('b_sanitize') == 'none'
+    test('emulated demo', numpy_python, suite: 'emulator', depends: emulator, timeout: 600,
+         args: [files('run_example.py'), 'env', 'LD_PRELOAD=' + emulator.full_path(), examples['demo'], '--gpu', digits])
+  endif
 endif

@@ -86,6 +86,7 @@ TEST_CASE("what cannot run on the GPU is refused by name, and nothing is written
     CHECK_FAILS(x(0), DeviceError, "on the GPU");
     CHECK_FAILS(view(x).begin(), DeviceError, "on the GPU");
     CHECK_FAILS(x = sort(x), DeviceError, "sort");
+    CHECK_FAILS(x = median(x), DeviceError, "median");
     CHECK_FAILS(x = det(broadcast(x, shape(4, 4))), DeviceError, "det");
     CHECK_FAILS(x = elementwise([](float value) { return value; }, x), DeviceError, "lambda");
     CHECK_FAILS(indices = elementwise([](Index value) { return value; }, indices), DeviceError, "lambda");
@@ -103,6 +104,7 @@ TEST_CASE("a bad value gives the host's error, and the GPU stays usable") {
     const auto x = to_device(Array<float, 1>{3, 1, 2, 4});
     const auto bad = to_device(Array<Index, 1>{0, -5, 2, 3});
     CHECK_FAILS(eval(take(x, bad)), IndexError, "take: index -5 is out of range for axis 0 of extent 4");
+    CHECK_FAILS(eval(take<0>(slice(x, range(0, 0)), bad * 0 + 9)), IndexError, "index 9");
     CHECK_FAILS(eval(bincount(bad, 4)), IndexError, "bincount: index -5");
     CHECK_FAILS(eval(one_hot<float>(bad, 4)), IndexError, "label -5");
     CHECK_FAILS(eval(transpose_indices(bad, shape(2, 2), {1, 0})), IndexError, "index -5");

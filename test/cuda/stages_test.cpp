@@ -20,7 +20,7 @@ std::size_t steps_of(const auto& e) { return explain(e).loops; }
 }  // namespace
 
 TEST_CASE("maps are right for any layouts of their operands and their destination") {
-    for (int seed = 0; seed < seeds(14); ++seed) {
+    for (int seed = 0; seed < seeds(30); ++seed) {
         CAPTURE(seed);
         Draw draw(seed);
         const Indices extents = draw.extents(3, 30'000);
@@ -47,7 +47,7 @@ TEST_CASE("offsets past 32 bits are right") {
 }
 
 TEST_CASE("folds are right along any axes of any layout") {
-    for (int seed = 0; seed < seeds(8); ++seed) {
+    for (int seed = 0; seed < seeds(16); ++seed) {
         CAPTURE(seed);
         Draw draw(100 + seed);
         const auto a =
@@ -86,6 +86,8 @@ TEST_CASE("chains of folds and maps over rows are one kernel") {
     CHECK(agrees(OF_X(logsumexp<1, 2>(x)), roughly, a));
     CHECK(steps_of(layer_norm(mirrored(a), mirrored(gain), mirrored(gain))) == 1);
     CHECK(steps_of(logsumexp<1, 2>(mirrored(a))) == 1);
+    const auto standardised = OF_X((x - mean(x)) / stddev(x));
+    CHECK(agrees(OF_X(mean(standardised(x) * standardised(x * x))), {1e-9}, fractions<double>(6, 5000)));
     CHECK(agrees(OF_X(softmax<0>(x)), roughly, fractions(4, 50, 40)));
     CHECK(agrees(OF_X(x - sum<0>(x) * sum<1>(x, keepdims)), exactly, whole(5, 8, 8)));
 }
@@ -113,7 +115,7 @@ TEST_CASE("an assignment sees the old values") {
 }
 
 TEST_CASE("products are right for any batches, sizes and layouts") {
-    for (int seed = 0; seed < seeds(10); ++seed) {
+    for (int seed = 0; seed < seeds(20); ++seed) {
         CAPTURE(seed);
         Draw draw(200 + seed);
         const Indices size = draw.extents(3, 8000, seed % 5 == 0 ? 0 : 1), batch = draw.extents(2, 12, 1),
@@ -142,6 +144,7 @@ TEST_CASE("gathers, joins and scans agree") {
     CHECK(agrees(OF_X(transpose_indices(x, shape(1 << 20, 3, 1 << 21), {2, 0, 1})), exactly,
                  Array<Index, 1>{5, Index{5} << 40}));
     CHECK(agrees(OF_X(concatenate<1>(x, flip<0>(x) * 2)), exactly, a));
+    CHECK(agrees(OF_X(concatenate(x, Array<float, 1>{9})), exactly, whole(2, 3)));
     CHECK(agrees(OF_X(pad(x, {{1, 2}}, 5)), exactly, whole(2, 3, 4)));
     CHECK(agrees(OF_X(pad(x, {{9, 7}}, Pad::reflect)), exactly, whole(2, 3)));
     CHECK(agrees(OF_X(cumsum<1>(x)), exactly, a));
@@ -163,7 +166,7 @@ TEST_CASE("gradients agree") {
 }
 
 TEST_CASE("chains of random operations agree") {
-    for (int seed = 0; seed < seeds(6); ++seed) {
+    for (int seed = 0; seed < seeds(16); ++seed) {
         CAPTURE(seed);
         const auto chain = [&](const auto& start) {
             Draw draw(300 + seed);

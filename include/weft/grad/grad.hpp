@@ -97,7 +97,8 @@ auto evaluated_gradients(const char* operation, const E& e, const Operand* upstr
                          Computed<ValueOf<E>>* value, const X&... targets) {
     using Kind = Targets<X...>;
     const Operand expression = operand_as<Computed<ValueOf<E>>>(e);
-    auto result = Kind::blank(place_of(e), targets...);
+    auto result =
+        Kind::blank(std::max(place_of(e), upstream ? upstream->source.place : Place::host), targets...);
     write_gradients({operation, expression, upstream, Kind::operands(targets...), Kind::allows_unread},
                     Kind::operands_of_result(result), value);
     return result;

@@ -1,6 +1,7 @@
 // Order statistics, reductions that leave out NaN, and covariances.
 #pragma once
 
+#include <weft/cuda.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/ops/clip.hpp>
@@ -122,7 +123,7 @@ auto quantile(const X& x, const Q& qs, Options... options) {
     const detail::OrderStatistics sorted(
         x, detail::static_reduction<Axes...>("quantile", x.shape(), options...));
     std::vector<decltype(sorted.quantile(0))> each;
-    for (const double q : weft::eval(weft::cast<double>(qs))) each.push_back(sorted.quantile(q));
+    for (const double q : weft::to_host(weft::cast<double>(qs))) each.push_back(sorted.quantile(q));
     if (each.empty()) each.push_back(sorted.quantile(0));
     return weft::narrow(weft::stack(each), 0, qs.size());
 }

@@ -48,7 +48,7 @@ INLINE void sweep(const Arguments& a, const Formula& formula) {
             [&](const Values& x, int lane) { totals[lane] = Fold::merge(totals[lane], formula(x, lane)); });
 #pragma unroll
         for (int lane = 0; lane < lanes; ++lane) {
-            const State total = merge_threads<Fold>(totals[lane], width, threads);
+            const State total = merge_threads<Fold, width>(totals[lane], threads);
             if (live && threadIdx.x < width) hand_in(a, part, step * lanes + lane, total);
         }
     } else {
@@ -68,6 +68,6 @@ KERNEL merge(const __grid_constant__ Arguments a) {
     for (Count part = threadIdx.x % sharers; part < (live ? Count(a.parts) : 0); part += sharers) {
         total = Fold::merge(total, partial(a, part, result));
     }
-    total = merge_threads<Fold>(total, 1, sharers);
+    total = merge_threads<Fold, 1>(total, sharers);
     if (live && threadIdx.x % sharers == 0) store_total(a, result, total);
 }

@@ -13,27 +13,28 @@ INLINE T exchanged(T value, int lane_mask) {
     return value;
 }
 
-/// Merges the states of the threads that are a multiple of `low` apart within a run of `high`, and gives
-/// each the total. Both are powers of two. Every thread of the block must call it.
-template <class Fold>
-INLINE typename Fold::State merge_threads(typename Fold::State state, unsigned low, unsigned high) {
+/// Merges the states of the threads that are a multiple of `Low` apart within a run of `high`, and gives each
+/// the total. Both are powers of two, and `Low` is at most a warp. Every thread of the block must call it.
+template <class Fold, unsigned Low>
+INLINE typename Fold::State merge_threads(typename Fold::State state, unsigned high) {
+    constexpr unsigned warp = 32;
 #pragma unroll
-    for (unsigned apart = 1; apart < 32; apart *= 2) {
-        if (apart < low || apart >= high) continue;
+    for (unsigned apart = Low; apart < warp; apart *= 2) {
+        if (apart >= high) continue;
         // Both threads merge in the same order, and so get the same bits.
         const auto other = exchanged(state, apart);
         const bool is_second = (threadIdx.x & apart) != 0;
         state = Fold::merge(is_second ? other : state, is_second ? state : other);
     }
-    const unsigned apart = low > 32 ? low : 32;
-    if (apart >= high) return state;
-    __shared__ typename Fold::State states[threads];
+    if (high <= warp) return state;
+    __shared__ typename Fold::State states[threads / warp][Low];
     __syncthreads();  // the last call may still be reading
-    states[threadIdx.x] = state;
+    if (threadIdx.x % warp < Low) states[threadIdx.x / warp][threadIdx.x % Low] = state;
     __syncthreads();
-    const unsigned first = threadIdx.x & ~(high - apart);
-    state = states[first];
-    for (unsigned next = apart; next < high; next += apart) state = Fold::merge(state, states[first + next]);
+    const unsigned first = (threadIdx.x & ~(high - 1)) / warp;
+    state = states[first][threadIdx.x % Low];
+    for (unsigned next = 1; next < high / warp; ++next)
+        state = Fold::merge(state, states[first + next][threadIdx.x % Low]);
     return state;
 }
 
@@ -100,7 +101,7 @@ struct Row : Walk<0, inner_axes, width> {
     INLINE auto total(const Formula& formula) {
         auto state = Fold::identity();
         each_lane([&](const Values& x, int lane) { state = Fold::merge(state, formula(x, lane)); });
-        return merge_threads<Fold>(state, 1, width);
+        return merge_threads<Fold, 1>(state, width);
     }
     template <class Formula>
     INLINE void store_each(const Formula& formula) {
