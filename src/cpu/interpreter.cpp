@@ -9,10 +9,10 @@ struct Piece {
     Index column, columns, rows;
 };
 
-Rows rows_of(const Location& place, const Piece& piece) {
-    const bool is_buffer = place.column_step == 0 && !place.constant;
-    return {place.data + piece.column * place.column_step,
-            is_buffer ? piece.columns * place.size : place.row_step, place.constant};
+Rows rows_of(const Location& location, const Piece& piece) {
+    const bool is_buffer = location.column_step == 0 && !location.constant;
+    return {location.data + piece.column * location.column_step,
+            is_buffer ? piece.columns * location.size : location.row_step, location.constant};
 }
 
 void run_passes(const Routine& routine, std::span<const Pass> passes, const Piece& piece) {
@@ -78,12 +78,13 @@ void run_rows_in_pieces(const Routine& routine, const Block& block, Index row, I
 }
 
 void bind(const Routine& routine, const Block& block, Index row, Index column) {
-    for (const auto& [place, operand] : routine.loads) {
+    for (const auto& [location, operand] : routine.loads) {
         const Rows& rows = block.operands[operand];
-        place->row_step = rows.stride;
-        place->column_step = rows.constant ? 0 : place->size;
-        place->constant = rows.constant;
-        place->data = const_cast<std::byte*>(rows.data) + row * rows.stride + column * place->column_step;
+        location->row_step = rows.stride;
+        location->column_step = rows.constant ? 0 : location->size;
+        location->constant = rows.constant;
+        location->data =
+            const_cast<std::byte*>(rows.data) + row * rows.stride + column * location->column_step;
     }
 }
 
@@ -102,7 +103,7 @@ void run_bound(const Routine& routine, const Block& block) {
     for (Index row = 0; row < block.rows; row += together) {
         const Index rows = std::min(together, block.rows - row);
         in_strips ? run_row_in_strips(routine, block, row) : run_rows_in_pieces(routine, block, row, rows);
-        for (const auto& load : routine.loads) load.place->data += rows * load.place->row_step;
+        for (const auto& load : routine.loads) load.location->data += rows * load.location->row_step;
         result.data += rows * result.row_step;
     }
 }

@@ -18,7 +18,7 @@ struct Pass {
 /// A formula made ready to run, with its buffers. It lives in the workspace of one thread.
 struct Routine {
     struct Load {
-        Location* place;
+        Location* location;
         std::size_t operand;
     };
 

@@ -29,11 +29,12 @@ public:
           constants_(constants),
           memory_(workspace),
           routine_(*new(memory_.take<Routine>(1)) Routine{}),
-          places_(memory_.take<Location>(count_ + 1)),
+          locations_(memory_.take<Location>(count_ + 1)),
           uses_(memory_.take<Uses>(count_)) {}
 
     const Routine& make() {
-        routine_.result = new (places_ + count_) Location{nullptr, 0, 0, size_of(code_.back().type), false};
+        routine_.result =
+            new (locations_ + count_) Location{nullptr, 0, 0, size_of(code_.back().type), false};
         routine_.rows = memory_.take<Rows>(count_);
         count_uses();
         place_leaves();
@@ -53,8 +54,8 @@ private:
     };
 
     const Instruction& at(Index value) const { return code_[static_cast<std::size_t>(value)]; }
-    Location* place_of_result(Index value) const {
-        return value + 1 == count_ ? routine_.result : places_ + value;
+    Location* location_of_result(Index value) const {
+        return value + 1 == count_ ? routine_.result : locations_ + value;
     }
 
     template <class Visit>
@@ -79,34 +80,34 @@ private:
         std::size_t count = 0;
         for (Index value = 0; value < count_; ++value) {
             const Instruction& instruction = at(value);
-            Location& place = places_[value] = {nullptr, 0, 0, size_of(instruction.type), false};
+            Location& location = locations_[value] = {nullptr, 0, 0, size_of(instruction.type), false};
             if (instruction.op == Opcode::constant) {
-                place.data = pointer_to(address_of(constants_) +
-                                        static_cast<Index>(instruction.index() * sizeof(Word)));
-                place.constant = true;
+                location.data = pointer_to(address_of(constants_) +
+                                           static_cast<Index>(instruction.index() * sizeof(Word)));
+                location.constant = true;
             } else if (instruction.is_leaf()) {
-                loads[count++] = {&place, instruction.index()};
+                loads[count++] = {&location, instruction.index()};
             }
         }
         routine_.loads = {loads, count};
     }
 
     /// Free buffers form one list for each size of element, linked through their first bytes.
-    std::byte*& first_free(const Location& place) {
-        return free_[std::countr_zero(static_cast<unsigned>(place.size))];
+    std::byte*& first_free(const Location& location) {
+        return free_[std::countr_zero(static_cast<unsigned>(location.size))];
     }
 
-    void take_buffer(Location& place) {
-        std::byte*& first = first_free(place);
-        place.data = first ? std::exchange(first, read<std::byte*>(first))
-                           : memory_.take(elements_in_piece * place.size);
+    void take_buffer(Location& location) {
+        std::byte*& first = first_free(location);
+        location.data = first ? std::exchange(first, read<std::byte*>(first))
+                              : memory_.take(elements_in_piece * location.size);
     }
 
     void release(Value value) {
         if (--uses_[value].left > 0 || at(value).is_leaf()) return;
-        std::byte*& first = first_free(places_[value]);
-        std::memcpy(places_[value].data, &first, sizeof first);
-        first = places_[value].data;
+        std::byte*& first = first_free(locations_[value]);
+        std::memcpy(locations_[value].data, &first, sizeof first);
+        first = locations_[value].data;
     }
 
     void make_passes() {
@@ -116,21 +117,21 @@ private:
         for (Index value = 0; value < count_; ++value) {
             const Instruction& instruction = at(value);
             if (!is_function(instruction)) continue;
-            Pass& pass = *next++ = {nullptr, nullptr, nullptr, arguments, 0, place_of_result(value)};
+            Pass& pass = *next++ = {nullptr, nullptr, nullptr, arguments, 0, location_of_result(value)};
             if (instruction.op == Opcode::call) {
-                pass.callable = places_ + instruction.fields[0];
+                pass.callable = locations_ + instruction.fields[0];
             } else {
                 pass.loop = function_loop(instruction.op, at(instruction.arguments().back()).type);
             }
-            if (value + 1 < count_) take_buffer(places_[value]);
+            if (value + 1 < count_) take_buffer(locations_[value]);
             for_each_operand(instruction, [&](Value argument) {
-                arguments[pass.argument_count++] = places_ + argument;
+                arguments[pass.argument_count++] = locations_ + argument;
                 release(argument);
             });
             arguments += pass.argument_count;
         }
         if (code_.back().is_leaf()) {
-            *arguments = places_ + count_ - 1;
+            *arguments = locations_ + count_ - 1;
             *next++ = {
                 kernels().copy_loop(routine_.result->size), nullptr, nullptr, arguments, 1, routine_.result};
         }
@@ -182,27 +183,28 @@ private:
     Index make_chain(Index value, const Pass*& plain) {
         const ChainLinks& links = *routine_.links;
         const Link* const first = next_link_;
-        const auto link = [&](Link::Function function, const Location* place) {
-            *next_link_++ = {function, place};
+        const auto link = [&](Link::Function function, const Location* location) {
+            *next_link_++ = {function, location};
         };
         for (Index held = -1;; ++plain) {
             const Instruction& function = at(value);
             const auto op = static_cast<std::size_t>(function.op);
             const Value a = function.fields[0];
             const Value b = function.arguments().back();
-            if (held != a && held != b) link(links.load, places_ + (held = a));
-            held == a ? link(links.held_first[op], places_ + b) : link(links.held_second[op], places_ + a);
+            if (held != a && held != b) link(links.load, locations_ + (held = a));
+            held == a ? link(links.held_first[op], locations_ + b)
+                      : link(links.held_second[op], locations_ + a);
 
             held = std::exchange(value, next_function(value));
             if (!is_link(value, function.type) || next_link_ - first >= longest_chain) {
                 if (value == count_) routine_.result_link = next_link_;
-                link(links.finish, place_of_result(held));
+                link(links.finish, location_of_result(held));
                 ++plain;
                 return value;
             }
             const bool only_next_reads =
                 uses_[held].count == 1 && std::ranges::count(at(value).arguments(), held) == 1;
-            if (!only_next_reads) link(links.store, places_ + held);
+            if (!only_next_reads) link(links.store, locations_ + held);
         }
     }
 
@@ -211,7 +213,7 @@ private:
     const Word* constants_;
     Bump memory_;
     Routine& routine_;
-    Location* places_;  // of each instruction's value, and then of the result
+    Location* locations_;  // of each instruction's value, and then of the result
     Uses* uses_;
     Index argument_count_ = 0;
     std::byte* free_[std::bit_width(unsigned{widest_element})]{};

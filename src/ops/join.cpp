@@ -26,6 +26,7 @@ PerAxis enclosing(std::span<const Addend> addends) {
 
 Operand make_join(const char* name, const PerAxis& extents, std::span<const Piece> pieces, Index along) {
     auto stage = new_stage(op::Join{along}, name, pieces[0].operand.source.type, extents, extents.size());
+    stage->repeatable = true;
     for (const auto& [operand, begin] : pieces) {
         if (operand.extents.contains(0)) {
             stage->also_read(operand.source);

@@ -132,6 +132,14 @@ TEMPLATE_TEST_CASE("the real functions are accurate over their whole range", "",
     BINARY(pow, 4);
 }
 
+TEMPLATE_TEST_CASE("powers are accurate on both sides of the exponent where their method changes", "", float,
+                   double) {
+    const Array<TestType, 1> exponents = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 20 - 10;
+    CHECK(follows<TestType>([](const auto& x, const auto& y) { return pow(abs(x), y); },
+                            [](long double x, long double y) { return std::pow(std::abs(x), y); }, 4,
+                            exponents));
+}
+
 TEMPLATE_TEST_CASE("small whole and half powers keep the special values of pow", "", float, double) {
     const Array<TestType, 1> halves = cast<TestType>(arange(samples<TestType>(1).size()) % 35 - 17) / 2;
     CHECK(follows<TestType>([](const auto& x, const auto& y) { return pow(x, y); },

@@ -46,7 +46,7 @@ struct ConvertTo {
 template <class H>
 struct RoundTo {
     static constexpr About about{std::same_as<H, float16> ? "cast<float16>" : "cast<bfloat16>", 1,
-                                 types::floats, 4};
+                                 types::floats, 8};
     static constexpr const char* device =
         std::same_as<H, float16> ? "Half(narrowed(a))" : "Brain(narrowed(a))";
     static constexpr float scalar(auto x) { return H(x); }
@@ -54,6 +54,12 @@ struct RoundTo {
     WEFT_INLINE static auto vector(V x) {
         if constexpr (FloatLanes<V>) {
             return decode<H>(encode<H>(x));
+        } else if constexpr (std::same_as<H, float16>) {
+            // As `round_to_odd`, in the range where that matters: the digits that `float` lacks set its last.
+            constexpr std::uint64_t lost = (std::uint64_t{1} << (fraction_bits_of<V> - 23)) - 1;
+            const auto bits = as<UnsignedOf<V>>(x);
+            return decode<H>(
+                encode<H>(convert_lanes<float, double>(as<V>((bits | ((bits & lost) + lost)) & ~lost))));
         } else {
             // As `round_to_odd`. A mask is -1 where it is set.
             const auto nearest = pinned(convert_lanes<float, double>(x));

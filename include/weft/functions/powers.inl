@@ -116,6 +116,7 @@ struct Power {
         const auto bits = as<BitsOf<V>>(halves);
         const BitsOf<V> simple = (halves - shifter_of<V> / 2 == magnitude(exponent)) &
                                  (magnitude(exponent) < T{least_general_power});
+        if (!any_lane(simple)) return general(base, exponent);
         const BitsOf<V> is_product = simple & ((bits & 1) == 0) & (exponent >= 0);
         const V one = splat<V>(1);
         // Squares that are not needed could underflow, which takes Intel's processors many times as long.
@@ -123,8 +124,7 @@ struct Power {
         V result = times((bits & 2) != 0 ? base : one, (bits & 4) != 0 ? square : one);
         if (any_lane((bits & 8) != 0)) result = times(result, (bits & 8) != 0 ? times(square, square) : one);
         if (!any_lane(~is_product)) return result;
-        return any_lane(simple) ? with_root(base, exponent, result, simple, is_product, (bits & 1) != 0)
-                                : general(base, exponent);
+        return with_root(base, exponent, result, simple, is_product, (bits & 1) != 0);
     }
 
     /// `result` is the power by the whole part of the exponent's magnitude.
@@ -139,9 +139,29 @@ struct Power {
         return any_lane(~done) ? (done ? result : general(base, exponent)) : result;
     }
 
-    /// In `double`, a power of a `float` needs no extra digits.
+    /// The logarithm in two parts has about four bits to spare, which a small exponent does not use up.
     template <class V>
     [[gnu::noinline]] static V general(V base, V exponent) {
+        if constexpr (!has_fma) return of_any_size(base, exponent);
+        const SplitLog<V> log = split_normal_log(base);
+        const V whole = times(log.power, ln2_high<V>());
+        const V rough = pinned(whole + log.leading);
+        const V rest =
+            pinned(pinned(whole - rough) + log.leading) + multiply_add(log.power, ln2_low<V>(), log.rest);
+        const V high = pinned(rough + rest), low = rest - pinned(high - rough);
+        const V product = times(exponent, high);
+        const V power = value_of(scaled_exp(product));
+        const V result =
+            multiply_add(power, multiply_add(exponent, low, multiply_add(exponent, high, -product)), power);
+        const BitsOf<V> usual = (base >= LimitsOf<V>::min()) & is_finite(base) &
+                                (magnitude(exponent) < LaneOf<V>{least_general_power}) &
+                                (magnitude(product) < either<V>(87, 708));
+        return any_lane(~usual) ? (usual ? result : of_any_size(base, exponent)) : result;
+    }
+
+    /// In `double`, a power of a `float` needs no extra digits.
+    template <class V>
+    [[gnu::noinline]] static V of_any_size(V base, V exponent) {
         if constexpr (!has_fma || !FloatLanes<V>) {
             return through_sleef(SleefFunction::pow, base, exponent);
         } else {
@@ -162,10 +182,15 @@ struct Power {
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> base, Parts<V> exponent) {
         using T = LaneOf<V>;
+        const Parts<V> one{splat<V>(1), V{}};
+        // The commonest powers get here what they would below, without the tests.
+        if (!any_lane((exponent.re != 2) | (exponent.im != 0)))
+            return Multiply::complex(one, Square::complex(base));
+        if (!any_lane((exponent.re != 3) | (exponent.im != 0)))
+            return Multiply::complex(Multiply::complex(one, base), Square::complex(base));
         const V shifted = magnitude(exponent.re) + shifter_of<V>;
         const BitsOf<V> whole = (exponent.im == 0) & (shifted - shifter_of<V> == magnitude(exponent.re)) &
                                 (magnitude(exponent.re) < T{most_products});
-        const Parts<V> one{splat<V>(1), V{}};
         Parts<V> result = one;
         Parts<V> factor = base;
         for (auto left = (as<UnsignedOf<V>>(shifted) - as<UnsignedOf<V>>(splat<V>(shifter_of<V>))) &

@@ -6,6 +6,21 @@
 #include <weft/ops/generators.hpp>
 #include <weft/ops/views.hpp>
 
+namespace weft::detail::inline WEFT_BUILD {
+
+/// `x` on the diagonals whose numbers `keeps`, and zeros elsewhere.
+template <class X>
+auto on_diagonals(const X& x, const auto& keeps) {
+    // Attention finds its masked tiles from the positions themselves, so a mask of `bool` keeps those.
+    if constexpr (sizeof(ValueOf<X>) <= 2 && !std::same_as<ValueOf<X>, bool> && !Inline<X>) {
+        return weft::where(by_diagonal(x.shape(), keeps), x, false);
+    } else {
+        return weft::where(keeps(diagonal_numbers(x.shape())), x, false);
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_BUILD
+
 namespace weft::inline WEFT_BUILD {
 
 /// `x` with each element moved `shift` places along `Axis`; those that leave one end enter at the other.
@@ -108,14 +123,14 @@ auto diff(const X& x) {
 template <Expression X>
     requires(X::rank >= 2)
 auto tril(const X& x, Index offset = 0) {
-    return weft::where(detail::diagonal_numbers(x.shape()) <= offset, x, false);
+    return detail::on_diagonals(x, [&](const auto& number) { return number <= offset; });
 }
 
 /// The matrices of `x` with zeros below the diagonal that lies `offset` above the main one.
 template <Expression X>
     requires(X::rank >= 2)
 auto triu(const X& x, Index offset = 0) {
-    return weft::where(detail::diagonal_numbers(x.shape()) >= offset, x, false);
+    return detail::on_diagonals(x, [&](const auto& number) { return number >= offset; });
 }
 
 }  // namespace weft::inline WEFT_BUILD

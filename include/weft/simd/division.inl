@@ -3,12 +3,32 @@
 /// Below this, the error of a quotient in `double` is less than its distance from a whole number.
 inline constexpr std::uint64_t exactly_divisible = std::uint64_t{1} << 49;
 
+/// The upper halves of the products of unsigned 16-bit lanes.
+template <class V>
+WEFT_INLINE V high_product(V a, V b) {
+#if WEFT_VECTOR_BYTES == 64
+    return as<V>(_mm512_mulhi_epu16(as<__m512i>(a), as<__m512i>(b)));
+#elif WEFT_VECTOR_BYTES == 32
+    return as<V>(_mm256_mulhi_epu16(as<__m256i>(a), as<__m256i>(b)));
+#else
+    for (std::size_t lane = 0; lane < lanes_of<V>; ++lane)
+        a[lane] = static_cast<std::uint16_t>(std::uint32_t{a[lane]} * b[lane] >> 16);
+    return a;
+#endif
+}
+
 /// The quotients of unsigned lanes under `exactly_divisible`. The reciprocal of a divisor that does not
 /// change is taken once, outside the loop.
 template <class V>
 WEFT_INLINE V unsigned_quotient(V a, V b) {
     using Real = std::conditional_t<sizeof(LaneOf<V>) <= 2, float, double>;
-    if constexpr (lanes_of<V> * sizeof(Real) > vector_bytes) {
+    if constexpr (sizeof(LaneOf<V>) == 1 && sizeof(V) == vector_bytes) {
+        // The even and the odd bytes go to 16 bits each. There (a + 1) * (65535 / b) >> 16 is exact.
+        using Pairs = Vector<std::uint16_t>;
+        const Pairs top = as<Pairs>(a), bottom = as<Pairs>(b), most = ~Pairs{};
+        const Pairs even = high_product((top & 0xff) + 1, unsigned_quotient(most, bottom & 0xff));
+        return as<V>(even | high_product((top >> 8) + 1, unsigned_quotient(most, bottom >> 8)) << 8);
+    } else if constexpr (lanes_of<V> * sizeof(Real) > vector_bytes) {
         return side_by_side(unsigned_quotient(half_of<0>(a), half_of<0>(b)),
                             unsigned_quotient(half_of<1>(a), half_of<1>(b)));
     } else {

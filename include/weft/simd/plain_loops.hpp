@@ -11,24 +11,24 @@ template <class Closure>
 struct PlainFold {
     using T = std::remove_const_t<decltype(Closure::identity)>;
 
+    static constexpr Index size = sizeof(T);
+
     static T value_at(const Block& block, Index row, Index column) {
         const Rows& values = block.operands[0];
         return read<T>(values.data + row * values.stride + (values.constant ? 0 : column * Index{sizeof(T)}));
     }
 
-    /// So many totals go side by side, and hide each other's latency.
-    static constexpr Index together = 8;
+    /// So many adjacent totals go side by side. With a fixed count, even `-O2` vectorises a simple function.
+    static constexpr Index together = 16;
 
-    /// Folds `count` values, `step` bytes apart, into each of `Count` totals, whose first values are `gap`
-    /// apart.
+    /// Folds `count` values, `step` bytes apart, into each of `Count` totals, whose values are adjacent.
     template <Index Count>
-    static void fold_into(T* totals, const Closure& fold, const std::byte* first, Index gap, Index step,
-                          Index count) {
+    static void fold_into(T* totals, const Closure& fold, const std::byte* first, Index step, Index count) {
         T own[Count];
         std::fill_n(own, Count, fold.identity);
         for (; count > 0; --count, first += step) {
-#pragma GCC unroll 8
-            for (Index k = 0; k < Count; ++k) own[k] = fold(own[k], read<T>(first + k * gap));
+#pragma GCC unroll 16
+            for (Index k = 0; k < Count; ++k) own[k] = fold(own[k], read<T>(first + k * size));
         }
         std::copy_n(own, Count, totals);
     }
@@ -36,18 +36,20 @@ struct PlainFold {
     static void along(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
         const Rows& values = block.operands[0];
-        const Index step = values.constant ? 0 : Index{sizeof(T)};
+        const Index step = values.constant ? 0 : size;
         for (Index row = 0; row < block.rows; ++row) {
             T total = fold.identity;
             for (Index first = 0; first < block.columns;) {
-                const Index left = block.columns - first, length = std::min(left / together, longest_run);
+                const Index left = block.columns - first;
+                const Index length = values.constant ? 0 : std::min(left / together, longest_run);
+                const Index count = length > 0 ? together * length : std::min(left, longest_run);
                 const std::byte* const data = values.data + row * values.stride + first * step;
                 T runs[together];
-                length > 0 ? fold_into<together>(runs, fold, data, length * step, step, length)
-                           : fold_into<1>(runs, fold, data, 0, step, left);
+                length > 0 ? fold_into<together>(runs, fold, data, together * size, length)
+                           : fold_into<1>(runs, fold, data, step, count);
                 for (Index k = 1; length > 0 && k < together; ++k) runs[0] = fold(runs[0], runs[k]);
                 total = first == 0 ? runs[0] : fold(total, runs[0]);
-                first += length > 0 ? together * length : left;
+                first += count;
             }
             *reinterpret_cast<T*>(block.out + row * block.out_stride) = total;
         }
@@ -56,14 +58,13 @@ struct PlainFold {
     static void across(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
         const Rows& values = block.operands[0];
-        const Index gap = values.constant ? 0 : Index{sizeof(T)};
+        const Index gap = values.constant ? 0 : size;
         T* const out = reinterpret_cast<T*>(block.out);
         Index column = 0;
-        for (; column + together <= block.columns; column += together)
-            fold_into<together>(out + column, fold, values.data + column * gap, gap, values.stride,
-                                block.rows);
+        for (; gap != 0 && column + together <= block.columns; column += together)
+            fold_into<together>(out + column, fold, values.data + column * gap, values.stride, block.rows);
         for (; column < block.columns; ++column)
-            fold_into<1>(out + column, fold, values.data + column * gap, 0, values.stride, block.rows);
+            fold_into<1>(out + column, fold, values.data + column * gap, values.stride, block.rows);
     }
 
     static void merge(const void* closure, const Block& block) {

@@ -15,8 +15,8 @@ struct Chains {
     static constexpr int costliest_link = 20;
 
     WEFT_INLINE static Strip strip_at(const Link* link, Index column) {
-        const Location& place = *link->place;
-        return load_operand<T>({place.data + column * place.column_step, 0, place.constant},
+        const Location& location = *link->location;
+        return load_operand<T>({location.data + column * location.column_step, 0, location.constant},
                                Columns<lanes_of<V>, vectors, false>{0});
     }
 
@@ -28,7 +28,7 @@ struct Chains {
 
     template <bool Streams>
     WEFT_INLINE static void write(const Link* link, Index column, const Strip& strip) {
-        std::byte* const out = link->place->data + column * link->place->column_step;
+        std::byte* const out = link->location->data + column * link->location->column_step;
         WEFT_UNROLL
         for (std::size_t k = 0; k < vectors; ++k) {
             Streams ? stream(out + k * sizeof(V), strip.parts[k])

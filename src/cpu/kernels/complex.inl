@@ -15,9 +15,12 @@ struct PartShuffles {
             (Lane / run * run + Lane % (run / 2) * 2 + Part + Lane % run / (run / 2) * lanes)...);
     }
 
-    WEFT_INLINE static Parts<V> read(const std::byte* from) {
-        const V first = load<V>(from), second = load<V>(from + sizeof(V));
+    WEFT_INLINE static Parts<V> split(V first, V second) {
         return {part<0>(first, second, all), part<1>(first, second, all)};
+    }
+
+    WEFT_INLINE static Parts<V> read(const std::byte* from) {
+        return split(load<V>(from), load<V>(from + sizeof(V)));
     }
 
     WEFT_INLINE static void write(std::byte* to, Parts<V> z) {
@@ -123,6 +126,15 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
 
     [[gnu::noinline]] static void whole_vectors(const Rows* given, Index columns, std::byte* out) {
         const Rows operands[] = {given[K]...};
+        if constexpr (std::same_as<F, Add> || std::same_as<F, Subtract>) {
+            // The parts do not meet, so they need not be parted.
+            using V = Vector<RealOf<R>>;
+            if (!(operands[K].constant || ...)) {
+                for (Index at = 0; at < columns * Index{sizeof(R)}; at += Index{sizeof(V)})
+                    store(out + at, F::vector(load<V>(operands[K].data + at)...));
+                return;
+            }
+        }
         for (Index column = 0; column < columns; column += Index{lanes}) {
             step(given, column, out + column * Index{sizeof(R)},
                  Mixed::template values<A>(element_address<A>(operands[K], column), operands[K].constant)...);
@@ -166,6 +178,11 @@ struct ComplexFold {
     WEFT_INLINE static Parts<V> operand_at(const Rows& rows, Index row, Index column, Index count) {
         const std::byte* const data = element_address<T>(rows, column) + row * rows.stride;
         if (count >= lanes) return Mixed::template values<T>(data, rows.constant);
+        if (identity == 0 && !rows.constant) {
+            const V first = 2 * count >= lanes ? load<V>(data) : load_first<V>(data, 2 * count);
+            return Mixed::template Shuffles<T>::split(
+                first, 2 * count > lanes ? load_first<V>(data + sizeof(V), 2 * count - lanes) : V{});
+        }
         Padded<T, lanes_of<V>> padded(data, rows.constant ? 0 : count, identity);
         if (rows.constant) std::fill_n(padded.elements, count, read<T>(data));
         return Mixed::template values<T>(padded.data(), false);
@@ -178,16 +195,25 @@ struct ComplexFold {
             first, operand_at(block.operands[Operands - 1], row, column, block.columns - column));
     }
 
+    /// Into lane 0. A product leaves out the lanes that no column has reached, since 0 times infinity is NaN.
+    WEFT_INLINE static Parts<V> folded(Parts<V> z, Index columns) {
+        if constexpr (identity != 0) {
+            T each[lanes_of<V>];
+            Mixed::template write<T>(reinterpret_cast<std::byte*>(each), z);
+            for (Index k = 1; k < std::min(lanes, columns); ++k) each[0] = F::scalar(each[0], each[k]);
+            return {splat<V>(each[0].real()), splat<V>(each[0].imag())};
+        } else {
+            return {fold_lanes<lanes_of<V> / 2, Add>(z.re), fold_lanes<lanes_of<V> / 2, Add>(z.im)};
+        }
+    }
+
     static void along(const void*, const Block& block) {
         for (Index row = 0; row < block.rows; ++row) {
             Parts<V> total{splat<V>(identity), V{}};
             for (Index column = 0; column < block.columns; column += lanes)
                 total = F::complex(total, values_at(block, row, column));
-            T results[lanes_of<V>];
-            Mixed::template write<T>(reinterpret_cast<std::byte*>(results), total);
-            for (Index k = 1; k < std::min(lanes, block.columns); ++k)
-                results[0] = F::scalar(results[0], results[k]);
-            store(block.out + row * block.out_stride, results[0]);
+            total = folded(total, block.columns);
+            store(block.out + row * block.out_stride, T(total.re[0], total.im[0]));
         }
     }
 

@@ -96,9 +96,10 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index size = sizeof(T);
     const Index step = from.column_stride;
     if (to.column_stride != size) return false;
-    if (step != size && step != 0 && from.row_stride == size && rows > 1) {
+    if (step != size && from.row_stride == size && rows > 1) {
         if (copy_channels<T, 2>(to, from, rows, columns) || copy_channels<T, 3>(to, from, rows, columns) ||
-            copy_channels<T, 4>(to, from, rows, columns) || transpose_plane<T>(to, from, rows, columns)) {
+            copy_channels<T, 4>(to, from, rows, columns) ||
+            (step != 0 && transpose_plane<T>(to, from, rows, columns))) {
             return true;
         }
     }

@@ -37,7 +37,7 @@ struct Link {
     using Function = void (*)();  // its true type has vectors in it
 
     Function function;
-    const Location* place;  // that it loads, stores or takes its other argument from
+    const Location* location;  // that it loads, stores or takes its other argument from
 };
 
 struct ChainLinks {

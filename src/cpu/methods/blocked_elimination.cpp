@@ -26,6 +26,8 @@ constexpr Index least_packing_rows = 24;
 constexpr Index least_task = 1 << 18;
 /// No intermediate of a matrix whose elements are within this factor of 1 leaves the range of `double`.
 constexpr double moderate = 0x1p200;
+/// A running product within this factor of 1 needs no scaling.
+constexpr double near_one = 0x1p20;
 
 template <class T>
 double size_of_value(T value) {
@@ -60,7 +62,7 @@ public:
     void factorise(const Stored* matrix) {
         std::copy_n(matrix, n_ * n_, factors_.data);
         std::iota(origins_, origins_ + n_, 0);
-        eliminate(0, n_);
+        n_ <= narrowest_half ? eliminate_small() : eliminate(0, n_);
     }
 
     /// Whether some pivot is within rounding of the terms that made it.
@@ -98,11 +100,13 @@ public:
         for (Index k = 0; k < n_; ++k) {
             int more = 0;
             fraction = fn::Multiply::scalar(fraction, factors_.row(k)[k]);
-            if (std::isfinite(size_of_value(fraction))) std::frexp(size_of_value(fraction), &more);
+            const double size = size_of_value(fraction);
+            if (size < near_one && size > 1 / near_one) continue;
+            if (std::isfinite(size)) std::frexp(size, &more);
             fraction = scaled(fraction, -more);
             exponent += more;
         }
-        return scaled(fraction, exponent) + T{0};
+        return (exponent == 0 ? fraction : scaled(fraction, exponent)) + T{0};
     }
 
     /// Null `given` sides stand for the identity. Returns whether all the results are finite.
@@ -215,6 +219,26 @@ private:
         eliminate(middle, right);
     }
 
+    /// For so few rows, the kernels take longer to call than the arithmetic does.
+    void eliminate_small() {
+        for (Index k = 0; k < n_; ++k) {
+            for (Index i = k; i < n_; ++i) panel_[i] = factors_.row(i)[k];
+            if (const Index best = place_of_largest(panel_ + k, n_ - k) + k; best != k) swap_rows(k, best);
+            const T* const top = factors_.row(k);
+            for (Index i = k + 1; i < n_; ++i) {
+                T* const row = factors_.row(i);
+                const T factor = top[k] != T{} ? row[k] /= -top[k] : row[k];
+                for (Index j = k + 1; j < n_; ++j) row[j] += fn::Multiply::scalar(factor, top[j]);
+            }
+        }
+    }
+
+    void swap_rows(Index i, Index j) {
+        std::swap_ranges(factors_.row(i), factors_.row(i + 1), factors_.row(j));
+        std::swap(origins_[i], origins_[j]);
+        sign_ = -sign_;
+    }
+
     /// It works on a transposed copy, whose columns are adjacent.
     void eliminate_panel(Index first, Index count) {
         const Index height = n_ - first;
@@ -229,11 +253,8 @@ private:
         for (Index k = 0; k < count; ++k) {
             T* const column = columns.row(k);
             if (const Index best = place_of_largest(column + k, height - k) + k; best != k) {
-                std::swap_ranges(factors_.row(first + k), factors_.row(first + k + 1),
-                                 factors_.row(first + best));
+                swap_rows(first + k, first + best);
                 for (Index j = 0; j < count; ++j) std::swap(columns.row(j)[k], columns.row(j)[best]);
-                std::swap(origins_[first + k], origins_[first + best]);
-                sign_ = -sign_;
             }
             if (const T divisor = -column[k]; divisor != T{}) {
                 for (Index i = k + 1; i < height; ++i) column[i] /= divisor;

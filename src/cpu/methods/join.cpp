@@ -1,5 +1,6 @@
 // Puts pieces side by side.
 #include "cpu/methods/method.hpp"
+#include "cpu/sweep/copy_box.hpp"
 #include "cpu/sweep/map_sweep.hpp"
 #include "program/formulas.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 constexpr double cycles_per_piece = 200;
 /// A box is taken to meet at least this many pieces.
 constexpr double usual_pieces = 4;
+/// That the copying kernel can interleave.
+constexpr Index most_channels = 4;
 
 /// A join may have far more pieces than a tile has.
 std::pair<std::size_t, std::size_t> pieces_in(const Stage& stage, const Work& work) {
@@ -23,7 +26,30 @@ std::pair<std::size_t, std::size_t> pieces_in(const Stage& stage, const Work& wo
     return {starting_before(first + 1) - 1, starting_before(first + work.extents[along])};
 }
 
+/// Pieces that each fill one column, and lie equally far apart, are one array. Copying that writes whole
+/// vectors. Any two pieces with equal strides qualify.
+bool interleave(const Stage& stage, const Work& work) {
+    const Index last = stage.rank - 1, count = std::ssize(stage.inputs);
+    if (stage.as<op::Join>().along != last || count < 2 || count > most_channels ||
+        stage.extents[last] != count || work.extents[last] != count)
+        return false;
+    const auto start = [&](Index k) {
+        return work.operands.data()[k].address + k * work.operands.data()[k].byte_strides[last];
+    };
+    PerAxis strides(std::span(work.operands[0].byte_strides, work.operands[0].byte_strides + last));
+    for (Index k = 0; k < count; ++k) {
+        const Placed& piece = work.operands.data()[k];
+        if (piece.positions || !std::equal(strides.begin(), strides.end(), piece.byte_strides) ||
+            start(k) - start(0) != k * (start(1) - start(0)))
+            return false;
+    }
+    strides.push_back(start(1) - start(0));
+    copy_box(work.extents, work.result, {start(0), strides.begin(), stage.size});
+    return true;
+}
+
 void run(const Stage& stage, const Work& work) {
+    if (interleave(stage, work)) return;
     Work part = work;
     part.same_extents = false;
     part.once = true;

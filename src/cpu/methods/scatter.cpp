@@ -16,7 +16,11 @@ namespace {
 constexpr Index shortest_row = 4;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_index = 4;
+/// For an element of a result that is beyond the L2 cache.
+constexpr double cycles_per_miss = 24;
 constexpr Index listed_addends = 64;
+/// The indices are counted in one bucket for about so many.
+constexpr Index addends_per_bucket = 16;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
@@ -25,6 +29,29 @@ bool compensates(const Stage& stage) {
     if (stage.type != computed_type(stage.type)) return true;
     return stage.type >= ElementType::float16 && !stage.as<op::Scatter>().few_repeats &&
            volume(stage.extents.part(stage.rank, stage.extents.size())) > longest_run;
+}
+
+bool is_distant(const Stage& stage) { return stage.result_bytes() > machine().l2_bytes; }
+
+/// Whether the indices are one line, in which none comes so often that its sum needs care. Counting them in
+/// buckets takes far less time than tracking the errors does.
+bool are_spread_out(const Stage& stage, const Work& work) {
+    const Placed& indices = work.operands[0];
+    const Index last = work.extents.size() - 1, count = work.extents[last];
+    if (stage.type != computed_type(stage.type) || last != stage.rank ||
+        std::any_of(indices.byte_strides, indices.byte_strides + last,
+                    [](Index stride) { return stride != 0; }))
+        return false;
+    const Index extent = stage.extents[stage.as<op::Scatter>().axis];
+    const std::size_t mask =
+        std::bit_ceil(static_cast<std::size_t>(std::min(extent, count / addends_per_bucket))) - 1;
+    auto* const buckets = reinterpret_cast<std::uint8_t*>(work.workspace);
+    static_assert(longest_run < std::numeric_limits<std::uint8_t>::max());
+    std::fill_n(buckets, mask + 1, 0);
+    for (Index k = 0, at = indices.address, step = indices.byte_strides[last]; k < count; ++k, at += step) {
+        if (++buckets[from_front(*pointer_to<Index>(at), extent) & mask] > longest_run) return false;
+    }
+    return true;
 }
 
 /// What is done with an element of the result, its excess and a value.
@@ -86,7 +113,7 @@ public:
     void run() {
         if (outer_.contains(0) || count_ == 0) return;
         if constexpr (kind_of<T> >= 2) {
-            if (compensates(stage_)) return add_with_excess();
+            if (compensates(stage_) && !are_spread_out(stage_, work_)) return add_with_excess();
         }
         const Index unused = address_of(&unused_);
         switch (scatter_.kind) {
@@ -131,46 +158,76 @@ private:
     }
 
     template <class Visit>
-    void visit_row(const Visit& visit, Places at) const {
+    [[gnu::noinline]] void visit_row(const Visit& visit, const Places at) const {
         const Index axis = scatter_.axis;
         const ElementType index_type = stage_.inputs[0].source.type;
-        const Index extent = stage_.extents[axis];
+        const auto extent = static_cast<std::uint64_t>(stage_.extents[axis]);
         const auto first = static_cast<std::uint64_t>(work_.begin[axis]);
         const auto owned = static_cast<std::uint64_t>(work_.extents[axis]);
-        const Index wrap = scatter_.skips_bad || index_type == ElementType::uint64 ? 0 : extent;
-        const Index out_pitch = work_.result.byte_strides[axis];
-        const Index excess_pitch = excess_strides_[axis];
+        const Index wrap = scatter_.skips_bad || index_type == ElementType::uint64 ? 0 : stage_.extents[axis];
+        const Index out_pitch = work_.result.byte_strides[axis], excess_pitch = excess_strides_[axis];
         const Places step{work_.result.byte_strides[along_], excess_strides_[along_],
                           work_.operands[0].byte_strides[along_], work_.operands[1].byte_strides[along_]};
-        const bool is_one_run = step.indices == 0 && step.out == sizeof(T) && step.values == sizeof(C) &&
-                                (!has_excess<Visit> || step.excess == sizeof(C));
-        // The box's own addends are listed first, with no branch to mispredict, and their places are fetched.
-        struct {
-            Index out, excess, values;
-        } listed[listed_addends];
-        for (Index left = count_; left > 0;) {
-            Index count = 0;
-            for (Index run = std::min(left, listed_addends); run > 0; --run, --left) {
-                const Index index = *pointer_to<Index>(at.indices);
-                const auto row = from_front(index, wrap);
-                if (row >= static_cast<std::uint64_t>(extent) && !scatter_.skips_bad) [[unlikely]]
-                    fail_index(stage_.name, index, index_type, axis, extent);
-                const bool is_own = row - first < owned;
-                const auto place = static_cast<Index>((row - first) & -std::uint64_t{is_own});
-                const Index out = at.out + place * out_pitch, excess = at.excess + place * excess_pitch;
-                if (step.indices == 0 && !is_own) return;
-                if (is_one_run)
-                    return visit_run(visit, pointer_to<T>(out), pointer_to<C>(excess), pointer_to(at.values),
-                                     left);
-                __builtin_prefetch(pointer_to(out));
-                if constexpr (has_excess<Visit>) __builtin_prefetch(pointer_to(excess));
-                listed[count] = {out, excess, at.values};
-                count += is_own;
-                at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
-                      at.values + step.values};
+        const Index count = count_;
+        // Of addend `k` within the box; not below `owned` if it is not the box's.
+        const auto entry_of = [&](Index k) {
+            const Index index = *pointer_to<Index>(at.indices + k * step.indices);
+            auto row = static_cast<std::uint64_t>(index);
+            if (row >= extent) [[unlikely]] {
+                row = from_front(index, wrap);
+                if (row >= extent && !scatter_.skips_bad)
+                    fail_index(stage_.name, index, index_type, axis, stage_.extents[axis]);
             }
-            for (const auto& [out, excess, values] : std::span(listed, listed + count))
-                visit(*pointer_to<T>(out), *pointer_to<C>(excess), read<C>(pointer_to(values)));
+            return row - first;
+        };
+        const auto out_of = [&](Index k, std::uint64_t entry) {
+            return pointer_to<T>(at.out + k * step.out + static_cast<Index>(entry) * out_pitch);
+        };
+        const auto excess_of = [&](Index k, std::uint64_t entry) {
+            return pointer_to<C>(
+                at.excess +
+                (has_excess<Visit> ? k * step.excess + static_cast<Index>(entry) * excess_pitch : 0));
+        };
+        const auto visit_one = [&](Index k, std::uint64_t entry) {
+            visit(*out_of(k, entry), *excess_of(k, entry), read<C>(pointer_to(at.values + k * step.values)));
+        };
+
+        if (step.indices == 0) {
+            const std::uint64_t entry = entry_of(0);
+            if (entry >= owned) return;
+            if (step.out == sizeof(T) && step.values == sizeof(C) &&
+                (!has_excess<Visit> || step.excess == sizeof(C)))
+                return visit_run(visit, out_of(0, entry), excess_of(0, entry), pointer_to(at.values), count);
+        }
+        if (step.indices == 0 || (owned == extent && !is_distant(stage_))) {
+            for (Index k = 0; k < count; ++k) {
+                if (const std::uint64_t entry = entry_of(k); entry < owned) [[likely]]
+                    visit_one(k, entry);
+            }
+            return;
+        }
+        // The box's own addends are listed first, with no branch to mispredict. Those of one list are fetched
+        // while the one before is added.
+        struct {
+            Index count = 0;
+            Index numbers[listed_addends];
+            std::uint64_t entries[listed_addends];
+        } lists[2];
+        for (Index next = 0, turn = 0; next < count || lists[1 - turn].count > 0; turn = 1 - turn) {
+            auto &fetched = lists[turn], &added = lists[1 - turn];
+            Index listed = 0;
+            for (const Index end = std::min(next + listed_addends, count); next < end; ++next) {
+                fetched.numbers[listed] = next;
+                const std::uint64_t entry = fetched.entries[listed] = entry_of(next);
+                listed += entry < owned ? 1 : 0;
+            }
+            fetched.count = listed;
+            for (Index k = 0; k < listed; ++k) {
+                __builtin_prefetch(out_of(fetched.numbers[k], fetched.entries[k]), 1, 2);
+                if constexpr (has_excess<Visit>)
+                    __builtin_prefetch(excess_of(fetched.numbers[k], fetched.entries[k]), 1, 2);
+            }
+            for (Index k = 0, end = added.count; k < end; ++k) visit_one(added.numbers[k], added.entries[k]);
         }
     }
 
@@ -222,11 +279,18 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     }
     const double zeros = scatter.in_place ? 0 : volume(box.part(0, stage.rank)) * cycles_per_zero;
     const double additions = volume(box) / as_double(std::max<Index>(extent, 1));
-    return {zeros + additions + indices * cycles_per_index};
+    const bool misses =
+        is_distant(stage) && stage.inputs[0].strides[box.size() - 1] != 0 && indices >= additions;
+    const double waiting = misses ? additions * cycles_per_miss : 0;
+    return {zeros + additions + waiting + indices * cycles_per_index};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
-    return compensates(stage) ? work.extents.part(0, stage.rank).product() * stage.inputs[1].source.size : 0;
+    if (!compensates(stage)) return 0;
+    const Index buckets =
+        2 * std::min(stage.extents[stage.as<op::Scatter>().axis], work.extents.back() / addends_per_bucket) +
+        1;
+    return std::max(buckets, work.extents.part(0, stage.rank).product() * stage.inputs[1].source.size);
 }
 
 }  // namespace

@@ -51,20 +51,21 @@ void search_box(const Stage& stage, const Work& work) {
     const Placed& sorted = work.operands[0];
     const Table<T, Stored> table{sorted.address, sorted.byte_strides[stage.rank], stage.extents.back(),
                                  stage.as<op::Search>().after_equals != 0};
-    const PerAxis box = work.extents.part(0, stage.rank);
-    PerAxis index(stage.rank, 0);
-    for (bool more = true; more;) {
-        T values[together] = {};
-        Index places[together];
-        Index* results[together];
-        Index count = 0;
-        for (; count < together && more; ++count, more = advance(index, box)) {
-            values[count] = read<T>(pointer_to(work.operands[1].at(index)));
-            results[count] = pointer_to<Index>(work.result.at(index));
+    PerAxis outer = work.extents.part(0, stage.rank), index(stage.rank, 0);
+    const Index along = std::ranges::max_element(outer) - outer.begin();
+    const Index length = outer.empty() ? 1 : std::exchange(outer[along], 1);
+    const Index in_step = work.operands[1].byte_strides[along], out_step = work.result.byte_strides[along];
+    do {
+        const Index in = work.operands[1].at(index), out = work.result.at(index);
+        for (Index first = 0; first < length; first += together) {
+            const Index count = std::min(together, length - first);
+            T values[together] = {};
+            Index places[together];
+            for (Index k = 0; k < count; ++k) values[k] = read<T>(pointer_to(in + (first + k) * in_step));
+            table.search(values, places);
+            for (Index k = 0; k < count; ++k) *pointer_to<Index>(out + (first + k) * out_step) = places[k];
         }
-        table.search(values, places);
-        for (Index k = 0; k < count; ++k) *results[k] = places[k];
-    }
+    } while (advance(index, outer));
 }
 
 void run(const Stage& stage, const Work& work) {

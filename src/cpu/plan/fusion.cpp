@@ -23,7 +23,8 @@ constexpr std::size_t most_members = 32;
 constexpr std::size_t most_candidates = 64;
 constexpr Index most_neighbours = 16;
 
-/// A cheap stage that is this many times smaller than the loop may be computed again by each tile.
+/// A cheap stage that is this many times smaller than the loop may be computed again by each tile. So may
+/// the halo of a larger one.
 constexpr double negligible_ratio = 8;
 
 Need whole_axis(Index extent) { return {0, extent - 1}; }
@@ -68,6 +69,13 @@ AxisSet parted_along(const Member& member) {
     return axes;
 }
 
+/// The same, but for a halo.
+AxisSet moved_along(const Member& member) {
+    AxisSet axes = 0;
+    for (const Need& need : member.needs) axes |= need.step != 0 ? bit(need.axis) : 0;
+    return axes;
+}
+
 class Fuser {
 public:
     Fuser(const Graph& graph, Index root, AxisSet tiled, Limits limits)
@@ -99,16 +107,17 @@ public:
 private:
     std::optional<Reason> obstacle_to(const Member& next) const {
         const Node& node = graph_[next.node];
-        const bool negligible =
+        const bool may_repeat =
             node.stage.repeatable &&
-            negligible_ratio * volume(node.stage.result_extents()) <= volume(root_.extents);
+            ((tiled_ & ~moved_along(next)) == 0 ||
+             negligible_ratio * volume(node.stage.result_extents()) <= volume(root_.extents));
         const auto is_in_time = [&](Index writer) {
             return graph_.is_placed(writer) || reads_in_step(next, writer);
         };
         if (node.finishes_first || !std::ranges::all_of(node.overwriters, is_in_time)) return Reason::overlap;
         if (next.readers < graph_.readers_left(next.node)) return Reason::shared;
         if (next.is_output && !(limits_.several_outputs && is_covered_once(next))) return Reason::shared;
-        if ((tiled_ & ~parted_along(next)) != 0 && !negligible) return Reason::recomputed;
+        if ((tiled_ & ~parted_along(next)) != 0 && !may_repeat) return Reason::recomputed;
         const bool one_product_too_many =
             node.stage.is<op::Product>() && (limits_.products == Limits::Products::none ||
                                              (limits_.products == Limits::Products::one && has_product_));

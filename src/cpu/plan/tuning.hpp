@@ -22,9 +22,9 @@ inline constexpr double per_loop = 1500;
 /// To merge one part's partial results, besides a cycle for each byte.
 inline constexpr double per_part = 40;
 /// Waking another thread and waiting for it takes a good part of this.
-inline constexpr double least_parallel_cycles = 40'000;
+inline constexpr double least_parallel_cycles = 20'000;
 /// Work under this is one tile with everything fused, and nothing is searched.
-inline constexpr double least_searched_cycles = least_parallel_cycles / 4;
+inline constexpr double least_searched_cycles = least_parallel_cycles / 2;
 /// Tiles cheaper than this spend too much of their time on getting started.
 inline constexpr double least_tile_cycles = 1500;
 

@@ -7,6 +7,8 @@ namespace {
 constexpr Index most_taps = 64;
 /// With fewer results in a row, most lanes would be idle.
 constexpr Index least_columns = 4;
+/// Weights that are strided along the columns are packed, if they take no more.
+constexpr Index most_packed_weight_bytes = 16 << 10;
 
 /// Whether the reduced axes of `operand` are one run, which a fold takes in one block.
 bool is_one_run(const Placed& operand, const PerAxis& extents, Index first) {
@@ -36,7 +38,9 @@ bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, con
     const Index column = order[0], row = order.size() > 1 ? order[1] : column;
     const std::size_t operands = fold == WindowFold::dot ? 2 : 1;
     // The kernel lets only its first operand have any step.
-    const std::size_t first = operands == 2 && work.operands[0].byte_strides[column] == 0 ? 1 : 0;
+    const bool swaps = operands == 2 && (work.operands[0].byte_strides[column] == 0 ||
+                                         work.operands[0].byte_strides[row] == 0);
+    const std::size_t first = swaps ? 1 : 0;
     Index offsets[2][most_taps];
     WindowBlock block{row == column ? 1 : kept[row], kept[column], 0, {}, {}};
     PerAxis tap(window.size(), 0);
@@ -46,6 +50,15 @@ bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, con
         ++block.taps;
     } while (advance(tap, window));
 
+    const Placed& weights = work.operands[operands - 1 - first];
+    const Index pitch = kept[column] * stage.size;
+    const bool packs = operands == 2 && weights.byte_strides[row] == 0 && weights.byte_strides[column] != 0 &&
+                       weights.byte_strides[column] != stage.size &&
+                       block.taps * pitch <= most_packed_weight_bytes;
+    alignas(cache_line) std::byte packed[most_packed_weight_bytes];
+    Index packed_offsets[most_taps];
+    const std::byte* packed_from = nullptr;
+
     const PerAxis outer = with_entry(with_entry(kept, row, 1), column, 1);
     PerAxis index(kept.size(), 0);
     do {
@@ -54,6 +67,17 @@ bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, con
         };
         for (std::size_t k = 0; k < operands; ++k)
             block.operands[k ^ first] = {plane(work.operands[k]), offsets[k]};
+        if (packs) {
+            const auto [from, strided_offsets] = block.operands[1];
+            for (Index k = 0; k < block.taps && from.data != packed_from; ++k) {
+                packed_offsets[k] = k * pitch;
+                kernels().copy(stage.size)({packed + k * pitch, 0, stage.size},
+                                           {from.data + strided_offsets[k], 0, from.column_stride}, 1,
+                                           block.columns);
+            }
+            packed_from = from.data;
+            block.operands[1] = {{packed, 0, stage.size}, packed_offsets};
+        }
         block.out = plane(work.result);
         loop(block);
         for (Index k = 0; k < block.rows && folder.divisor != 1; ++k)
