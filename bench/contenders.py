@@ -21,6 +21,7 @@ PEERS = {
     "unoptimised": ("-O2",),
     "ttc": (),
     "cliffs": ("loops",),
+    "stencils": ("loops",),
     "threads": ("one-thread",),
     "mpi": ("one-process",),
     "compile": ("Eigen", "forward"),
@@ -120,7 +121,7 @@ class Contenders:
         elif group == "models":
             yield from self.model_times(contender)
         elif contender in ("Weft", "one-thread", "-O2"):
-            settings |= {"WEFT_NUM_THREADS": "1"} if contender == "one-thread" else {}
+            settings |= {"WEFT_NUM_THREADS": "1"} if contender == "one-thread" or group == "stencils" else {}
             # A process each, so that the peak memory is the workload's own.
             for workload in workloads:
                 yield from self.lines(self.weft_command(contender, workload), settings)

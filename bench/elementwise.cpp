@@ -79,6 +79,17 @@ void stencil(Problem& p) {
     time_assignment(p, [&] { return inner(u) + 0.1 * laplacian(u); });
 }
 
+void stencil3(Problem& p) {
+    const auto u = input<3>(p, 0);
+    const auto low = range(none, -2), mid = range(1, -1), high = range(2, none);
+    time_assignment(p, [&] {
+        const auto centre = slice(u, mid, mid, mid);
+        return centre + 0.1 * (slice(u, low, mid, mid) + slice(u, high, mid, mid) + slice(u, mid, low, mid) +
+                               slice(u, mid, high, mid) + slice(u, mid, mid, low) + slice(u, mid, mid, high) -
+                               6 * centre);
+    });
+}
+
 const bool added = solve({
     {"add", add},
     {"chain", chain},
@@ -95,6 +106,7 @@ const bool added = solve({
     {"image", image},
     {"indices", indices},
     {"stencil", stencil},
+    {"stencil3", stencil3},
 });
 
 }  // namespace

@@ -159,6 +159,14 @@ void stencil(Problem& p) {
     });
 }
 
+void stencil3(Problem& p) {
+    const long n = p.sizes[0], m = n - 2;
+    expect(p, {m, m, m}, [=, u = uniform(p, {n, n, n})](long i) {
+        const float* const at = u + ((i / m / m + 1) * n + i / m % m + 1) * n + i % m + 1;
+        return *at + 0.1 * (laplacian(at, n) + at[-n * n] + at[n * n] - 2.0 * *at);
+    });
+}
+
 /// One Gray-Scott step of two fields with a border, and then their difference.
 void reaction(Problem& p) {
     const long n = p.sizes[1] + 2;
@@ -387,6 +395,7 @@ const Solvers definitions{
     {"image", image},
     {"indices", indices},
     {"stencil", stencil},
+    {"stencil3", stencil3},
     {"reaction", reaction},
     {"matmul", matmul<float>},
     {"matmul_f64", matmul<double>},

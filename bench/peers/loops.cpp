@@ -1,4 +1,4 @@
-// The obvious hand-written loop for each kind of workload in the sweep for cliffs.
+// The obvious hand-written loop for each kind of workload in the sweep for cliffs, and for stencils.
 #include "../problem.hpp"
 
 namespace bench {
@@ -68,7 +68,25 @@ void sum_columns(const float* x, float* y, long m, long n) {
         for (long j = 0; j < n; ++j) y[j] += x[i * n + j];
 }
 
+void stencil(const float* u, float* y, long m, long n) {
+    for (long i = 1; i < m - 1; ++i) {
+        for (const float* at = u + i * n + 1; at < u + i * n + n - 1; ++at)
+            *y++ = *at + 0.1f * (at[-n] + at[n] + at[-1] + at[1] - 4 * *at);
+    }
+}
+
+void stencil3(const float* u, float* y, long n) {
+    for (long i = 1; i < n - 1; ++i) {
+        for (long j = 1; j < n - 1; ++j) {
+            for (const float *at = u + (i * n + j) * n + 1, *end = at + n - 2; at < end; ++at)
+                *y++ = *at + 0.1f * (at[-n * n] + at[n * n] + at[-n] + at[n] + at[-1] + at[1] - 6 * *at);
+        }
+    }
+}
+
 const bool added = solve({
+    {"stencil", [](Problem& p) { time_loop(p, stencil, p.sizes[0], p.sizes[1]); }},
+    {"stencil3", [](Problem& p) { time_loop(p, stencil3, p.sizes[0]); }},
     {"add", add},
     {"norm_last", normalise},
     {"transpose", transposition<float>},

@@ -1,10 +1,10 @@
 // Products of a few rows of `A` and a wide factor of `B`, which is converted in registers. Included once per
 // instruction set.
 
-template <class A, class B>
+template <class A, class B, class Pairs>
 struct Thin {
     static constexpr bool in_pairs = std::same_as<A, std::int16_t>;
-    using Multiplier = std::conditional_t<in_pairs, MultiplyPairs, MultiplyAdd<A>>;
+    using Multiplier = std::conditional_t<in_pairs, Pairs, MultiplyAdd<A>>;
     using V = typename Multiplier::V;
     using Result = LaneOf<V>;
     using Carried = std::conditional_t<in_pairs, Result, double>;
@@ -19,6 +19,21 @@ struct Thin {
     template <Index Height, bool Partial>
     WEFT_INLINE static void add_step(V (&totals)[Height][thin_columns], const std::byte* a, Index a_row,
                                      const std::byte* const* b, Index first, Index count) {
+        if constexpr (Height > thin_columns) {
+            // The registers have room for only the fewer of the two.
+            V right[thin_columns];
+            WEFT_UNROLL
+            for (Index k = 0; k < thin_columns; ++k)
+                right[k] = pinned(converted<A, B, Partial>(b[k], first, count));
+            WEFT_UNROLL
+            for (Index row = 0; row < Height; ++row) {
+                const V left = pinned(converted<A, A, Partial>(a + row * a_row, first, count));
+                WEFT_UNROLL
+                for (Index k = 0; k < thin_columns; ++k)
+                    totals[row][k] = Multiplier::step(totals[row][k], left, right[k]);
+            }
+            return;
+        }
         V left[Height];
         WEFT_UNROLL
         for (Index row = 0; row < Height; ++row)
@@ -30,6 +45,26 @@ struct Thin {
             WEFT_UNROLL
             for (Index row = 0; row < Height; ++row)
                 totals[row][k] = Multiplier::step(totals[row][k], left[row], right);
+        }
+    }
+
+    /// Of `a` in the lanes whose number lacks the bit `Distance`, and of `b` in the others.
+    template <std::size_t Distance>
+    WEFT_INLINE static V pair_sums(V a, V b) {
+        const auto second =
+            (lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{}) & Distance) != 0;
+        return (second ? b : a) + exchanged<Distance>(second ? a : b);
+    }
+
+    /// Sums the lanes of all four totals together, which shares the shuffles.
+    WEFT_INLINE static void add_lanes(Carried (&sums)[thin_columns], const V (&totals)[thin_columns]) {
+        if constexpr (lanes_of<V> < 4) {
+            for (Index k = 0; k < thin_columns; ++k) sums[k] += totals[k][0] + totals[k][1];
+        } else {
+            V all = pair_sums<2>(pair_sums<1>(totals[0], totals[1]), pair_sums<1>(totals[2], totals[3]));
+            if constexpr (lanes_of<V> >= 8) all += exchanged<4>(all);
+            if constexpr (lanes_of<V> >= 16) all += exchanged<8>(all);
+            for (Index k = 0; k < thin_columns; ++k) sums[k] += all[k];
         }
     }
 
@@ -53,9 +88,7 @@ struct Thin {
             if (next < end) add_step<Height, true>(totals, a, a_row, b, next, end - next);
             next = end;
             WEFT_UNROLL
-            for (Index k = 0; k < Height * thin_columns; ++k)
-                sums[k / thin_columns][k % thin_columns] +=
-                    fold_lanes<lanes_of<V> / 2, Add>(totals[k / thin_columns][k % thin_columns])[0];
+            for (Index row = 0; row < Height; ++row) add_lanes(sums[row], totals[row]);
         }
         for (Index k = 0; k < thin_columns && column + k * gap < block.columns; ++k) {
             for (Index row = 0; row < Height; ++row)
@@ -63,14 +96,24 @@ struct Thin {
         }
     }
 
+    /// Their totals take 24 of AVX-512's 32 registers, and 12 of the others' 16.
+    static constexpr Index most_rows = vector_bytes == 64 ? 6 : 3;
+
+    template <Index Most>
+    static auto dots_of(Index height) {
+        if constexpr (Most > 1) {
+            if (height < Most) return dots_of<Most - 1>(height);
+        }
+        return dots<Most>;
+    }
+
     /// Each of the columns that go together has a part of `b` to itself, and so is one long stream.
     static void along_depth(const ThinBlock& block) {
         const Index gap = ceil_div(block.columns, thin_columns);
         for (Index column = 0; column < gap; ++column) {
             for (Index row = 0; row < block.rows;) {
-                const Index left = block.rows - row;
-                const Index height = left == 4 ? 2 : std::min<Index>(left, 3);
-                (height == 3 ? dots<3> : height == 2 ? dots<2> : dots<1>)(block, row, column, gap);
+                const Index height = even_piece(block.rows - row, most_rows);
+                dots_of<most_rows>(height)(block, row, column, gap);
                 row += height;
             }
         }
@@ -127,20 +170,26 @@ struct Thin {
     }
 };
 
-template <class A, class... B>
+template <class Pairs, class A, class... B>
 ThinKernels thin_kernels_among(ElementType b) {
     ThinKernels found{};
-    ((found = element_type_of<B>() == b ? Thin<A, B>::kernels() : found), ...);
+    ((found = element_type_of<B>() == b ? Thin<A, B, Pairs>::kernels() : found), ...);
     return found;
 }
 
 inline ThinKernels thin_kernels_of(ElementType a, ElementType b) {
     switch (a) {
         case ElementType::float32:
-            return thin_kernels_among<float, float, float16, bfloat16, std::int8_t, std::uint8_t>(b);
-        case ElementType::float64: return thin_kernels_among<double, double>(b);
+            return thin_kernels_among<void, float, float, float16, bfloat16, std::int8_t, std::uint8_t>(b);
+        case ElementType::float64: return thin_kernels_among<void, double, double>(b);
         case ElementType::int16:
-            return thin_kernels_among<std::int16_t, std::int16_t, std::int8_t, std::uint8_t>(b);
+#if WEFT_VECTOR_BYTES == 64
+            if (__builtin_cpu_supports("avx512vnni"))
+                return thin_kernels_among<MultiplyPairsVnni, std::int16_t, std::int16_t, std::int8_t,
+                                          std::uint8_t>(b);
+#endif
+            return thin_kernels_among<MultiplyPairs, std::int16_t, std::int16_t, std::int8_t, std::uint8_t>(
+                b);
         default: return {};
     }
 }

@@ -296,12 +296,19 @@ private:
 
 template <class T>
 bool are_moderate(const T* values, Index count) {
-    Index others = 0;
+    // As integers the magnitudes have the same order, and a loop over those needs no branch.
+    using Bits = SignedOfSize<sizeof(T)>;
+    const auto bits_of = [](T value) {
+        return std::bit_cast<Bits>(value) & std::numeric_limits<Bits>::max();
+    };
+    const Bits most = bits_of(static_cast<T>(std::min<double>(moderate, std::numeric_limits<T>::max())));
+    const Bits least = bits_of(static_cast<T>(1 / moderate));
+    Bits signs = 0;
     for (Index k = 0; k < count; ++k) {
-        const double size = std::abs(values[k]);
-        others += size <= moderate && (size >= 1 / moderate || size == 0) ? 0 : 1;
+        const Bits size = bits_of(values[k]);
+        signs |= (most - size) | ((size - least) & -size);
     }
-    return others == 0;
+    return signs >= 0;
 }
 
 }  // namespace

@@ -67,13 +67,19 @@ void run(const Stage& stage, const Work& work) {
             const Placed outside{placed.at(index), strides.begin(), stage.size};
             if (!box.contains(0)) copy_box(box, out ? outside : inside, out ? inside : outside);
         };
-        copy(work.operands[0], {rank, rank + 1}, buffers.matrices, false);
+        const Placed& given = work.operands[0];
+        const bool is_dense =
+            given.byte_strides[rank + 1] == stage.size &&
+            given.byte_strides[rank] == sizes.order * stage.size &&
+            (count == 1 || given.byte_strides[along] == sizes.order * sizes.order * stage.size);
+        if (!is_dense) copy(given, {rank, rank + 1}, buffers.matrices, false);
         if (function == MatrixFunction::solve)
             copy(work.operands[1], {rank, rank - 1}, buffers.right_sides, false);
-        const Index singular = apply_to_batch(
-            {function, stage.type, count, sizes.order, sizes.columns, buffers.matrices, buffers.right_sides,
-             buffers.results, sizes.order >= least_shared_order ? threads_within(work) : 1},
-            buffers.workspace);
+        const Index singular =
+            apply_to_batch({function, stage.type, count, sizes.order, sizes.columns,
+                            is_dense ? pointer_to(given.at(index)) : buffers.matrices, buffers.right_sides,
+                            buffers.results, sizes.order >= least_shared_order ? threads_within(work) : 1},
+                           buffers.workspace);
         if (singular >= 0) {
             const PerAxis all = stage.extents.part(0, batch_rank);
             const PerAxis numbers = joined(dense_strides(all), {0});

@@ -72,8 +72,12 @@ struct Choosing {
         if constexpr (Kind == ScatterKind::replace) {
             kept = static_cast<T>(value);
         } else if constexpr (!ComplexElement<T>) {
-            using F = std::conditional_t<Kind == ScatterKind::minimum, fn::Minimum, fn::Maximum>;
-            kept = static_cast<T>(F::scalar(Computed<T>(kept), value));
+            // With NaN apart, the choice is one instruction and no branch.
+            const Computed<T> old = kept;
+            const Computed<T> best = (Kind == ScatterKind::minimum ? value < old : value > old) ? value : old;
+            kept = static_cast<T>(best);
+            if (value != value) [[unlikely]]
+                kept = static_cast<T>(value);
         }
     }
 };

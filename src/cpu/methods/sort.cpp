@@ -41,7 +41,11 @@ struct Lines {
                                     stage.result_extents().part(sort.axis + 1, stage.rank).product() > 1)),
           together(is_strided && length <= longest_shared_line ? shared_lines : 1) {}
 
-    Index run() const { return length / (runs_per_winner * wanted); }
+    /// All of a winner's run may be candidates, as in a line that is in order, so long runs are cut.
+    Index run() const {
+        const auto balanced = static_cast<Index>(2 * std::sqrt(as_double(length / wanted)));
+        return std::min(length / (runs_per_winner * wanted), round_up(balanced + 1, 2 * shortest_run));
+    }
     bool selects() const { return !sort.gives_values && run() >= shortest_run; }
     /// A key and its index are one number, so equal keys keep their order.
     bool has_wide_items() const { return size == 8 || length > Index{1} << 32; }
