@@ -1,4 +1,4 @@
-"""Times Weft beside its peers, and reports the ratios. docs/performance.md has the method."""
+"""Times Weft beside its peers, and reports the ratios. docs/benchmarks.md has the method."""
 
 import argparse
 import fnmatch

@@ -172,7 +172,7 @@ Operand values_of(const SparseMatrix& matrix) { return matrix.values; }
 
 Extents<2> extents_of(const SparseMatrix& matrix) { return matrix.extents; }
 
-void add_to_dense(const SparseMatrix& matrix, void* row_major) {
+void write_entries(const SparseMatrix& matrix, void* row_major) {
     const Index size = matrix.values.source.size;
     auto* row = static_cast<std::byte*>(row_major);
     Index k = 0;

@@ -147,6 +147,7 @@ TEST_CASE("gathers, joins and scans agree") {
     CHECK(agrees(OF_X(concatenate(x, Array<float, 1>{9})), exactly, whole(2, 3)));
     CHECK(agrees(OF_X(pad(x, {{1, 2}}, 5)), exactly, whole(2, 3, 4)));
     CHECK(agrees(OF_X(pad(x, {{9, 7}}, Pad::reflect)), exactly, whole(2, 3)));
+    CHECK(agrees(OF_X(tril(x, 1)), exactly, whole<std::int8_t>(5, 6, 9)));
     CHECK(agrees(OF_X(cumsum<1>(x)), exactly, a));
     CHECK(agrees(OF_XY(segment_max(x, y, 4)), exactly, whole(3, 3, 5), Array<Index, 1>{2, 0, 2}));
     CHECK(agrees(OF_X(bincount(x + 4, 9, 0.5F)), exactly, whole<Index>(4, 500)));

@@ -153,3 +153,14 @@ TEST_CASE("the compositions and the further functions have gradients") {
     CHECK(differentiates(cov(x) + corrcoef(y) + diag(trapezoid(x)), x, y));
     CHECK(differentiates(interp(y, arange(3) - 0.9, v), y, v));
 }
+
+TEST_CASE("counts and codes near the ends of their types do not wrap") {
+    constexpr Index most = std::numeric_limits<Index>::max();
+    CHECK_THROWS_AS(repeat(Array<int, 1>{1, 2, 3}, Array<Index, 1>{most, most, 3}), ShapeError);
+    CHECK(item(dequantize(Array<std::uint64_t, 1>{std::uint64_t{1} << 63}, 1.0, 0)) == 0x1p63);
+}
+
+TEST_CASE("a histogram of a 16-bit expression counts its extremes") {
+    const Array<float16, 1> x{1, 2, 3};
+    CHECK(item(sum(std::get<0>(histogram(x * 1.2F, 2)))) == 3);
+}

@@ -21,7 +21,7 @@ WEFT_EXPORT SharedSparse with_values(const SparseMatrix& matrix, const Operand& 
 WEFT_EXPORT Operand values_of(const SparseMatrix& matrix);
 WEFT_EXPORT Extents<2> extents_of(const SparseMatrix& matrix);
 
-WEFT_EXPORT void add_to_dense(const SparseMatrix& matrix, void* row_major);
+WEFT_EXPORT void write_entries(const SparseMatrix& matrix, void* row_major);
 WEFT_EXPORT Operand make_sparse_product(const SharedSparse& matrix, const Operand& dense);
 
 }  // namespace weft::detail

@@ -3,10 +3,8 @@
 // A definition is a struct in one of the .inl files of this folder, with these static members:
 //
 //   about      an `About`
-//   device     its value on a GPU, as text: an expression in the arguments `a`, `b` and `c`, of which the
-//   last
-//              is a `T`. It may call what src/cuda/kernels/functions.cuh has. Null if it needs complex
-//              numbers
+//   device     its value on a GPU, as the text of an expression in `a`, `b` and `c`, the last of which
+//              is a `T`. It may call src/cuda/kernels/functions.cuh. Null if it needs complex numbers
 //   scalar     its value on single elements
 //   vector     the same on vectors, for each type that is not in `about.scalar_only`
 //   complex    the same on the `Parts` of complex vectors, if it takes or gives those. Where the function is

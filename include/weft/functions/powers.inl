@@ -101,8 +101,8 @@ struct Power {
         return if_usual<Power>(negative_lanes(exponent) == 0, result, base, exponent);
     }
 
-    /// A whole or half power under this size is products and a root, on every route. So `pow(x, 2)` is `x *
-    /// x`.
+    /// A whole or half power under this size is products and a root, on every route.
+    /// So `pow(x, 2)` is `x * x`.
     static constexpr int least_general_power = 8;
 
     template <FloatingVector V>
@@ -139,10 +139,14 @@ struct Power {
         return any_lane(~done) ? (done ? result : general(base, exponent)) : result;
     }
 
-    /// The logarithm in two parts has about four bits to spare, which a small exponent does not use up.
+    /// The logarithm in two parts has about four bits to spare, which a smaller exponent does not use up.
+    static constexpr int least_large_exponent = 8;
+
+    /// Of any exponent that is not computed by products.
     template <class V>
     [[gnu::noinline]] static V general(V base, V exponent) {
-        if constexpr (!has_fma) return of_any_size(base, exponent);
+        const BitsOf<V> small = magnitude(exponent) < LaneOf<V>{least_large_exponent};
+        if (!has_fma || !any_lane(small)) return with_extra_digits(base, exponent);
         const SplitLog<V> log = split_normal_log(base);
         const V whole = times(log.power, ln2_high<V>());
         const V rough = pinned(whole + log.leading);
@@ -153,15 +157,14 @@ struct Power {
         const V power = value_of(scaled_exp(product));
         const V result =
             multiply_add(power, multiply_add(exponent, low, multiply_add(exponent, high, -product)), power);
-        const BitsOf<V> usual = (base >= LimitsOf<V>::min()) & is_finite(base) &
-                                (magnitude(exponent) < LaneOf<V>{least_general_power}) &
+        const BitsOf<V> usual = (base >= LimitsOf<V>::min()) & is_finite(base) & small &
                                 (magnitude(product) < either<V>(87, 708));
-        return any_lane(~usual) ? (usual ? result : of_any_size(base, exponent)) : result;
+        return any_lane(~usual) ? (usual ? result : with_extra_digits(base, exponent)) : result;
     }
 
     /// In `double`, a power of a `float` needs no extra digits.
     template <class V>
-    [[gnu::noinline]] static V of_any_size(V base, V exponent) {
+    [[gnu::noinline]] static V with_extra_digits(V base, V exponent) {
         if constexpr (!has_fma || !FloatLanes<V>) {
             return through_sleef(SleefFunction::pow, base, exponent);
         } else {

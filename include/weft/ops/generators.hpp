@@ -2,8 +2,6 @@
 #pragma once
 
 #include <weft/engine/ranges.hpp>
-#include <weft/nodes/cache.hpp>
-#include <weft/nodes/reindex.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
 
@@ -55,18 +53,6 @@ auto diagonal_numbers(const S& shape) {
     strides[S::rank - 2] = -1;
     strides[S::rank - 1] = 1;
     return positions(shape, strides);
-}
-
-/// `function` of those numbers, computed once for each diagonal. Its elements may be far narrower than they
-/// are.
-template <class S>
-auto by_diagonal(const S& shape, const auto& function) {
-    const Index rows = shape.extents()[S::rank - 2], columns = shape.extents()[S::rank - 1];
-    const Index below = std::max<Index>(rows - 1, 0);
-    AxisMap<1, S::rank> map{shape.extents(), {below}};
-    map.steps[S::rank - 2] = {-1};
-    map.steps[S::rank - 1] = {1};
-    return reindex<S>(weft::cache(function(positions(weft::shape(below + columns), {1}, -below))), map);
 }
 
 template <class F, std::size_t... Axis>

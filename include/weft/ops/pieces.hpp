@@ -1,6 +1,7 @@
 // Operations that are composed of views, joins and masks.
 #pragma once
 
+#include <weft/nodes/cache.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
 #include <weft/ops/generators.hpp>
@@ -8,11 +9,25 @@
 
 namespace weft::detail::inline WEFT_BUILD {
 
+/// `function` of the `diagonal_numbers`, computed once for each diagonal, so that a loop over narrow elements
+/// need not compare 64-bit positions.
+template <class S>
+auto by_diagonal(const S& shape, const auto& function) {
+    const Index rows = shape.extents()[S::rank - 2], columns = shape.extents()[S::rank - 1];
+    const Index below = std::max<Index>(rows - 1, 0);
+    AxisMap<1, S::rank> map{shape.extents(), {below}};
+    map.steps[S::rank - 2] = {-1};
+    map.steps[S::rank - 1] = {1};
+    return reindex<S>(weft::cache(function(positions(weft::shape(below + columns), {1}, -below))), map);
+}
+
 /// `x` on the diagonals whose numbers `keeps`, and zeros elsewhere.
 template <class X>
 auto on_diagonals(const X& x, const auto& keeps) {
-    // Attention finds its masked tiles from the positions themselves, so a mask of `bool` keeps those.
-    if constexpr (sizeof(ValueOf<X>) <= 2 && !std::same_as<ValueOf<X>, bool> && !Inline<X>) {
+    // Attention finds its masked tiles from the positions themselves, so a mask that is only generated keeps
+    // those.
+    if constexpr (sizeof(ValueOf<X>) <= 2 && !std::same_as<ValueOf<X>, bool> && !Inline<X> &&
+                  TreeOf<X>::facts.operands > 0) {
         return weft::where(by_diagonal(x.shape(), keeps), x, false);
     } else {
         return weft::where(keeps(diagonal_numbers(x.shape())), x, false);

@@ -58,8 +58,8 @@ auto dot(const A& a, const B& b) {
     return weft::item(weft::matmul(a, b));
 }
 
-/// The sums of `conj(a) * b` along `Axis`, which counts from the end. The other axes broadcast. Throws
-/// `ShapeError`.
+/// The sums of `conj(a) * b` along `Axis`, which must be negative if the ranks differ. The other axes
+/// broadcast. Throws `ShapeError`.
 template <Index Axis = -1, Expression A, Expression B>
     requires(A::rank > 0 && B::rank > 0)
 auto vecdot(const A& a, const B& b) {

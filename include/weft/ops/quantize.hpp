@@ -33,7 +33,9 @@ template <IntegerExpression Q, class Scale, class ZeroPoint>
     requires detail::Quantisation<Scale, ZeroPoint>
 auto dequantize(const Q& q, const Scale& scale, const ZeroPoint& zero_point) {
     using T = detail::Dequantised<Scale>;
-    using Wide = std::conditional_t<(sizeof(detail::ValueOf<Q>) < 4), std::int32_t, std::int64_t>;
+    using Whole = std::conditional_t<(sizeof(detail::ValueOf<Q>) < 4), std::int32_t, std::int64_t>;
+    using Wide =
+        std::conditional_t<std::same_as<detail::Fixed<detail::ValueOf<Q>>, std::uint64_t>, double, Whole>;
     detail::check_scale_as<T>("dequantize", scale);
     return detail::map_in<T>("dequantize", detail::fn::Multiply{},
                              detail::map_in<Wide>("dequantize", detail::fn::Subtract{}, q, zero_point),

@@ -1,7 +1,7 @@
 // Repeats arrays and their elements.
 #pragma once
 
-#include <weft/cuda.hpp>
+#include <weft/arrays/places.hpp>
 #include <weft/nodes/scan.hpp>
 #include <weft/ops/generators.hpp>
 #include <weft/ops/reductions.hpp>
@@ -60,7 +60,12 @@ auto repeat(const X& x, const Counts& counts) {
         weft::to_host(weft::broadcast(weft::cast<Index>(counts), shape(x.shape()[Axis])));
     if (weft::item(weft::any_of(each < 0)))
         detail::fail<ShapeError>("repeat: a count is ", weft::item(weft::min(each)));
-    auto indices = weft::empty<Index>(shape(weft::item(weft::sum(each))));
+    Index total = 0;
+    for (const Index count : each) {
+        if (__builtin_add_overflow(total, count, &total))
+            detail::fail<ShapeError>("repeat: the result has too many elements to count");
+    }
+    auto indices = weft::empty<Index>(shape(total));
     Index* next = indices.data();
     for (Index k = 0; const Index count : each) next = std::fill_n(next, count, k++);
     if (weft::on_device(x)) indices = weft::to_device(indices);

@@ -112,7 +112,9 @@ auto histogram(const X& x, Index bins, double low, double high) {
 template <RealExpression X>
 auto histogram(const X& x, Index bins) {
     if (x.size() == 0) return weft::histogram(x, bins, 0, 1);
-    const auto [low, high] = weft::eval(weft::min(x), weft::max(x));
+    // A 16-bit result would be rounded, and the elements of an expression are not.
+    const auto values = detail::promote<detail::Computed<detail::ValueOf<X>>>(x);
+    const auto [low, high] = weft::eval(weft::min(values), weft::max(values));
     return weft::histogram(x, bins, static_cast<double>(weft::item(low)),
                            static_cast<double>(weft::item(high)));
 }

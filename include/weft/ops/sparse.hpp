@@ -80,7 +80,7 @@ auto matmul(const Csr<T>& matrix, const X& x) {
 template <Element T>
 Array<T, 2> to_dense(const Csr<T>& matrix) {
     Array<detail::Computed<T>, 2> dense(matrix.shape());
-    detail::add_to_dense(*sparse_of(matrix), dense.data());
+    detail::write_entries(*sparse_of(matrix), dense.data());
     if constexpr (detail::HalfElement<T>) {
         return weft::cast<T>(dense);
     } else {

@@ -1,7 +1,7 @@
 // Order statistics, reductions that leave out NaN, and covariances.
 #pragma once
 
-#include <weft/cuda.hpp>
+#include <weft/arrays/places.hpp>
 #include <weft/nodes/contract.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/ops/clip.hpp>

@@ -13,11 +13,6 @@ struct PlainFold {
 
     static constexpr Index size = sizeof(T);
 
-    static T value_at(const Block& block, Index row, Index column) {
-        const Rows& values = block.operands[0];
-        return read<T>(values.data + row * values.stride + (values.constant ? 0 : column * Index{sizeof(T)}));
-    }
-
     /// So many adjacent totals go side by side. With a fixed count, even `-O2` vectorises a simple function.
     static constexpr Index together = 16;
 
@@ -42,14 +37,18 @@ struct PlainFold {
             for (Index first = 0; first < block.columns;) {
                 const Index left = block.columns - first;
                 const Index length = values.constant ? 0 : std::min(left / together, longest_run);
-                const Index count = length > 0 ? together * length : std::min(left, longest_run);
                 const std::byte* const data = values.data + row * values.stride + first * step;
+                const bool is_first = first == 0;
                 T runs[together];
-                length > 0 ? fold_into<together>(runs, fold, data, together * size, length)
-                           : fold_into<1>(runs, fold, data, step, count);
-                for (Index k = 1; length > 0 && k < together; ++k) runs[0] = fold(runs[0], runs[k]);
-                total = first == 0 ? runs[0] : fold(total, runs[0]);
-                first += count;
+                if (length > 0) {
+                    fold_into<together>(runs, fold, data, together * size, length);
+                    for (Index k = 1; k < together; ++k) runs[0] = fold(runs[0], runs[k]);
+                    first += together * length;
+                } else {
+                    fold_into<1>(runs, fold, data, step, std::min(left, longest_run));
+                    first += std::min(left, longest_run);
+                }
+                total = is_first ? runs[0] : fold(total, runs[0]);
             }
             *reinterpret_cast<T*>(block.out + row * block.out_stride) = total;
         }
@@ -71,7 +70,9 @@ struct PlainFold {
         const Closure& fold = *static_cast<const Closure*>(closure);
         T* const earlier = reinterpret_cast<T*>(block.out);
         for (Index column = 0; column < block.columns; ++column) {
-            earlier[column] = fold(earlier[column], value_at(block, 0, column));
+            earlier[column] =
+                fold(earlier[column],
+                     read<T>(block.operands[0].data + (block.operands[0].constant ? 0 : column * size)));
         }
     }
 

@@ -82,15 +82,15 @@ WEFT_INLINE BitsOf<V> lanes_below(Index count) {
 }
 
 template <class V, std::size_t... Lane>
-WEFT_INLINE V rotated(V v, auto by, std::index_sequence<Lane...>) {
+WEFT_INLINE V exchanged_by(V v, auto by, std::index_sequence<Lane...>) {
     return __builtin_shufflevector(v, v, (Lane ^ by.value)...);
 }
 
 /// Exchanges the lanes whose numbers differ by the power of two `Distance`.
 template <std::size_t Distance, class V>
 WEFT_INLINE V exchanged(V v) {
-    return rotated(v, std::integral_constant<std::size_t, Distance>{},
-                   std::make_index_sequence<lanes_of<V>>{});
+    return exchanged_by(v, std::integral_constant<std::size_t, Distance>{},
+                        std::make_index_sequence<lanes_of<V>>{});
 }
 
 template <class V>

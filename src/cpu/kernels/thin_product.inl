@@ -20,7 +20,7 @@ struct Thin {
     WEFT_INLINE static void add_step(V (&totals)[Height][thin_columns], const std::byte* a, Index a_row,
                                      const std::byte* const* b, Index first, Index count) {
         if constexpr (Height > thin_columns) {
-            // The registers have room for only the fewer of the two.
+            // With more rows than columns, the columns stay in registers and the rows pass.
             V right[thin_columns];
             WEFT_UNROLL
             for (Index k = 0; k < thin_columns; ++k)

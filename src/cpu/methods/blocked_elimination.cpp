@@ -97,15 +97,16 @@ public:
         };
         T fraction = sign_;
         int exponent = 0;
-        for (Index k = 0; k < n_; ++k) {
+        const auto normalised = [&](T value) {
+            const double size = size_of_value(value);
+            if ((size < near_one && size > 1 / near_one) || !std::isfinite(size)) return value;
             int more = 0;
-            fraction = fn::Multiply::scalar(fraction, factors_.row(k)[k]);
-            const double size = size_of_value(fraction);
-            if (size < near_one && size > 1 / near_one) continue;
-            if (std::isfinite(size)) std::frexp(size, &more);
-            fraction = scaled(fraction, -more);
+            std::frexp(size, &more);
             exponent += more;
-        }
+            return scaled(value, -more);
+        };
+        for (Index k = 0; k < n_; ++k)
+            fraction = normalised(fn::Multiply::scalar(fraction, normalised(factors_.row(k)[k])));
         return (exponent == 0 ? fraction : scaled(fraction, exponent)) + T{0};
     }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr double cycles_per_piece = 200;
 /// A box is taken to meet at least this many pieces.
 constexpr double usual_pieces = 4;
-/// That the copying kernel can interleave.
+/// The most pieces that the copying kernel can interleave.
 constexpr Index most_channels = 4;
 
 /// A join may have far more pieces than a tile has.

@@ -31,7 +31,7 @@ bool compensates(const Stage& stage) {
            volume(stage.extents.part(stage.rank, stage.extents.size())) > longest_run;
 }
 
-bool is_distant(const Stage& stage) { return stage.result_bytes() > machine().l2_bytes; }
+bool outgrows_l2(const Stage& stage) { return stage.result_bytes() > machine().l2_bytes; }
 
 /// Whether the indices are one line, in which none comes so often that its sum needs care. Counting them in
 /// buckets takes far less time than tracking the errors does.
@@ -203,7 +203,7 @@ private:
                 (!has_excess<Visit> || step.excess == sizeof(C)))
                 return visit_run(visit, out_of(0, entry), excess_of(0, entry), pointer_to(at.values), count);
         }
-        if (step.indices == 0 || (owned == extent && !is_distant(stage_))) {
+        if (step.indices == 0 || (owned == extent && !outgrows_l2(stage_))) {
             for (Index k = 0; k < count; ++k) {
                 if (const std::uint64_t entry = entry_of(k); entry < owned) [[likely]]
                     visit_one(k, entry);
@@ -284,7 +284,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const double zeros = scatter.in_place ? 0 : volume(box.part(0, stage.rank)) * cycles_per_zero;
     const double additions = volume(box) / as_double(std::max<Index>(extent, 1));
     const bool misses =
-        is_distant(stage) && stage.inputs[0].strides[box.size() - 1] != 0 && indices >= additions;
+        outgrows_l2(stage) && stage.inputs[0].strides[box.size() - 1] != 0 && indices >= additions;
     const double waiting = misses ? additions * cycles_per_miss : 0;
     return {zeros + additions + waiting + indices * cycles_per_index};
 }

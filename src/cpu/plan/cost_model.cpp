@@ -188,7 +188,7 @@ CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
 
     const double tiles = tiles_along(~AxisSet{0});
     double total = cycles * (tiles + tuning::idle_tiles);
-    if (tiles < tuning::enough_tiles && cycles > 4 * tuning::least_parallel_cycles)
+    if (tiles < tuning::enough_tiles && cycles > tuning::large_tile_cycles)
         total *= tuning::for_too_few_tiles;
     total += merging;
     if (most_partial > tuning::most_partial_bytes) total *= tuning::forbidden;

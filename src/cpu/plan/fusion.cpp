@@ -23,8 +23,7 @@ constexpr std::size_t most_members = 32;
 constexpr std::size_t most_candidates = 64;
 constexpr Index most_neighbours = 16;
 
-/// A cheap stage that is this many times smaller than the loop may be computed again by each tile. So may
-/// the halo of a larger one.
+/// A cheap stage that is this many times smaller than the loop may be computed again by each tile.
 constexpr double negligible_ratio = 8;
 
 Need whole_axis(Index extent) { return {0, extent - 1}; }
@@ -69,7 +68,7 @@ AxisSet parted_along(const Member& member) {
     return axes;
 }
 
-/// The same, but for a halo.
+/// The axes of the loop that move its box. Neighbouring boxes may overlap.
 AxisSet moved_along(const Member& member) {
     AxisSet axes = 0;
     for (const Need& need : member.needs) axes |= need.step != 0 ? bit(need.axis) : 0;
@@ -107,10 +106,10 @@ public:
 private:
     std::optional<Reason> obstacle_to(const Member& next) const {
         const Node& node = graph_[next.node];
-        const bool may_repeat =
-            node.stage.repeatable &&
-            ((tiled_ & ~moved_along(next)) == 0 ||
-             negligible_ratio * volume(node.stage.result_extents()) <= volume(root_.extents));
+        const bool shares_only_halo = (tiled_ & ~moved_along(next)) == 0;
+        const bool is_negligible =
+            negligible_ratio * volume(node.stage.result_extents()) <= volume(root_.extents);
+        const bool may_repeat = node.stage.repeatable && (shares_only_halo || is_negligible);
         const auto is_in_time = [&](Index writer) {
             return graph_.is_placed(writer) || reads_in_step(next, writer);
         };

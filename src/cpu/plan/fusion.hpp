@@ -52,7 +52,8 @@ struct Limits {
     Products products = Products::any;  // with `none`, the root may still be one
 };
 
-/// `root`, and the stages that would compute nothing twice if its `tiled` axes were cut.
+/// `root`, and the stages that would compute nothing twice if its `tiled` axes were cut, but for the
+/// halos of cheap stages and for negligible ones.
 Group fuse(const Graph& graph, Index root, AxisSet tiled, Limits limits = {});
 
 }  // namespace weft::detail

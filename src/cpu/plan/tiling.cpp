@@ -95,6 +95,9 @@ private:
         for (Index axis = 0; axis < max_axes; ++axis) {
             if (has(cuttable_, axis)) joined_by[axis] = members_of(fuse(graph_, root_, bit(axis), limits));
         }
+        MemberSet repeatable = 0;
+        for (Index k = 1; k < std::ssize(largest_.members); ++k)
+            repeatable |= graph_[largest_.members.data()[k].node].stage.repeatable ? bit(k) : 0;
         AxisSet tried = 0;
         for (const MemberSet wanted : joined_by) {
             if (wanted == 0) continue;
@@ -103,10 +106,8 @@ private:
                 if ((wanted & ~joined_by[axis]) == 0) tiled |= bit(axis);
             }
             consider(tiled, limits);
-            // A window's position and its taps each move a halo, but not both at once.
-            if (std::exchange(tried, tiled) == tiled ||
-                (wanted & ~members_of(fuse(graph_, root_, tiled, limits))) == 0)
-                continue;
+            // If a window's position and its taps are both cut, each tile needs all of its input.
+            if (std::exchange(tried, tiled) == tiled || (wanted & repeatable) == 0) continue;
             const AxisSet kept = axes_between(0, graph_[root_].stage.rank);
             for (const AxisSet part : {kept, ~kept}) consider(tiled & part, limits);
         }

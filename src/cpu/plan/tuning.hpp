@@ -64,8 +64,9 @@ inline constexpr int most_recomputing_rounds = 3;
 inline constexpr Index most_recomputed_values = 64;
 /// Each further so many bytes of a temporary cost one more cycle for each byte, since memory is finite.
 inline constexpr double unwelcome_bytes = 256 << 20;
-/// A large loop should have work for a large machine too.
+/// A large loop should have work for a large machine too, unless its tiles are already smaller than this.
 inline constexpr double enough_tiles = 64;
+inline constexpr double large_tile_cycles = 80'000;
 
 // Preferences, as factors on an estimate. Only the order of two estimates matters.
 

@@ -36,7 +36,8 @@ const void* arguments = nullptr;
     if (__builtin_setjmp(from.registers) == 0) resume(to);
 }
 
-/// The compiler must not see that call's body, which would tell it that registers and memory stay as they are.
+/// The compiler must not see that call's body, which would tell it that registers and memory stay as they
+/// are.
 void (*volatile jump)(Fiber&, Fiber&) = switch_stacks;
 
 void wait_for(Waits what) {

@@ -1,0 +1,102 @@
+// The kernels that only some shapes or values reach: each gives what plain loops do.
+#include "support/scattered.hpp"
+
+using namespace weft;
+using namespace support;
+
+TEST_CASE("a pad fuses with the windows that read it, also within one image") {
+    Draw draw(1);
+    auto x = tensor<float, 4>(draw.integers({1, 150, 130, 24}));
+    const auto w = tensor<float, 3>(draw.integers({24, 3, 3}));
+    const auto padded = pad(x, {{0, 0}, {1, 1}, {1, 1}, {0, 0}});
+    const auto e = sum<4, 5>(sliding_window<1, 2>(padded, {3, 3}) * w);
+    const auto stored = eval(padded);
+    Array<float, 4> expected(x.shape());
+    for (Index k = 0; k < 9 * x.size(); ++k) {
+        const Index down = k % 3, along = k / 3 % 3, channel = k / 9 % 24, column = k / 216 % 130,
+                    row = k / 216 / 130;
+        expected(0, row, column, channel) +=
+            stored(0, row + down, column + along, channel) * w(channel, down, along);
+    }
+    CHECK(is_one_loop(e));
+    CHECK(explain(e).text.find("in 1 tile") == std::string::npos);
+    CHECK(always(e, plain(expected)));
+    view(x) = e;
+    CHECK(array_equal(x, expected));
+}
+
+TEMPLATE_TEST_CASE("channels interleave, and diagonals are masked", "", std::int8_t, float16, float, double) {
+    Draw draw(2);
+    const Plain values = draw.integers({3, 67, 131});
+    const auto x = scattered<TestType, 3>(values, draw);
+    const auto dense = tensor<TestType, 3>(values);
+    CHECK(always(stack<2>(slice(dense, 0), slice(dense, 1), slice(dense, 2)),
+                 oracle::transpose(values, {1, 2, 0})));
+    CHECK(always(stack<2>(slice(x, 0), slice(dense, 1), slice(x, 2)), oracle::transpose(values, {1, 2, 0})));
+    const auto repeated = eval(repeat<2>(dense, 3)), upper = eval(triu(x, 5)), lower = eval(tril(x, -2));
+    Index wrong = 0;
+    for (Index k = 0; k < x.size(); ++k) {
+        const Index i = k / 131 % 67, j = k % 131;
+        const float value = static_cast<float>(dense.data()[k]);
+        wrong += static_cast<float>(repeated.data()[3 * k + k % 3]) != value ||
+                 static_cast<float>(upper.data()[k]) != (j - i >= 5 ? value : 0) ||
+                 static_cast<float>(lower.data()[k]) != (j - i <= -2 ? value : 0);
+    }
+    CHECK(wrong == 0);
+    CHECK(eval(triu(narrow<1>(dense, 0, 0))).size() == 0);
+}
+
+TEST_CASE("a scatter is right beyond the caches, and careful where one index comes often") {
+    constexpr Index count = 1'200'000;
+    Array<Index, 1> indices = random_integers(shape(count), -count, count, 1);
+    Array<float, 1> expected(shape(count));
+    for (const Index index : indices) ++expected(index < 0 ? index + count : index);
+    CHECK(always(bincount(indices, count, 1.0F), plain(expected)));
+    slice(indices, range(none, none, 2)) = 7;
+    const double exact = 0.1F * static_cast<double>(item(sum(indices == 7 || indices == 7 - count)));
+    CHECK(bincount(indices, count, 0.1F).at(7) == Approx(exact).epsilon(1e-6));
+}
+
+TEMPLATE_TEST_CASE("all pairs of bytes divide exactly", "", std::int8_t, std::uint8_t) {
+    const Array<TestType, 1> a = cast<TestType>(arange(1 << 16)), b = cast<TestType>(arange(1 << 16) >> 8);
+    const Array<TestType, 1> quotients = a / b;
+    Index wrong = 0;
+    for (Index k = 0; k < a.size(); ++k)
+        wrong += quotients(k) != (b(k) == 0 ? 0 : static_cast<TestType>(a(k) / b(k)));
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("a double next to a tie of float16 is rounded once") {
+    const Array<double, 1> ties = (arange<double>(1024) + 1024.5) / 1024;
+    for (const double scale : {0x1p-20, 0x1p-14, 1.0, -0x1p15}) {
+        for (const double nudge : {1 - 0x1p-50, 1.0, 1 + 0x1p-50}) {
+            const Array<double, 1> x = ties * scale * nudge;
+            Array<float16, 1> expected(x.shape());
+            std::copy(x.begin(), x.end(), expected.begin());
+            CHECK(same(cast<float16>(x), plain(expected)));
+        }
+    }
+}
+
+TEMPLATE_TEST_CASE("thin products are right for every number of rows", "", float, double, std::int8_t) {
+    Draw draw(3);
+    const Plain wide = draw.integers({421, 203});
+    const auto w = tensor<TestType, 2>(wide);
+    for (Index rows = 1; rows <= 16; ++rows) {
+        CAPTURE(rows);
+        const Plain thin = draw.integers({rows, 203});
+        CHECK(same(matmul(tensor<TestType, 2>(thin), transpose(w)),
+                   oracle::matmul(thin, oracle::transpose(wide, {1, 0}))));
+    }
+}
+
+TEST_CASE("a pad fuses with square windows over a matrix") {
+    const Array<float, 2> x(shape(1500, 1500));
+    CHECK(explain(sum<2, 3>(sliding_window<0, 1>(pad(x, {{1, 1}}), {3, 3}))).temporary_bytes < 64);
+}
+
+TEST_CASE("a complex determinant neither overflows nor underflows on the way") {
+    using Diagonal = Array<std::complex<double>, 1>;
+    CHECK(item(det(diag(Diagonal{1e5, 1e305, 1e-300}))).real() == Approx(1e10).epsilon(1e-14));
+    CHECK(item(det(diag(Diagonal{1e-6, 1e-307, 1e300}))).real() * 1e13 == Approx(1).epsilon(1e-14));
+}
