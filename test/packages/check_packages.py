@@ -222,7 +222,8 @@ class Released(PackageTest):
         manual.write_text(re.sub(r".*CHECK.*softsign.*\n", "", text))
         helpers = [BUILD / f"test/libweft_test_{name}.a" for name in ("support", "main")]
         catch2 = shlex.split(run("pkg-config", "--cflags", "--libs", "catch2", "tbb"))
-        run(self.build(manual, tests / "io/manual_test.cpp", tests / "io/scratch.cpp", f"-I{SOURCE}/test", *helpers, *catch2))
+        run(self.build(manual, tests / "io/manual_test.cpp", tests / "io/scratch.cpp", f"-I{SOURCE}/test",
+                       f"-DWEFT_TEST_PYTHON={json.dumps(sys.executable)}", *helpers, *catch2))
 
     def check_files(self, old):
         # Saving a tensor evaluates nothing, so the rest of that release need not be built.
