@@ -11,8 +11,7 @@ from catalogue.cases import cases
 from contenders import INHERITED, MODULES, PEER_MALLOC, PEERS
 from workloads import BENCH
 
-LEAST_RATIO, MEAN_RATIO, LEAST_EFFICIENCY = 0.9, 1.5, 0.8
-SHOWN = 60
+LEAST_RATIO, MEAN_RATIO = 0.9, 1.5
 
 
 def times_of(contenders, contender, names, simulated_threads=0):
@@ -33,12 +32,7 @@ def times_of(contenders, contender, names, simulated_threads=0):
 
 def simulation(contenders, names, threads):
     names = [name for name in names if not name.endswith(".small")]
-    alone, shared = (times_of(contenders, "Weft", names, count) for count in (1, threads))
-    shares = sorted((alone[name] / shared[name] / threads, name) for name in shared)
-    return ("| Case | Efficiency |\n|---|--:|\n" + "".join(f"| {name} | {share:.0%} |\n" for share, name in shares[:SHOWN])
-            + f"\nA simulation of {threads} threads, bandwidth aside; the table has the worst. The median of "
-            f"{len(shares)} is {statistics.median(share for share, _ in shares):.0%}, and "
-            f"{sum(share >= LEAST_EFFICIENCY for share, _ in shares)} reach {LEAST_EFFICIENCY:.0%}.\n")
+    return report.efficiency(*(times_of(contenders, "Weft", names, count) for count in (1, threads)), threads)
 
 
 def run(contenders, arguments):
@@ -67,6 +61,6 @@ def run(contenders, arguments):
             ms, (peer_ms, peer) = times["Weft"][name], min(others)
             rows.append(report.Row(name, ms, peer, peer_ms / ms, "", None, None, None))
     rows.sort(key=lambda row: row.ratio)
-    return (f"{report.table(rows if arguments.docs else rows[:SHOWN])}\nThe geometric mean of {len(rows)} ratios is "
+    return (f"{report.table(rows if arguments.docs else rows[:report.SHOWN])}\nThe geometric mean of {len(rows)} ratios is "
             f"{statistics.geometric_mean(row.ratio for row in rows):.2f}, for a target of {MEAN_RATIO}. "
             f"{sum(row.ratio < LEAST_RATIO for row in rows)} are under {LEAST_RATIO}.\n"), peers

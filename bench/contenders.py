@@ -130,6 +130,12 @@ class Contenders:
                        if contender in MODULES else [self.native(contender, group)])
             yield from self.lines(command, settings | {"GLIBC_TUNABLES": PEER_MALLOC})
 
+    def simulated_ms(self, workloads, threads):
+        self.table.write_text("".join(f"{workload}\n" for workload in workloads))
+        lines = self.lines([self.target("bench/weft_bench")], {"WEFT_BENCH_SIMULATE": str(threads)})
+        return {name: float(ms.removeprefix("ms=")) for name, variant, ms, *_ in (line.split("\t") for line in lines)
+                if variant == "weft"}
+
     def model_times(self, contender):
         if not self.installed("PyTorch"):
             sys.exit("the group models needs PyTorch, which gives the right results; see --install-peers")

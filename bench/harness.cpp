@@ -21,6 +21,8 @@ constexpr int probes = 256;
 constexpr int least_runs = 7;
 constexpr double least_run_seconds = 5e-4;  // far above the clock's own cost
 
+constinit Timer own_timer = nullptr;
+
 Solvers& all_solvers() {
     static Solvers solvers;
     return solvers;
@@ -126,6 +128,11 @@ bool solve(Solvers solvers) {
     return true;
 }
 
+bool time_with(Timer timer) {
+    own_timer = timer;
+    return true;
+}
+
 void Problem::measure(const char* variant, const std::function<void(long)>& repeat,
                       const std::function<double(long)>& result, std::size_t element_size) const {
     peak_bytes();
@@ -134,8 +141,9 @@ void Problem::measure(const char* variant, const std::function<void(long)>& repe
     const long memory = peak_bytes() - before;
     check(*this, variant, result);
     const double bytes = input_bytes + static_cast<double>(size()) * static_cast<double>(element_size);
-    std::cout << name << '\t' << variant << "\tms=" << least_seconds(name, repeat) * 1e3
-              << "\tbytes=" << bytes << "\tflops=" << flops << "\tmemory=" << memory << std::endl;
+    const double seconds = own_timer ? own_timer([&] { repeat(1); }) : least_seconds(name, repeat);
+    std::cout << name << '\t' << variant << "\tms=" << seconds * 1e3 << "\tbytes=" << bytes
+              << "\tflops=" << flops << "\tmemory=" << memory << std::endl;
 }
 
 }  // namespace bench

@@ -7,6 +7,7 @@ harness = static_library('harness', 'harness.cpp', 'problems.cpp',
 
 suite = files('elementwise.cpp', 'products.cpp', 'reductions.cpp')
 executable('weft_bench', suite, 'models.cpp', 'programs.cpp', 'statements.cpp', 'values.cpp',
+           'simulation.cpp', 'catalogue/timing.cpp', include_directories: source_headers,
            link_with: harness, dependencies: weft_dep, override_options: ['optimization=2'])
 executable('weft_bench_O0', suite, link_with: harness, dependencies: weft_dep, build_by_default: false,
            override_options: ['optimization=0'])

@@ -98,4 +98,9 @@ using Solvers = std::map<std::string, std::function<void(Problem&)>>;
 /// Adds to the kinds that this program runs. It returns a value so that it can initialise a static.
 bool solve(Solvers solvers);
 
+using Timer = double (*)(const std::function<void()>& call);
+
+/// Takes the place of Google Benchmark, and returns a value for the same reason.
+bool time_with(Timer timer);
+
 }  // namespace bench

@@ -8,6 +8,8 @@ from typing import NamedTuple, Optional
 
 MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}
 WORST_OF_A_KIND = 3
+SHOWN = 60  # of a list that is too long to show whole
+LEAST_EFFICIENCY = 0.8
 COMPILED = "torch.compile"  # it has a column of its own, since the models' targets are ratios to eager PyTorch
 IMAGE_LAYERS = ("m_conv", "m_conv_nchw", "m_depthwise", "m_window_sum", "m_max_pool", "m_batch_norm")
 
@@ -145,6 +147,15 @@ def summary(title, workloads, results):
         if spread := growth(workloads, results):
             notes.append(f"From 2^23 elements up, the most time per element over the least is: {spread}.")
     return table(rows) + "\n" + "\n".join(notes) + "\n"
+
+
+def efficiency(alone, shared, threads):
+    """From the simulated times of each case, on one thread and on `threads`."""
+    shares = sorted((alone[name] / shared[name] / threads, name) for name in shared)
+    return ("| Case | Efficiency |\n|---|--:|\n" + "".join(f"| {name} | {share:.0%} |\n" for share, name in shares[:SHOWN])
+            + f"\nA simulation of {threads} threads, bandwidth aside, with the worst first. The median of "
+            f"{len(shares)} is {statistics.median(share for share, _ in shares):.0%}, and "
+            f"{sum(share >= LEAST_EFFICIENCY for share, _ in shares)} reach {LEAST_EFFICIENCY:.0%}.\n")
 
 
 def machine_text(results):

@@ -31,7 +31,7 @@ def parse_arguments():
     add("--rounds", type=int, default=1, metavar="N", help="time everything N times over, and keep the least")
     add("--nudge", type=int, default=0, metavar="N", help="add N to each size of at least 100")
     add("--cases", metavar="FILE", help="the transpositions of the group ttc, as JSON")
-    add("--simulate", type=int, metavar="N", help="time each tile of the catalogue, and replay them on N threads")
+    add("--simulate", type=int, metavar="N", help="time each tile of the suite or the catalogue, and replay them on N threads")
     add("--docs", action="store_true", help="rewrite the chosen groups' tables in bench/results")
     arguments = parser.parse_intermixed_args()
     arguments.build = arguments.build.resolve()
@@ -94,6 +94,13 @@ def measure(contenders, workloads, results, arguments):
             record(results, contender, line)
 
 
+def simulate(contenders, workloads, arguments):
+    if any(workload.group not in SUITE for workload in workloads):
+        sys.exit("--simulate is for the suite and the catalogue")
+    return report.efficiency(*(contenders.simulated_ms(workloads, count) for count in (1, arguments.simulate)),
+                             arguments.simulate)
+
+
 def conditions(contenders, arguments, peers):
     processor = re.search(r"model name\s*: (.*)\n", Path("/proc/cpuinfo").read_text())
     compiler = subprocess.check_output([*CXX, "--version"], text=True).splitlines()[0]
@@ -115,12 +122,13 @@ def main():
     contenders = Contenders(arguments.build, arguments.isa, arguments.threads)
     if arguments.install_peers:
         contenders.install()
-    if is_catalogue:
-        table, peers = catalogue_run.run(contenders, arguments)
+    if is_catalogue or arguments.simulate:
+        table, peers = catalogue_run.run(contenders, arguments) if is_catalogue else (simulate(contenders, chosen, arguments), [])
         body = f"{conditions(contenders, arguments, peers)}\n{table}"
         print(body)
         if arguments.docs and not contenders.failures:
-            publish(f"catalogue --simulate {arguments.simulate}" if arguments.simulate else "catalogue", body, [], arguments)
+            title = "catalogue" if is_catalogue else "suite"
+            publish(f"{title} --simulate {arguments.simulate}" if arguments.simulate else title, body, [], arguments)
         sys.exit("\n".join(contenders.failures) or None)
     nudge = f"-nudged{arguments.nudge:+}" if arguments.nudge else ""
     stored = arguments.build / f"results-{arguments.isa}-{arguments.threads}{nudge}.json"
@@ -150,7 +158,7 @@ def main():
 
 def publish(title, body, rows, arguments):
     capped = arguments.isa != "native"
-    command = ["./run bench", title * (title != "suite"), "--cases FILE" * (title == "ttc"),
+    command = ["./run bench", title.removeprefix("suite").strip(), "--cases FILE" * (title == "ttc"),
                f"--rounds {arguments.rounds}" * (arguments.rounds != 1),
                f"--isa {arguments.isa}" * capped, f"--threads {arguments.threads}" * (arguments.threads != 2)]
     if title == "suite" and rows and not capped:

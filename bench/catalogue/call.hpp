@@ -1,9 +1,10 @@
 // How contender.py calls one case of the catalogue in Weft.
 #pragma once
 
-#include <functional>
 #include <weft/fft.hpp>
 #include <weft/linalg.hpp>
+
+#include "catalogue/timing.hpp"
 
 namespace bench {
 
@@ -19,9 +20,6 @@ struct Call {
     weft::Index simulated_threads;  // or 0
     double seconds;                 // of one evaluation, on the way out
 };
-
-/// The least time of a few runs.
-double seconds_of(const std::function<void()>& evaluate, weft::Index simulated_threads);
 
 template <class T, std::size_t Rank>
 auto operand(const Call& call, int number) {

@@ -1,7 +1,12 @@
 // Times one case of the catalogue, by the method that contender.py has for the peers.
-#include <chrono>
+#include "catalogue/timing.hpp"
 
-#include "catalogue/call.hpp"
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <optional>
+#include <utility>
+
 #include "cpu/simulation.hpp"
 
 namespace bench {
