@@ -132,6 +132,13 @@ TEMPLATE_TEST_CASE("the real functions are accurate over their whole range", "",
     BINARY(pow, 4);
 }
 
+TEMPLATE_TEST_CASE("erf is accurate where it nears 1, and then is 1", "", float, double) {
+    const Array<TestType, 1> near = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 14 - 7;
+    CHECK(follows<TestType>([](const auto&, const auto& y) { return erf(y); },
+                            [](long double, long double y) { return std::erf(y); }, 3, near));
+    CHECK(same(erf(Array<TestType, 1>{6, -7, 1e30F, -INFINITY}), list({1, -1, 1, -1})));
+}
+
 TEMPLATE_TEST_CASE("powers are accurate on both sides of the exponent where their method changes", "", float,
                    double) {
     const Array<TestType, 1> exponents = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 20 - 10;

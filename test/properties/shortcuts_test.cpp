@@ -66,6 +66,41 @@ TEMPLATE_TEST_CASE("all pairs of bytes divide exactly", "", std::int8_t, std::ui
     CHECK(wrong == 0);
 }
 
+TEMPLATE_TEST_CASE("narrow integers shift by one count for all, and are raised to one power", "", std::int8_t,
+                   std::uint8_t, std::int16_t, std::uint16_t) {
+    const Array<TestType, 1> x = cast<TestType>(arange(256) * 257);
+    Index wrong = 0;
+    for (int count = 0; count <= 17; ++count) {
+        const Array<TestType, 1> left = x << count, right = x >> count, power = pow(x, count % 4);
+        for (Index k = 0; k < x.size(); ++k) {
+            const Index value = x(k);
+            wrong += left(k) != static_cast<TestType>(value << count) || right(k) != value >> count ||
+                     power(k) != static_cast<TestType>(std::llround(std::pow(value, count % 4)));
+        }
+    }
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("argmax finds the first of two equal values at each place of a long row") {
+    constexpr Index length = 300;
+    CHECK(always(argmax<1>(eye<float>(length) + eye<float>(length, length, 70)), counting({length})));
+    CHECK(always(argmin<1>(where(eye<bool>(length), NAN, 1.0)), counting({length})));
+}
+
+TEST_CASE("strided operands share a buffer only while they are the same") {
+    const Plain values = Draw(5).integers({3, 150, 170});
+    const auto x = tensor<float, 3>(values);
+    Array<float, 2> y(shape(170, 150));
+    for (const Index other : {0, 1, 0, 2}) {
+        y = transpose(slice(x, 0)) * 2 + transpose(slice(x, other));
+        Index wrong = 0;
+        for (Index i = 0; i < 170; ++i) {
+            for (Index j = 0; j < 150; ++j) wrong += y(i, j) != x(0, j, i) * 2 + x(other, j, i);
+        }
+        CHECK(wrong == 0);
+    }
+}
+
 TEST_CASE("a double next to a tie of float16 is rounded once") {
     const Array<double, 1> ties = (arange<double>(1024) + 1024.5) / 1024;
     for (const double scale : {0x1p-20, 0x1p-14, 1.0, -0x1p15}) {

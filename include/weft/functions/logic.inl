@@ -158,15 +158,42 @@ struct BitNot {
     WEFT_INLINE static auto vector(auto x) { return ~x; }
 };
 
-/// `count` is under the width. Narrow lanes have no shift of their own each, so they go by each bit of it.
 template <bool Left, int Step = 1, class V>
+WEFT_INLINE V shifted_bit_by_bit(V x, UnsignedOf<V> count) {
+    if constexpr (Step == 8 * sizeof(LaneOf<V>)) {
+        return x;
+    } else {
+        return shifted_bit_by_bit<Left, 2 * Step>((count & Step) == 0 ? x
+                                                  : Left              ? x << Step
+                                                                      : x >> Step,
+                                                  count);
+    }
+}
+
+/// Bytes have no shift, so they go in pairs, and the bits that cross over are cleared.
+template <bool Left, class V>
+WEFT_INLINE V shifted_alike(V x, int count) {
+    using T = LaneOf<V>;
+    if constexpr (sizeof(T) > 1) {
+        return Left ? x << count : x >> count;
+    } else {
+        using Bytes = UnsignedOf<V>;
+        const auto pairs = as<Vector<std::uint16_t, lanes_of<V> / 2>>(x);
+        const Bytes kept = splat<Bytes>(static_cast<std::uint8_t>(Left ? 0xff << count : 0xff >> count));
+        const Bytes sign =
+            splat<Bytes>(static_cast<std::uint8_t>(std::is_signed_v<T> && !Left ? 0x80 >> count : 0));
+        return as<V>(((as<Bytes>(Left ? pairs << count : pairs >> count) & kept) ^ sign) - sign);
+    }
+}
+
+/// `count` is under the width. Narrow lanes have no shift by a count of their own each.
+template <bool Left, class V>
 WEFT_INLINE V shifted_by(V x, UnsignedOf<V> count) {
     if constexpr (sizeof(LaneOf<V>) >= 4) {
         return Left ? x << as<V>(count) : x >> as<V>(count);
-    } else if constexpr (Step == 8 * sizeof(LaneOf<V>)) {
-        return x;
     } else {
-        return shifted_by<Left, 2 * Step>((count & Step) == 0 ? x : Left ? x << Step : x >> Step, count);
+        if (!any_lane(count != count[0])) return shifted_alike<Left>(x, count[0]);
+        return shifted_bit_by_bit<Left>(x, count);
     }
 }
 

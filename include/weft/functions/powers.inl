@@ -92,6 +92,8 @@ struct Power {
 
     template <IntegerVector V>
     WEFT_INLINE static V vector(V base, V exponent) {
+        if (!any_lane(exponent != 2)) return Square::vector(base);
+        if (!any_lane(exponent != 3)) return Multiply::vector(base, Square::vector(base));
         V result = splat<V>(1);
         V factor = base;
         for (auto left = wrapping_lanes(exponent); any_lane(left != 0); left >>= 1) {

@@ -10,7 +10,7 @@ struct Erf {
         if constexpr (!has_fma) return through_sleef(SleefFunction::erf, x);
         const BitsOf<V> small = magnitude(x) <= 1;
         if (!any_lane(~small)) return small_erf(x);
-        return small ? small_erf(x) : signed_by(1 - normal_tail(magnitude(x)), x);
+        return small ? small_erf(x) : signed_by(large_erf(magnitude(x)), x);
     }
     static auto slopes(auto, auto x) { return 2 * std::numbers::inv_sqrtpi * of<Exp>(-(x * x)); }
 };

@@ -202,3 +202,10 @@ template <class V>
 WEFT_INLINE V small_erf(V x) {
     return multiply_add(fitted(x * x, erf_fit), x, x);
 }
+
+/// `erf(size)` for `size >= 1`. The tail needs only the digits that show beside 1.
+template <class V>
+WEFT_INLINE V large_erf(V size) {
+    const V rounds_to_one = either<V>(4, 6);
+    return 1 - value_of(scaled_exp(fitted(pinned(at_most(size, rounds_to_one) - 1), log_erfc_fit)));
+}

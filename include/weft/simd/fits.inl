@@ -1,6 +1,7 @@
 // The polynomials behind the elementary functions. Included once per instruction set.
 //
-// Each interpolates its function at the Chebyshev nodes of its interval, and starts at the highest power.
+// Each starts at the highest power. Unless it says otherwise, it interpolates its function at the Chebyshev
+// nodes of its interval.
 
 template <std::size_t Single, std::size_t Twice>
 struct Fit {
@@ -77,6 +78,15 @@ inline constexpr Fit<7, 13> erf_fit{
      1.6461000484121368e-06, -1.4925595266831182e-05, 0.0001205533111164271, -0.000854832698083379,
      0.0052239776248180145, -0.026866170645076792, 0.11283791670954879, -0.3761263890318375,
      0.1283791670955126}};
+
+/// `log(erfc(x))` in `x - 1`, from 1 to where `erf` rounds to 1. By least squares, weighted with `erfc`.
+inline constexpr Fit<7, 17> log_erfc_fit{
+    {0.00018655171F, -0.0018296357F, 0.009895253F, -0.041503053F, -0.8431178F, -2.6389668F, -1.8496056F},
+    {1.689635903442928e-11, -3.526630544001113e-10, 3.111795251498792e-09, -1.3387189060560062e-08,
+     6.333587612819758e-09, 3.00778069622876e-07, -2.2618741717055576e-06, 9.800141301190635e-06,
+     -2.7291927307357773e-05, 2.6344569140522587e-05, 0.00023729884094834199, -0.0019778968635633092,
+     0.010033824487107112, -0.04156109796008069, -0.8431072563625377, -2.638967514234718,
+     -1.8496055099332485}};
 
 /// `exp(x^2) erfc(x) / t` in `2t - 1`, where `t = 3 / (3 + x)`, for `0 <= x <= 28`.
 inline constexpr Fit<10, 23> erfc_fit{

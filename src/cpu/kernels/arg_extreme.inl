@@ -23,28 +23,56 @@ struct ArgExtreme {
         return lanes_below<V>(count) ? load_first<V>(data, count) : splat<V>(load<T>(data));
     }
 
+    /// In every lane.
+    WEFT_INLINE static V best_of(const std::byte* data, Index columns) {
+        V best = load_some(data, columns);
+        Index column = lanes;
+        for (; column + 4 * lanes <= columns; column += 4 * lanes) {
+            // A tree, so that each step waits for one choice and not four.
+            const auto at = [&](Index k) { return data + (column + k * lanes) * size; };
+            best = Choose::vector(best, Choose::vector(Choose::vector(load<V>(at(0)), load<V>(at(1))),
+                                                       Choose::vector(load<V>(at(2)), load<V>(at(3)))));
+        }
+        for (; column < columns; column += lanes)
+            best = Choose::vector(best, load_some(data + column * size, columns - column));
+        return fold_lanes<lanes_of<V> / 2, Choose>(best);
+    }
+
+    WEFT_INLINE static BitsOf<V> matches(V some, V best) { return (some == best) | is_nan(some); }
+
+    /// The first column with that value.
+    WEFT_INLINE static Index place_of(V best, const std::byte* data, Index columns) {
+        // A short row is not worth the branch that its end would mispredict.
+        constexpr Index searched_at_once = 8 * lanes;
+        Index begin = 0;
+        for (; begin + searched_at_once < columns; begin += searched_at_once) {
+            BitsOf<V> found{};
+            WEFT_UNROLL
+            for (Index k = 0; k < searched_at_once; k += lanes)
+                found |= matches(load<V>(data + (begin + k) * size), best);
+            if (any_lane(found)) break;
+        }
+        const Index count = std::min(searched_at_once, columns - begin);
+        const auto numbers = lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{});
+        auto first = splat<BitsOf<V>>(searched_at_once);
+        for (Index k = (count - 1) / lanes * lanes; k >= 0; k -= lanes) {
+            const V some = load_some(data + (begin + k) * size, count - k);
+            first = matches(some, best) ? numbers + static_cast<std::int32_t>(k) : first;
+        }
+        return begin + fold_lanes<lanes_of<V> / 2, Minimum>(first)[0];
+    }
+
     // Finding the best value and then its place is faster than tracking places.
     static void along(const void*, const Block& plain) {
         const auto& block = static_cast<const FoldBlock&>(plain);
         const Rows values = block.operands[0];
         const Index columns = values.constant ? 1 : block.columns;
-        const auto numbers = lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{});
         for (Index row = 0; row < block.rows; ++row) {
             const std::byte* const data = values.data + row * values.stride;
-            V best = load_some(data, columns);
-            for (Index column = lanes; column < columns; column += lanes) {
-                best = Choose::vector(best, load_some(data + column * size, columns - column));
-            }
-            best = fold_lanes<lanes_of<V> / 2, Choose>(best);
-            const auto nowhere = splat<BitsOf<V>>(std::numeric_limits<std::int32_t>::max());
-            auto first = nowhere;
-            for (Index column = (columns - 1) / lanes * lanes; column >= 0; column -= lanes) {
-                const V some = load_some(data + column * size, columns - column);
-                first = (some == best) | is_nan(some) ? numbers + static_cast<std::int32_t>(column) : first;
-            }
-            const Index column = fold_lanes<lanes_of<V> / 2, Minimum>(first)[0];
+            const V best = best_of(data, columns);
             *reinterpret_cast<State*>(block.out + row * block.out_stride) = {
-                block.position + row * block.row_step + column * block.column_step, best[0]};
+                block.position + row * block.row_step + place_of(best, data, columns) * block.column_step,
+                best[0]};
         }
     }
 

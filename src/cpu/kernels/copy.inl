@@ -103,7 +103,8 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
             return true;
         }
     }
-    if (columns < (vector_bytes == 64 ? 2 : 8)) return false;
+    // Without AVX-512, only contiguous rows have a quick way for less than a vector.
+    if (columns < (vector_bytes == 64 || step == size ? 2 : 8)) return false;
     switch (step) {
         case size: copy_rows<T, false>(to, from, rows, columns); return true;
         case 0: copy_rows<T, true>(to, from, rows, columns); return true;

@@ -89,7 +89,10 @@ public:
             for (Track& track : tracks) {
                 if (track.packed && !copies_) give_buffer(track, 0, column_axes_, buffers);
             }
-            if (buffers.used() <= capacity) return buffers.used();
+            if (buffers.used() <= capacity) {
+                find_twins(work);
+                return buffers.used();
+            }
             if (side <= 1 && least <= 1) shorten_rows();
         }
     }

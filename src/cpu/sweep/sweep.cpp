@@ -24,6 +24,7 @@ void Sweep::take_axes(const Work& work, const PerAxis& order, bool forward, Bump
         track.size = placed(k).size;
         track.positions = placed(k).positions;
         track.packed = false;
+        track.twin = nullptr;
         track.shift = 0;
         track.packed_address = 0;
         track.packed_edges = nothing_packed;
@@ -71,6 +72,19 @@ void Sweep::give_buffer(Track& track, Index first, Index count, Bump& memory) co
         if (moves) stride *= chunks[axis];
     }
     track.buffer = memory.take(stride);
+}
+
+void Sweep::find_twins(const Work& work) {
+    for (std::size_t k = 1; k < work.operands.size(); ++k) {
+        Track& track = tracks[k];
+        for (std::size_t earlier = 0; earlier < k && track.packed && !track.twin; ++earlier) {
+            const Track& other = tracks[earlier];
+            if (work.operands[earlier].address == work.operands[k].address && other.size == track.size &&
+                other.positions == track.positions &&
+                std::equal(track.byte_strides, track.byte_strides + rank, other.byte_strides))
+                track.twin = &other;
+        }
+    }
 }
 
 void Sweep::start(const Work& work) {

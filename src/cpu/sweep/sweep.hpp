@@ -15,6 +15,7 @@ struct Track {
     Index shift;    // of its first element, from reversing axes
     Index address;  // at the current block
     std::byte* buffer;
+    const Track* twin;  // an earlier operand with the same strides, whose buffer serves where both are alike
     // What the buffer holds: the block's address, and the axes on which it is cut short.
     Index packed_address;
     AxisSet packed_edges;
@@ -23,7 +24,8 @@ struct Track {
 
     /// As the Eval loop sees it.
     Index stride(Index axis) const { return packed ? buffer_strides[axis] : byte_strides[axis]; }
-    std::byte* data() const { return packed ? buffer : pointer_to(address); }
+    std::byte* data() const { return !packed ? pointer_to(address) : borrows() ? twin->buffer : buffer; }
+    bool borrows() const { return twin && twin->address == address; }
 };
 
 /// The distance to what a pass over rows of `bytes`, `stride` apart, reaches `lead` bytes later.
@@ -58,6 +60,9 @@ public:
     /// Gives `track` a buffer for a block, in which the `count` axes from `first` form the rows.
     void give_buffer(Track& track, Index first, Index count, Bump& memory) const;
 
+    /// Finds the packed operands that `work` has more than once. Their buffers must have one layout.
+    void find_twins(const Work& work);
+
     /// Goes to the first block of `work`.
     void start(const Work& work);
 
@@ -86,6 +91,7 @@ public:
 
     /// Fills the track's buffer, unless it holds this block already.
     void pack(Track& track) const {
+        if (track.borrows()) return;
         AxisSet edges = 0;
         for (Index axis = 0; axis < rank; ++axis) {
             if (index[axis] + chunks[axis] > extents[axis] && track.buffer_strides[axis] != 0) {
