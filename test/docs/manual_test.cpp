@@ -172,13 +172,13 @@ TEST_CASE("the manual's attention streams") {
     const Array<float, 3> k = random_normal<float>(shape(2, 200, 16), 2);  // each serves 4 heads of q
     const Array<float, 3> v = random_normal<float>(k.shape(), 3);
     const auto mixed = attention(q, k, v, {.causal = true});
-    CHECK_THAT(explain(mixed).text, Catch::Contains("attention"));
+    CHECK_THAT(explain(mixed).text, ContainsSubstring("attention"));
     CHECK(allclose(slice(mixed, all, 0), repeat<0>(slice(v, all, 0), 4)));
 
     const auto behind = expand_dims<1>(arange(200)) - arange(200);  // the query's position less the key's
     const auto scores = matmul(q, matrix_transpose(q)) / 4;
     const auto local = matmul(softmax(where(behind >= 0 && behind < 32, scores, -INFINITY)), q);
-    CHECK_THAT(explain(local).text, Catch::Contains("attention"));
+    CHECK_THAT(explain(local).text, ContainsSubstring("attention"));
     const auto last = matmul(softmax(slice(scores, 0, -1, range(-32, none))), slice(q, 0, range(-32, none)));
     CHECK(allclose(slice(local, 0, -1), last, 1e-5, 1e-6));
 }
@@ -189,6 +189,6 @@ TEST_CASE("the manual's quantised weights are read as they are stored") {
     const Array<std::int8_t, 2> bytes = quantize<std::int8_t>(w, scale);
     const auto y = matmul(x, transpose(dequantize(bytes, scale)));
     CHECK(allclose(y, matmul(x, transpose(w)), 2e-3));
-    CHECK_THAT(explain(y).text, Catch::Contains("as it is stored"));
+    CHECK_THAT(explain(y).text, ContainsSubstring("as it is stored"));
     CHECK(explain(y).temporary_bytes == 0);
 }

@@ -1,4 +1,6 @@
 // Attention, whether by its name or as a user composes it, against plain loops.
+#include <numeric>
+
 #include "grad/differences.hpp"
 
 using namespace weft;
@@ -163,15 +165,14 @@ TEST_CASE("the weights that a gradient computes again add up to one, however lar
 }
 
 TEST_CASE("attention keeps static extents, and names shapes that do not fit") {
-    using Catch::Contains;
     const Tensor<float, 2, 6, 5, 8> q;
     const Tensor<float, 1, 3, 7, 8> k;
     STATIC_REQUIRE(has_shape<decltype(attention(q, k, Tensor<float, 1, 3, 7, 4>())), 2, 6, 5, 4>);
     CHECK(eval(attention(q, k, k, {.scale = 2})).shape() == shape(2, 6, 5, 8));
     const Array<float, 3> x(shape(6, 5, 8));
-    CHECK_THROWS_WITH(attention(x, narrow(x, 0, 4), narrow(x, 0, 4)), Contains("divide those of q"));
-    CHECK_THROWS_WITH(attention(x, narrow<2>(x, 0, 1), x), Contains("differ in width"));
-    CHECK_THROWS_WITH(attention(x, x, narrow<1>(x, 0, 4)), Contains("differ in their positions"));
+    CHECK_THROWS_WITH(attention(x, narrow(x, 0, 4), narrow(x, 0, 4)), ContainsSubstring("divide those of q"));
+    CHECK_THROWS_WITH(attention(x, narrow<2>(x, 0, 1), x), ContainsSubstring("differ in width"));
+    CHECK_THROWS_WITH(attention(x, x, narrow<1>(x, 0, 4)), ContainsSubstring("differ in their positions"));
     CHECK_THROWS_WITH(attention(x, narrow<1>(x, 0, 4), narrow<1>(x, 0, 4), {.causal = true}),
-                      Contains("no key"));
+                      ContainsSubstring("no key"));
 }

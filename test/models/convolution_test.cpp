@@ -1,4 +1,6 @@
 // Convolutions and pools against plain loops, on random shapes, options and layouts.
+#include <numeric>
+
 #include "grad/differences.hpp"
 
 using namespace weft;
@@ -170,7 +172,7 @@ TEST_CASE("a convolution that is written as a sum has a product for its gradient
                      eval(slice(sliding_window<0, 1>(x, {3, 4}), all, range(none, none, 2))), w)),
                  {1e-12, 1e-12}));
     CHECK(differentiates(e, x, w));
-    CHECK_THAT(explain(std::get<0>(lazy_grad(sum(square(e)), x))).text, Catch::Contains("matmul("));
+    CHECK_THAT(explain(std::get<0>(lazy_grad(sum(square(e)), x))).text, ContainsSubstring("matmul("));
 }
 
 TEST_CASE("the first of equal elements gets the gradient of a max_pool") {
@@ -198,15 +200,15 @@ TEST_CASE("convolutions and pools take integers and empty batches") {
 }
 
 TEST_CASE("options and channels that do not fit are named") {
-    using Catch::Contains;
     const Array<float, 4> x(shape(1, 4, 5, 5)), w(shape(6, 4, 3, 3)), one(shape(6, 1, 3, 3));
     CHECK_THROWS_AS(conv(x, one), ShapeError);
     CHECK_THROWS_AS(conv(narrow<1>(x, 0, 1), w), ShapeError);
-    CHECK_THROWS_WITH(conv(x, one, {.groups = 4}), Contains("in 4 groups do not fit the 4 channels"));
+    CHECK_THROWS_WITH(conv(x, one, {.groups = 4}),
+                      ContainsSubstring("in 4 groups do not fit the 4 channels"));
     CHECK_THROWS_AS(conv(x, w, {.groups = 0}), ValueError);
-    CHECK_THROWS_WITH(conv(x, w, {.stride = {1, 0}}), Contains("the stride (1, 0) is below 1"));
-    CHECK_THROWS_WITH(conv(x, w, {.padding = {1, 1, 1}}), Contains("3 numbers for 2 spatial axes"));
-    CHECK_THROWS_WITH(conv(x, w, {.dilation = 3}), Contains("does not fit in (5, 5)"));
+    CHECK_THROWS_WITH(conv(x, w, {.stride = {1, 0}}), ContainsSubstring("the stride (1, 0) is below 1"));
+    CHECK_THROWS_WITH(conv(x, w, {.padding = {1, 1, 1}}), ContainsSubstring("3 numbers for 2 spatial axes"));
+    CHECK_THROWS_WITH(conv(x, w, {.dilation = 3}), ContainsSubstring("does not fit in (5, 5)"));
     CHECK_THROWS_AS(conv(x, w, {.dilation = std::numeric_limits<Index>::max()}), ShapeError);
     CHECK_THROWS_AS(conv(x, w, {.padding = std::numeric_limits<Index>::max()}), ShapeError);
     CHECK_THROWS_AS(max_pool(x, 0), ValueError);

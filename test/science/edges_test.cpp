@@ -108,7 +108,7 @@ TEST_CASE("scalars, shifts in place, and the ends of the range") {
     CHECK(same(a, list({4, 6, 16})));
     CHECK(same(median(Array<double, 1>{5e-324, 5e-324}), single(5e-324)));
     CHECK(same(median(Array<double, 1>{1.5e308, 1.5e308}), single(1.5e308)));
-    CHECK_THROWS_WITH(histogram(Array<double, 1>{1e17, 1e17}, 4), Catch::Contains("too narrow for 4 bins"));
+    CHECK_THROWS_WITH(histogram(Array<double, 1>{1e17, 1e17}, 4), ContainsSubstring("too narrow for 4 bins"));
     const Array<double, 1> x{1, 2};
     CHECK(same(std::get<0>(grad(sum(polyval(Array<double, 1>{7}, x)), x)), list({0, 0})));
 }

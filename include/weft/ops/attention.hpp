@@ -25,7 +25,8 @@ auto attend(const Q& q, const K& k, const V& v, const AttentionOptions& options)
                         options.scale.value_or(1 / std::sqrt(static_cast<double>(std::max<Index>(depth, 1))));
     if (!options.causal || queries == 1) return weft::matmul(weft::softmax(scores), v);
     const auto is_seen = weft::arange(keys) <= weft::expand_dims<1>(weft::arange(keys - queries, keys));
-    const auto masked = weft::where(is_seen, scores, -std::numeric_limits<double>::infinity());
+    constexpr auto least = identity_of<opcode_of<fn::Maximum>, Computed<ValueOf<decltype(scores)>>>;
+    const auto masked = weft::where(is_seen, scores, least);
     return weft::matmul(weft::softmax(with_shape<ShapeOf<decltype(scores)>>(masked)), v);
 }
 

@@ -35,8 +35,8 @@ auto conv(const X& x, const W& weights, const ConvOptions& options = {}) {
 template <detail::Images X>
 auto max_pool(const X& x, const Spatial& window, const ConvOptions& options = {}) {
     using T = detail::ValueOf<X>;
-    using Limits = std::numeric_limits<detail::Computed<T>>;
-    const auto lowest = weft::full(shape(), Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
+    const auto lowest =
+        weft::full(shape(), detail::identity_of<detail::opcode_of<detail::fn::Maximum>, detail::Computed<T>>);
     return detail::staged<T, detail::WindowedShape<X>>(
         detail::make_max_pool(detail::factor_as<detail::Computed<T>>(x), window, options,
                               detail::operand_as<detail::Computed<T>>(lowest)));

@@ -96,7 +96,8 @@ auto histogram(const X& x, const Edges& edges) {
 template <RealExpression X>
 auto histogram(const X& x, Index bins, double low, double high) {
     if (bins < 1) detail::fail<ValueError>("histogram: the number of bins is ", bins);
-    if (!(low <= high && std::isfinite(low) && std::isfinite(high)))
+    constexpr double most = std::numeric_limits<double>::max();
+    if (!(-most <= low && low <= high && high <= most))
         detail::fail<ValueError>("histogram: the range from ", low, " to ", high,
                                  " is not finite and rising");
     const double margin = low == high ? 0.5 : 0;

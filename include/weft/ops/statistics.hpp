@@ -83,7 +83,9 @@ template <bool Greatest, class X>
 auto extreme_number(const X& x, const auto& over) {
     check_not_empty(x, over);
     if constexpr (FloatingExpression<X>) {
-        constexpr double loser = (Greatest ? -1 : 1) * std::numeric_limits<double>::infinity();
+        constexpr auto loser = identity_of < Greatest ? opcode_of<fn::Maximum> : opcode_of<fn::Minimum>,
+                       Computed < ValueOf < X >>>
+            ;
         return where(all_of_over(isnan(x), over), undefined,
                      extreme<Greatest>(where(isnan(x), loser, x), over));
     } else {
