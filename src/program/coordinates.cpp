@@ -54,8 +54,8 @@ std::optional<Input> read_through(const Coordinates& map, const Stage& producer,
     PerAxis strides = inner.strides;
     if (map.flat_from < producer.rank) {
         const PerAxis merged = producer.extents.part(map.flat_from, producer.rank);
-        const auto flat =
-            reshaped_strides({{}, merged, strides.part(map.flat_from, producer.rank)}, {merged.product()});
+        const Operand tail{Source(), merged, strides.part(map.flat_from, producer.rank)};
+        const auto flat = reshaped_strides(tail, {merged.product()});
         if (!flat) return std::nullopt;
         strides[producer.rank - 1] = (*flat)[0];
     }
