@@ -28,7 +28,7 @@ subdir('src/io')
 # Templates in users' files call into the library, so each minor release has its own soname.
 version_parts = meson.project_version().split('.')
 soversion = version_parts[0] + '.' + version_parts[1]
-weft_library = library('weft', engine_sources, io_sources, objects: unwatched, cpp_args: library_args,
+weft_library = library('weft', engine_sources, io_sources, objects: engine_objects, cpp_args: library_args,
                        gnu_symbol_visibility: 'inlineshidden', cpp_pch: 'src/pch/common.hpp',
                        include_directories: [headers, source_headers],
                        dependencies: library_dependencies,

@@ -51,16 +51,25 @@ part_sources = {
 # Each operation is rounded by itself. The kernels that want an FMA ask for one.
 library_args = ['-DWEFT_BUILDING_LIBRARY', '-ffp-contract=off']
 
+# Files that need flags of their own.
+engine_objects = []
+if host_machine.cpu_family() == 'x86_64'
+  foreach isa, flag : {'avx2': '-mavx2', 'avx512': '-mavx512f'}
+    engine_objects += static_library('weft_sleef_' + isa, f'cpu/kernels/sleef_@isa@.cpp', cpp_args: library_args + flag,
+                                     include_directories: headers,
+                                     gnu_symbol_visibility: 'inlineshidden').extract_all_objects(recursive: false)
+  endforeach
+endif
+
 # ThreadSanitizer cannot see the order that TBB's library keeps, so it must not watch the code that relies
 # on it. Optimising keeps that code from calling another file's watched copy of an inline function.
 tbb_sources = files('cpu/task_graph.cpp', 'cpu/threads.cpp')
 unwatched_args = get_option('b_sanitize').contains('thread') ? ['-fno-sanitize=thread'] : []
-unwatched = []
 if unwatched_args != []
-  unwatched = static_library('weft_unwatched', tbb_sources, cpp_args: library_args + unwatched_args,
-                             include_directories: headers, dependencies: [boost, tbb],
-                             gnu_symbol_visibility: 'inlineshidden',
-                             override_options: ['optimization=2']).extract_all_objects(recursive: false)
+  engine_objects += static_library('weft_unwatched', tbb_sources, cpp_args: library_args + unwatched_args,
+                                   include_directories: headers, dependencies: [boost, tbb],
+                                   gnu_symbol_visibility: 'inlineshidden',
+                                   override_options: ['optimization=2']).extract_all_objects(recursive: false)
 else
   engine_sources += tbb_sources
 endif

@@ -4,8 +4,6 @@
 #ifdef __x86_64__
 
 #define WEFT_VECTOR_BYTES 32
-#define WEFT_SLEEF_FLOAT(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
-#define WEFT_SLEEF_DOUBLE(name, accuracy) Sleef_finz_##name##d4_##accuracy##avx2
 
 namespace weft::detail {
 

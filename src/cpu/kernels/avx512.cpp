@@ -4,8 +4,6 @@
 #ifdef __x86_64__
 
 #define WEFT_VECTOR_BYTES 64
-#define WEFT_SLEEF_FLOAT(name, accuracy) Sleef_finz_##name##f16_##accuracy##avx512f
-#define WEFT_SLEEF_DOUBLE(name, accuracy) Sleef_finz_##name##d8_##accuracy##avx512f
 
 namespace weft::detail {
 

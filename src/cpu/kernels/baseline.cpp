@@ -22,6 +22,7 @@ namespace baseline {
 }  // namespace WEFT_BUILD
 namespace region = baseline;
 #include "cpu/kernels/sleef.inl"
+#include "cpu/kernels/sleef_calls.inl"
 
 const Kernels baseline_kernels = baseline::table;
 

@@ -12,4 +12,5 @@
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/signatures.hpp"
+#include "cpu/kernels/sleef_calls.hpp"
 #include "cpu/kernels/sort_key.hpp"
