@@ -22,7 +22,16 @@ COMPILER = shlex.split(os.environ.get("CXX", "c++"))
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
 RELEASES = ["5a5af00"]
 SKIPPED = 77  # to Meson
-QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static", "-Dauto_features=disabled"]
+QUICK_STATIC = ["-Dbuildtype=plain", "-Ddefault_library=static"]
+# For each optional part, a call whose result is 2. Before MPI is initialised, the error is one of Weft's, which shows
+# that both libraries are linked.
+PART_CALLS = {
+    "linalg": "svdvals(2 * eye(1))",
+    "fft": "real(fft(2 * eye(1)))",
+    "mpi": "[] { try { return all_reduce(MPI_COMM_WORLD, 0, Combine::sum); }"
+           " catch (const ValueError&) { return Tensor<int>(2); } }()",
+}
+PARTS = [part for part in PART_CALLS if any(BUILD.glob(f"libweft-{part}.*"))]
 
 
 def run(*command, cwd=None, **variables):
@@ -30,6 +39,11 @@ def run(*command, cwd=None, **variables):
     if done.returncode != 0:
         raise AssertionError(f"{shlex.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def part_program(part):
+    return (f"#include <weft/{part}.hpp>\nusing namespace weft;\n"
+            f"int main() {{ return item({PART_CALLS[part]}) == 2 ? 0 : 1; }}\n")
 
 
 class PackageTest(unittest.TestCase):
@@ -70,20 +84,14 @@ class Installed(PackageTest):
         search = f"{libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
         prefix = next(self.folder.rglob("include/weft")).parents[1]
         self.assertNotRegex(run("ldd", self.folder / "app", LD_LIBRARY_PATH=str(libraries)), "fftw|lapack|libmpi")
-        # Before MPI is initialised this is an error of Weft's, which shows that both libraries are linked.
-        refused = ("[] { try { return all_reduce(MPI_COMM_WORLD, 0, Combine::sum); }"
-                   " catch (const ValueError&) { return Tensor<int>(2); } }()")
-        for part, call, other in (("linalg", "svdvals(2 * eye(1))", "fftw"), ("fft", "real(fft(2 * eye(1)))", "lapack"),
-                                  ("mpi", refused, "fftw")):
-            if not (libraries / f"pkgconfig/weft-{part}.pc").exists():
-                continue
+        for part in PARTS:
             project = self.folder / part
             project.mkdir()
-            (project / "main.cpp").write_text(
-                f"#include <weft/{part}.hpp>\nusing namespace weft;\nint main() {{ return item({call}) == 2 ? 0 : 1; }}\n")
+            (project / "main.cpp").write_text(part_program(part))
             flags = shlex.split(run("pkg-config", "--cflags", "--libs", f"weft-{part}", PKG_CONFIG_PATH=search))
             run(*COMPILER, "-std=c++20", *WARNINGS, "main.cpp", *flags, "-o", "app", cwd=project)
             run(project / "app", LD_LIBRARY_PATH=str(libraries))
+            other = "lapack" if part == "fft" else "fftw"
             self.assertNotIn(other, run("ldd", project / "app", LD_LIBRARY_PATH=str(libraries)))
             (project / "CMakeLists.txt").write_text(
                 f"cmake_minimum_required(VERSION 3.20)\nproject(app CXX)\nfind_package(weft REQUIRED {part})\n"
@@ -165,24 +173,30 @@ class FromSource(PackageTest):
         project = self.user_project("meson_user")
         subprojects = project / "subprojects"
         subprojects.mkdir()
+        names = ", ".join(["weft", *(f"weft-{part}" for part in PARTS)])
         (subprojects / "weft.wrap").write_text(
-            f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = head\n\n[provide]\ndependency_names = weft\n")
+            f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = head\n\n[provide]\ndependency_names = {names}\n")
+        with open(project / "meson.build", "a") as targets:
+            for part in PARTS:
+                (project / f"{part}.cpp").write_text(part_program(part))
+                targets.write(f"executable('{part}', '{part}.cpp', dependencies: dependency('weft-{part}'))\n")
         configured = run("meson", "setup", "build", "--force-fallback-for=weft", *QUICK_STATIC, cwd=project)
         self.assertNotIn("catch2", configured.lower())
         self.assertEqual(json.loads((project / "build/meson-info/intro-tests.json").read_text()), [])
         run("meson", "compile", "-C", project / "build")
         self.check_example(project / "build/app")
+        for part in PARTS:
+            run(project / "build" / part)
+        self.assertTrue((self.check_installation(project / "build") / "libweft.a").exists())
 
         run("meson", "setup", "build", "-Dtests=false", cwd=repository)
         run("meson", "dist", "-C", repository / "build", "--no-tests", "--formats=gztar")
         shutil.unpack_archive(repository / f"build/meson-dist/weft-{VERSION}.tar.gz", self.folder)
-        # Under the same relative paths as before, ccache spares a second compilation.
-        shutil.rmtree(subprojects / "weft")
-        (self.folder / f"weft-{VERSION}").rename(subprojects / "weft")
-        run("meson", "setup", "release", subprojects / "weft", "-Dtests=false", "-Dexamples=false", *QUICK_STATIC,
-            cwd=project)
-        run("meson", "compile", "-C", project / "release")
-        self.assertTrue((self.check_installation(project / "release") / "libweft.a").exists())
+        # The very files that were just built need no second compilation.
+        release = self.folder / f"weft-{VERSION}"
+        run("diff", "--recursive", "--exclude=.git", "--exclude=.meson-subproject-wrap-hash.txt", subprojects / "weft",
+            release)
+        run("meson", "setup", self.folder / "release", release, "-Dtests=false", "-Dauto_features=disabled")
 
 
 class Released(PackageTest):
