@@ -180,7 +180,9 @@ class FromSource(PackageTest):
             for part in PARTS:
                 (project / f"{part}.cpp").write_text(part_program(part))
                 targets.write(f"executable('{part}', '{part}.cpp', dependencies: dependency('weft-{part}'))\n")
-        configured = run("meson", "setup", "build", "--force-fallback-for=weft", *QUICK_STATIC, cwd=project)
+        # Only the top project decides whether the .pc files still work after they are moved.
+        configured = run("meson", "setup", "build", "--force-fallback-for=weft", "-Dpkgconfig.relocatable=true",
+                         *QUICK_STATIC, cwd=project)
         self.assertNotIn("catch2", configured.lower())
         self.assertEqual(json.loads((project / "build/meson-info/intro-tests.json").read_text()), [])
         run("meson", "compile", "-C", project / "build")
