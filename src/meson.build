@@ -56,7 +56,7 @@ engine_objects = []
 if host_machine.cpu_family() == 'x86_64'
   foreach isa, flag : {'avx2': '-mavx2', 'avx512': '-mavx512f'}
     engine_objects += static_library('weft_sleef_' + isa, f'cpu/kernels/sleef_@isa@.cpp', cpp_args: library_args + flag,
-                                     include_directories: headers,
+                                     include_directories: headers, dependencies: sleef,
                                      gnu_symbol_visibility: 'inlineshidden').extract_all_objects(recursive: false)
   endforeach
 endif

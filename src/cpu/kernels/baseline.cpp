@@ -1,4 +1,6 @@
 // The kernels for any processor.
+#include <sleef.h>
+
 #include "cpu/kernels/prelude.hpp"
 
 #define WEFT_VECTOR_BYTES 16

@@ -1,4 +1,6 @@
 // The calls into SLEEF for processors with AVX2.
+#include <sleef.h>
+
 #include "cpu/kernels/sleef_calls.hpp"
 
 #ifndef __AVX2__

@@ -13,16 +13,6 @@
 using Floats = float __attribute__((vector_size(WEFT_VECTOR_BYTES)));
 using Doubles = double __attribute__((vector_size(WEFT_VECTOR_BYTES)));
 
-#define WEFT_UNARY(name, single, twice)                       \
-    extern "C" Floats WEFT_SLEEF_FLOAT(name, single)(Floats); \
-    extern "C" Doubles WEFT_SLEEF_DOUBLE(name, twice)(Doubles);
-#define WEFT_BINARY(name, single, twice)                              \
-    extern "C" Floats WEFT_SLEEF_FLOAT(name, single)(Floats, Floats); \
-    extern "C" Doubles WEFT_SLEEF_DOUBLE(name, twice)(Doubles, Doubles);
-WEFT_SLEEF_FUNCTIONS(WEFT_UNARY, WEFT_BINARY)
-#undef WEFT_UNARY
-#undef WEFT_BINARY
-
 #define WEFT_CASE(name, call) \
     case SleefFunction::name: a = call; break;
 
