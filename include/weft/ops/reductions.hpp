@@ -82,7 +82,7 @@ auto arg_extreme(const X& x, const R& over) {
     if constexpr (ReducesInline<R, X>) {
         return arg_extreme_inline<Greatest, typename R::shape_type, typename R::kept_type>(x);
     } else {
-        const Operand values = operand_as<std::conditional_t<(sizeof(T) < 4), std::int32_t, T>>(x);
+        const Operand values = operand_as<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>>(x);
         return staged<Index, typename R::shape_type>(make_arg_extreme(values, Greatest, over.axes()));
     }
 }

@@ -6,6 +6,9 @@ struct ArgExtreme {
     using Choose = std::conditional_t<Greatest, Maximum, Minimum>;
     static constexpr Index lanes = lanes_of<V>;
     static constexpr Index size = sizeof(T);
+    /// Numbers a row or a column, in a lane as wide as a value.
+    using Number = std::make_unsigned_t<SignedOfSize<sizeof(T)>>;
+    using Numbers = Vector<Number>;
 
     struct State {
         Index position;
@@ -24,10 +27,11 @@ struct ArgExtreme {
     }
 
     /// In every lane.
-    WEFT_INLINE static V best_of(const std::byte* data, Index columns) {
+    WEFT_INLINE static V best_of(const std::byte* data, Index columns, Index lead) {
         V best = load_some(data, columns);
         Index column = lanes;
         for (; column + 4 * lanes <= columns; column += 4 * lanes) {
+            if (lead != 0) fetch_lines<4 * vector_bytes>(data + column * size + lead);
             // A tree, so that each step waits for one choice and not four.
             const auto at = [&](Index k) { return data + (column + k * lanes) * size; };
             best = Choose::vector(best, Choose::vector(Choose::vector(load<V>(at(0)), load<V>(at(1))),
@@ -42,8 +46,9 @@ struct ArgExtreme {
 
     /// The first column with that value.
     WEFT_INLINE static Index place_of(V best, const std::byte* data, Index columns) {
-        // A short row is not worth the branch that its end would mispredict.
-        constexpr Index searched_at_once = 8 * lanes;
+        // A short row is not worth the branch that its end would mispredict. A byte must number these
+        // columns.
+        constexpr Index searched_at_once = std::min<Index>(8 * lanes, 128);
         Index begin = 0;
         for (; begin + searched_at_once < columns; begin += searched_at_once) {
             BitsOf<V> found{};
@@ -53,13 +58,13 @@ struct ArgExtreme {
             if (any_lane(found)) break;
         }
         const Index count = std::min(searched_at_once, columns - begin);
-        const auto numbers = lane_numbers<BitsOf<V>>(std::make_index_sequence<lanes_of<V>>{});
-        auto first = splat<BitsOf<V>>(searched_at_once);
+        const auto numbers = lane_numbers<Numbers>(std::make_index_sequence<lanes_of<V>>{});
+        auto first = splat<Numbers>(searched_at_once);
         for (Index k = (count - 1) / lanes * lanes; k >= 0; k -= lanes) {
             const V some = load_some(data + (begin + k) * size, count - k);
-            first = matches(some, best) ? numbers + static_cast<std::int32_t>(k) : first;
+            first = matches(some, best) ? numbers + static_cast<Number>(k) : first;
         }
-        return begin + fold_lanes<lanes_of<V> / 2, Minimum>(first)[0];
+        return begin + static_cast<Index>(fold_lanes<lanes_of<V> / 2, Minimum>(first)[0]);
     }
 
     // Finding the best value and then its place is faster than tracking places.
@@ -69,7 +74,7 @@ struct ArgExtreme {
         const Index columns = values.constant ? 1 : block.columns;
         for (Index row = 0; row < block.rows; ++row) {
             const std::byte* const data = values.data + row * values.stride;
-            const V best = best_of(data, columns);
+            const V best = best_of(data, columns, block.ahead.lead);
             *reinterpret_cast<State*>(block.out + row * block.out_stride) = {
                 block.position + row * block.row_step + place_of(best, data, columns) * block.column_step,
                 best[0]};
@@ -85,15 +90,17 @@ struct ArgExtreme {
             const Index loaded = values.constant ? 1 : count;
             const std::byte* const data = values.data + (values.constant ? 0 : column * size);
             V best = load_some(data, loaded);
-            BitsOf<V> rows{};
-            for (std::int32_t row = 1; row < block.rows; ++row) {
+            static_assert(longest_run <= std::numeric_limits<Number>::max());
+            Numbers rows{};
+            for (Index row = 1; row < block.rows; ++row) {
                 const V some = load_some(data + row * values.stride, loaded);
                 const auto better = beats(some, best);
                 best = better ? some : best;
-                rows = better ? splat<BitsOf<V>>(row) : rows;
+                rows = better ? splat<Numbers>(static_cast<Number>(row)) : rows;
             }
             for (Index lane = 0; lane < count; ++lane) {
-                states[column + lane] = {block.position + rows[lane] * block.row_step, best[lane]};
+                states[column + lane] = {block.position + static_cast<Index>(rows[lane]) * block.row_step,
+                                         best[lane]};
             }
         }
     }
@@ -124,6 +131,10 @@ FoldLoops arg_extreme_of(bool greatest) {
 
 inline FoldLoops arg_extreme_loops(ElementType values, bool greatest) {
     switch (values) {
+        case ElementType::int8: return arg_extreme_of<std::int8_t>(greatest);
+        case ElementType::uint8: return arg_extreme_of<std::uint8_t>(greatest);
+        case ElementType::int16: return arg_extreme_of<std::int16_t>(greatest);
+        case ElementType::uint16: return arg_extreme_of<std::uint16_t>(greatest);
         case ElementType::int32: return arg_extreme_of<std::int32_t>(greatest);
         case ElementType::uint32: return arg_extreme_of<std::uint32_t>(greatest);
         case ElementType::int64: return arg_extreme_of<std::int64_t>(greatest);
