@@ -2,6 +2,8 @@
 #pragma once
 
 #include <weft/engine/ranges.hpp>
+#include <weft/nodes/cache.hpp>
+#include <weft/nodes/reindex.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
 
@@ -53,6 +55,29 @@ auto diagonal_numbers(const S& shape) {
     strides[S::rank - 2] = -1;
     strides[S::rank - 1] = 1;
     return positions(shape, strides);
+}
+
+/// `function` of the `diagonal_numbers`, computed once for each diagonal, so that a loop
+/// need not compare 64-bit positions.
+template <class S>
+auto by_diagonal(const S& shape, const auto& function) {
+    const Index rows = shape.extents()[S::rank - 2], columns = shape.extents()[S::rank - 1];
+    const Index below = std::max<Index>(rows - 1, 0);
+    AxisMap<1, S::rank> map{shape.extents(), {below}};
+    map.steps[S::rank - 2] = {-1};
+    map.steps[S::rank - 1] = {1};
+    return reindex<S>(weft::cache(function(positions(weft::shape(below + columns), {1}, -below))), map);
+}
+
+/// Ones on the diagonal `offset` above the main one.
+template <class T, class S>
+auto one_diagonal(const S& shape, Index offset) {
+    const auto ones = [&](const auto& number) { return promote<T>(number == offset); };
+    if constexpr (S::is_static) {
+        return ones(diagonal_numbers(shape));
+    } else {
+        return by_diagonal(shape, ones);
+    }
 }
 
 template <class F, std::size_t... Axis>
@@ -169,7 +194,12 @@ auto linspace(double first, double last, Count count) {
 /// A matrix with ones on the diagonal `offset` above the main one, and zeros elsewhere.
 template <Element T = double, detail::ExtentArgument Rows, detail::ExtentArgument Columns>
 auto eye(Rows rows, Columns columns, Index offset = 0) {
-    return detail::promote<T>(detail::diagonal_numbers(shape(rows, columns)) == offset);
+    // Attention finds the tiles that a mask hides from its positions.
+    if constexpr (std::same_as<T, bool>) {
+        return detail::diagonal_numbers(shape(rows, columns)) == offset;
+    } else {
+        return detail::one_diagonal<T>(shape(rows, columns), offset);
+    }
 }
 template <Element T = double, detail::ExtentArgument Size>
 auto eye(Size size) {
