@@ -1,4 +1,7 @@
 // Sorts the elements along one axis, or finds their order.
+#include <functional>
+#include <numeric>
+
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/sort_key.hpp"
 #include "cpu/methods/method.hpp"
@@ -47,22 +50,20 @@ struct Lines {
         return std::min(length / (runs_per_winner * wanted), round_up(balanced + 1, 2 * shortest_run));
     }
     bool selects() const { return !sort.gives_values && run() >= shortest_run; }
-    /// A key and its index are one number, so equal keys keep their order.
-    bool has_wide_items() const { return size == 8 || length > Index{1} << 32; }
 };
 
 struct Buffers {
     std::byte* values;
     std::byte* results;
     std::byte* keys;
-    std::byte* items;
+    std::uint64_t* items;
     std::uint64_t* least;
 
     Buffers(const Lines& lines, Index result_size, Bump& memory)
         : values(memory.take(lines.is_strided ? lines.together * lines.length * lines.size : 0)),
           results(memory.take(lines.is_strided ? lines.together * lines.wanted * result_size : 0)),
           keys(memory.take(lines.sort.gives_values ? 0 : lines.length * lines.size)),
-          items(memory.take(lines.sort.gives_values ? 0 : lines.length * (lines.has_wide_items() ? 16 : 8))),
+          items(memory.take<std::uint64_t>(lines.sort.gives_values ? 0 : lines.length)),
           least(memory.take<std::uint64_t>(lines.selects() ? 2 * ceil_div(lines.length, lines.run()) : 0)) {}
 };
 
@@ -90,21 +91,9 @@ void sort_values(const Lines& lines, const std::byte* values, std::byte* out, In
                        lines.length);
 }
 
-template <class Item>
-Item item_of(std::uint64_t key, Index index) {
-    if constexpr (std::same_as<Item, WideKey>) {
-        return {static_cast<std::uint64_t>(index), key};
-    } else {
-        return key << 32 | static_cast<std::uint64_t>(index);
-    }
-}
-
-Index index_in(std::uint64_t item) { return static_cast<std::uint32_t>(item); }
-Index index_in(const WideKey& item) { return static_cast<Index>(item.low); }
-
-/// Lists some items among which are the `wanted` first, and returns how many.
-template <class Key, class Item>
-Index list_candidates(const Lines& lines, const Key* keys, std::uint64_t* least, Item* items) {
+/// Lists, rising, some indices among which are the `wanted` first, and returns how many.
+template <class Key>
+Index list_candidates(const Lines& lines, const Key* keys, std::uint64_t* least, std::uint64_t* indices) {
     const Index run = lines.run();
     const Index runs = ceil_div(lines.length, run);
     kernels().least_keys(sizeof(Key), keys, lines.length, run, least);
@@ -119,28 +108,72 @@ Index list_candidates(const Lines& lines, const Key* keys, std::uint64_t* least,
             if (keys[k] > bound || (keys[k] == bound && ties_left == 0)) [[likely]]
                 continue;
             ties_left -= keys[k] == bound ? 1 : 0;
-            items[count++] = item_of<Item>(keys[k], k);
+            indices[count++] = static_cast<std::uint64_t>(k);
         }
     }
     return count;
 }
 
-template <class Key, class Item>
+/// Sorts indices by their keys. An item is one number, with the key above the index, so equal keys keep their
+/// order. Where both do not fit, the key gives up its low bits, and items that then tie are sorted again.
+template <class Key>
+struct IndexOrder {
+    const Key* keys;
+    int index_bits;
+    Index threads;
+
+    std::uint64_t index_in(std::uint64_t item) const { return item & ((std::uint64_t{1} << index_bits) - 1); }
+
+    /// The indices of `items` must be rising. Only the `wanted` first are sure to end in their places.
+    void sort(std::span<std::uint64_t> items, Index wanted) const {
+        Key least = 0, most = std::numeric_limits<Key>::max();
+        if (std::numeric_limits<Key>::digits + index_bits > 64) {
+            std::swap(least, most);
+            for (const std::uint64_t item : items) {
+                least = std::min(least, keys[index_in(item)]);
+                most = std::max(most, keys[index_in(item)]);
+            }
+            if (least == most) return;
+        }
+        const auto key_bits = static_cast<int>(std::bit_width(std::uint64_t{most} - least));
+        const int dropped = std::max(key_bits + index_bits - 64, 0);
+        for (std::uint64_t& item : items)
+            item = (std::uint64_t{keys[index_in(item)]} - least) >> dropped << index_bits | index_in(item);
+        sort_rising(items.data(), std::ssize(items), threads);
+        if (dropped > 0) sort_ties(items, wanted);
+    }
+
+    void sort_ties(std::span<std::uint64_t> items, Index wanted) const {
+        const auto tie = [bits = index_bits](std::uint64_t a, std::uint64_t b) {
+            return (a ^ b) >> bits == 0;
+        };
+        auto first = std::adjacent_find(items.begin(), items.end(), tie);
+        while (first != items.end() && first - items.begin() < wanted) {
+            const auto last = std::find_if_not(first, items.end(), std::bind_front(tie, *first));
+            sort({first, last}, wanted - (first - items.begin()));
+            first = std::adjacent_find(last, items.end(), tie);
+        }
+    }
+};
+
+template <class Key>
 void find_order(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
                 Index threads) {
-    const auto* const keys = reinterpret_cast<const Key*>(buffers.keys);
-    auto* const items = reinterpret_cast<Item*>(buffers.items);
+    const IndexOrder<Key> order{
+        reinterpret_cast<const Key*>(buffers.keys),
+        static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines.length - 1))), threads};
+    std::uint64_t* const items = buffers.items;
     kernels().sort_keys(lines.type, values, buffers.keys, lines.length,
                         lines.sort.falling ? ~std::uint64_t{0} : 0);
     Index count = lines.length;
     if (lines.selects()) {
-        count = list_candidates(lines, keys, buffers.least, items);
+        count = list_candidates(lines, order.keys, buffers.least, items);
     } else {
-        for (Index k = 0; k < count; ++k) items[k] = item_of<Item>(keys[k], k);
+        std::iota(items, items + count, std::uint64_t{0});
     }
-    sort_rising(items, count, threads);
+    order.sort({items, items + count}, lines.wanted);
     std::transform(items, items + lines.wanted, reinterpret_cast<Index*>(out),
-                   [](const Item& item) { return index_in(item); });
+                   [order](std::uint64_t item) { return static_cast<Index>(order.index_in(item)); });
 }
 
 void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
@@ -148,8 +181,7 @@ void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* valu
     with_size(lines.size, [&](auto bytes) {
         using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
         if (lines.sort.gives_values) return sort_values<Key>(lines, values, out, threads);
-        (lines.has_wide_items() ? find_order<Key, WideKey>
-                                : find_order<Key, std::uint64_t>)(lines, buffers, values, out, threads);
+        find_order<Key>(lines, buffers, values, out, threads);
     });
 }
 

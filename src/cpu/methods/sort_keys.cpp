@@ -45,8 +45,7 @@ void sort_here(Key* keys, Index count) {
     } else {
         // Releases of Highway before 1.0.4 keep a buffer in it.
         thread_local const hwy::Sorter sorter;
-        using Theirs = std::conditional_t<std::same_as<Key, WideKey>, hwy::uint128_t, Key>;
-        sorter(reinterpret_cast<Theirs*>(keys), static_cast<std::size_t>(count), hwy::SortAscending());
+        sorter(keys, static_cast<std::size_t>(count), hwy::SortAscending());
     }
 }
 
@@ -91,6 +90,5 @@ template void sort_rising(std::uint8_t*, Index, Index);
 template void sort_rising(std::uint16_t*, Index, Index);
 template void sort_rising(std::uint32_t*, Index, Index);
 template void sort_rising(std::uint64_t*, Index, Index);
-template void sort_rising(WideKey*, Index, Index);
 
 }  // namespace weft::detail
