@@ -12,45 +12,101 @@ constexpr double cycles_per_halving = 3;
 /// The searches that take each step together, so that their reads overlap.
 constexpr Index together = 16;
 
+/// A guide to the vector pays with this many values for each element, if it narrows a search this much.
+constexpr Index values_worth_a_guide = 4;
+constexpr Index least_narrowing = 4;
+constexpr Index least_guided = 16;
+constexpr Index most_guided = 4096;
+constexpr Index buckets_per_element = 2;
+
 /// The sorted vector, whose elements are `Stored` and are compared as `T`.
 template <class T, class Stored>
-struct Table {
-    Index address, byte_stride, count;
-    bool after_equals;
+class Table {
+public:
+    Table(const Stage& stage, const Work& work)
+        : address_(work.operands[0].address),
+          byte_stride_(work.operands[0].byte_strides[stage.rank]),
+          count_(stage.extents.back()),
+          after_equals_(stage.as<op::Search>().after_equals != 0),
+          window_(count_) {
+        if (count_ >= least_guided && count_ <= most_guided &&
+            work.extents.part(0, stage.rank).product() >= values_worth_a_guide * count_)
+            build_guide();
+    }
 
-    /// The steps do not depend on the comparisons, which therefore need no branch.
-    template <bool AfterEquals, bool HasNan>
     void search(const T (&values)[together], Index (&places)[together]) const {
-        const auto goes_before = [&](Index k, T value) {
-            const T other = convert<T>(read<Stored>(pointer_to(address + k * byte_stride)));
+        std::fill_n(places, together, 0);
+        if constexpr (std::floating_point<T>) {
+            if (std::ranges::any_of(values, [](T value) { return std::isnan(value); }))
+                return after_equals_ ? halve<true, true>(values, places, count_)
+                                     : halve<false, true>(values, places, count_);
+        }
+        if (window_ < count_) {
+            for (Index k = 0; k < together; ++k) places[k] = starts_[bucket_of(values[k])];
+        }
+        after_equals_ ? halve<true, false>(values, places, window_)
+                      : halve<false, false>(values, places, window_);
+    }
+
+private:
+    T at(Index k) const { return convert<T>(read<Stored>(pointer_to(address_ + k * byte_stride_))); }
+
+    /// It never falls as `value` rises, however that is rounded.
+    Index bucket_of(T value) const {
+        const double scaled = (static_cast<double>(value) - lowest_) * scale_;
+        return static_cast<Index>(std::min(std::max(scaled, 0.0), last_bucket_));
+    }
+
+    /// Cuts the range of the elements into equal buckets. A value's place is among those of its bucket.
+    void build_guide() {
+        const Index buckets = buckets_per_element * count_;
+        lowest_ = static_cast<double>(at(0));
+        last_bucket_ = as_double(buckets - 1);
+        scale_ = last_bucket_ / (static_cast<double>(at(count_ - 1)) - lowest_);
+        if (!std::isnormal(scale_)) return;
+        std::fill_n(starts_, buckets, 0);
+        for (Index k = 0; k < count_; ++k) {
+            // What an unsorted vector gives must not depend on the tiles.
+            if (k + 1 < count_ && !(at(k) <= at(k + 1))) return;
+            ++starts_[bucket_of(at(k))];
+        }
+        const Index widest = *std::max_element(starts_, starts_ + buckets);
+        if (least_narrowing * widest > count_) return;
+        window_ = widest;
+        Index before = 0;
+        for (std::uint16_t& start : std::span(starts_, starts_ + buckets)) {
+            const Index first = std::exchange(before, before + start);
+            start = static_cast<std::uint16_t>(std::min(first, count_ - window_));
+        }
+    }
+
+    /// Moves each place on by up to `window`. The steps do not depend on the comparisons, which therefore
+    /// need no branch.
+    template <bool AfterEquals, bool HasNan>
+    void halve(const T (&values)[together], Index (&places)[together], Index window) const {
+        const auto goes_before = [](T other, T value) {
             if constexpr (HasNan)
                 return AfterEquals ? sort_key(other) <= sort_key(value) : sort_key(other) < sort_key(value);
             return AfterEquals ? other <= value : other < value;
         };
-        std::fill_n(places, together, 0);
-        for (Index left = count; left > 0;) {
+        for (Index left = window; left > 0;) {
             const Index half = std::max<Index>(left / 2, 1);
             for (Index k = 0; k < together; ++k)
-                places[k] += half & -Index{goes_before(places[k] + half - 1, values[k])};
+                places[k] += half & -Index{goes_before(at(places[k] + half - 1), values[k])};
             left -= half;
         }
     }
 
-    void search(const T (&values)[together], Index (&places)[together]) const {
-        if constexpr (std::floating_point<T>) {
-            if (std::ranges::any_of(values, [](T value) { return std::isnan(value); }))
-                return after_equals ? search<true, true>(values, places)
-                                    : search<false, true>(values, places);
-        }
-        after_equals ? search<true, false>(values, places) : search<false, false>(values, places);
-    }
+    Index address_, byte_stride_, count_;
+    bool after_equals_;
+    Index window_;  // the elements that a search looks at; fewer than all if there is a guide
+    double lowest_ = 0, scale_ = 0, last_bucket_ = 0;
+    std::uint16_t starts_[buckets_per_element * most_guided];  // of the window, for each bucket
 };
 
 template <class T, class Stored>
 void search_box(const Stage& stage, const Work& work) {
-    const Placed& sorted = work.operands[0];
-    const Table<T, Stored> table{sorted.address, sorted.byte_strides[stage.rank], stage.extents.back(),
-                                 stage.as<op::Search>().after_equals != 0};
+    const Table<T, Stored> table(stage, work);
     PerAxis outer = work.extents.part(0, stage.rank), index(stage.rank, 0);
     const Index along = std::ranges::max_element(outer) - outer.begin();
     const Index length = outer.empty() ? 1 : std::exchange(outer[along], 1);
