@@ -145,6 +145,12 @@ public:
 private:
     static Index first_half(Index count) { return round_up(count / 2, narrowest_half); }
 
+    void divide(T* values, Index count, T divisor) const {
+        auto* const bytes = reinterpret_cast<std::byte*>(values);
+        const Rows operands[] = {{bytes, 0, false}, {reinterpret_cast<const std::byte*>(&divisor), 0, true}};
+        divide_(nullptr, {1, count, operands, bytes, 0, false});
+    }
+
     /// `c += a * b`. The order of each sum depends only on the depth.
     void add_product(Part<T> c, Part<T> a, Part<T> b, Index rows, Index columns, Index depth,
                      Index worker) const {
@@ -185,9 +191,7 @@ private:
     void substitute(Index first, Index count, Part<T> x, Index columns, Index worker) const {
         if (count == 1) {
             if (Lower) return;
-            const T pivot = factors_.row(first)[first];
-            for (T& value : std::span(x.row(first), x.row(first) + columns)) value /= pivot;
-            return;
+            return divide(x.row(first), columns, factors_.row(first)[first]);
         }
         const Index upper = count > narrowest_half ? first_half(count) : count / 2;
         const auto [known, known_count] =
@@ -257,9 +261,7 @@ private:
                 swap_rows(first + k, first + best);
                 for (Index j = 0; j < count; ++j) std::swap(columns.row(j)[k], columns.row(j)[best]);
             }
-            if (const T divisor = -column[k]; divisor != T{}) {
-                for (Index i = k + 1; i < height; ++i) column[i] /= divisor;
-            }
+            if (column[k] != T{}) divide(column + k + 1, height - k - 1, -column[k]);
             if (k + 1 < count && k + 1 < height) {
                 const Part<T> rest = columns.from(k + 1, k + 1);
                 kernel_.multiply({count - k - 1, height - k - 1, 1,
@@ -293,6 +295,7 @@ private:
     std::shared_ptr<void> packed_;  // a block for each thread
     double sign_ = 1;
     ProductKernel kernel_ = kernels().product(element_type_of<T>());
+    EvalLoop divide_ = function_loop(opcode_of<fn::Divide>, element_type_of<T>());
 };
 
 template <class T>
