@@ -50,6 +50,7 @@ public:
         switch (which) {
             case Factorisation::cholesky: return cholesky();
             case Factorisation::qr: return qr();
+            case Factorisation::qr_basis: return qr_basis();
             case Factorisation::lu: return lu();
             case Factorisation::eigh: return hermitian_eigenvalues('V');
             case Factorisation::eigvalsh: return hermitian_eigenvalues('N');
@@ -131,9 +132,23 @@ private:
         with_work(work_size, [&](T* space, Int size) {
             return WEFT_ROUTINE(geqrf, geqrf)(by_columns, m, n, a, m, scales, space, size);
         });
-        copy_half(Triangle::upper, k, n, std::copy_n(a, Index{m} * k, out));
-        with_work(second_work_size, [&](T* space, Int size) {
-            return WEFT_ROUTINE(orgqr, ungqr)(by_columns, m, k, k, out, m, scales, space, size);
+        T* reflector = copy_half(Triangle::upper, k, n, out);
+        for (Index j = 0; j < k; ++j) {
+            reflector = std::copy_n(a + j * m, m, reflector);
+            *reflector++ = scales[j];
+        }
+        return nullptr;
+    }
+
+    const char* qr_basis() {
+        const Int height = m - 1;
+        T* const scales = room(spare, n);
+        for (Index j = 0; j < n; ++j) {
+            std::copy_n(a + j * m, height, out + j * height);
+            scales[j] = a[j * m + height];
+        }
+        with_work(work_size, [&](T* space, Int size) {
+            return WEFT_ROUTINE(orgqr, ungqr)(by_columns, height, n, n, out, height, scales, space, size);
         });
         return nullptr;
     }
@@ -291,7 +306,7 @@ private:
     T* a = nullptr;
     T* b = nullptr;
     T* out = nullptr;
-    Int work_size = 0, second_work_size = 0;
+    Int work_size = 0;
     std::vector<T> work, spare;
     std::vector<Real> reals;
     std::vector<Int> integers;

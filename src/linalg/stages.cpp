@@ -29,7 +29,8 @@ double cycles(double rows, double columns) {
 /// In the order of `Factorisation`.
 constexpr ExternalFunction functions[] = {
     {"cholesky", call_lapack, cycles<1>, false, factorisation_gradients},
-    {"qr", call_lapack, cycles<4>},
+    {"qr", call_lapack, cycles<2>},
+    {"qr", call_lapack, cycles<2>, true},
     {"lu", call_lapack, cycles<1>},
     {"eigh", call_lapack, cycles<16>},
     {"eigvalsh", call_lapack, cycles<8>, false, factorisation_gradients},
@@ -55,7 +56,8 @@ Index length_of(Factorisation which, Index m, Index n, Index sides) {
     const Index k = std::min(m, n);
     switch (which) {
         case cholesky: return n * n;
-        case qr: return k * (m + n);
+        case qr: return k * (n + m + 1);
+        case qr_basis: return (m - 1) * n;
         case lu: return m + k * (m + n);
         case eigh:
         case eig: return n + n * n;
@@ -75,7 +77,7 @@ Operand make_factorisation(Factorisation which, const Operand& a, const Operand*
     const ExternalFunction& function = functions[static_cast<std::size_t>(which)];
     const Index m = a.extents[a.rank() - 2], n = a.extents.back(), sides = b ? b->extents.back() : 0;
     const bool takes_any_shape =
-        which == qr || which == lu || which == svd || which == svdvals || which == lstsq;
+        which == qr || which == qr_basis || which == lu || which == svd || which == svdvals || which == lstsq;
     if (m != n && !takes_any_shape)
         fail<ShapeError>(function.name, ": the matrices of shape ", a.extents, " are not square");
     if (b && b->extents[b->rank() - 2] != m)

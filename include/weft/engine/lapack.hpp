@@ -13,7 +13,8 @@ namespace detail {
 /// With what each gives, of an m by n matrix whose lesser extent is k. Matrices are stored by columns.
 enum class Factorisation {
     cholesky,     // l (n, n)
-    qr,           // q (m, k), r (k, n)
+    qr,           // r (k, n), the reflectors with their scales as a last row (m + 1, k)
+    qr_basis,     // of those reflectors, q (m - 1, n)
     lu,           // the row of l that each row comes from (m), l (m, k), u (k, n)
     eigh,         // values (n), vectors (n, n)
     eigvalsh,     // values (n)

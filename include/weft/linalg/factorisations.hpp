@@ -46,6 +46,11 @@ public:
         return next<Rows, Columns>({height.value, width.value}, {1, height.value});
     }
 
+    /// Passes the next matrices to `which`, and goes on with what that gives.
+    void pass_on(Factorisation which, Index height, Index width) {
+        rest_ = make_factorisation(which, take({height, width}, {1, height}));
+    }
+
     const Length<rows> m;
     const Length<columns> n;
     const Length<std::min(rows, columns)> k;
@@ -59,13 +64,17 @@ private:
             ((*entry++ = Static), ...);
             return all;
         }();
+        return staged<T, ShapeFrom<pattern>>(take(extents, strides));
+    }
+
+    Operand take(const PerAxis& extents, const PerAxis& strides) {
         Operand part{rest_.source, rest_.extents.part(0, A::rank - 2), rest_.strides.part(0, A::rank - 2)};
         for (Index axis = 0; axis < extents.size(); ++axis) {
             part.extents.push_back(extents[axis]);
             part.strides.push_back(strides[axis]);
         }
         rest_.source.offset += extents.product();
-        return staged<T, ShapeFrom<pattern>>(std::move(part));
+        return part;
     }
 
     Operand rest_;
@@ -106,7 +115,10 @@ auto cholesky(const A& a) {
 template <detail::Matrices A>
 auto qr(const A& a) {
     detail::Factors factors(detail::Factorisation::qr, a);
-    return std::tuple{factors.matrices(factors.m, factors.k), factors.matrices(factors.k, factors.n)};
+    const auto r = factors.matrices(factors.k, factors.n);
+    // A stage of its own, since `q` is half of the work and often not needed.
+    factors.pass_on(detail::Factorisation::qr_basis, factors.m.value + 1, factors.k.value);
+    return std::tuple{factors.matrices(factors.m, factors.k), r};
 }
 
 /// A tuple of the permutation matrix `p`, the unit lower triangle `l` and the upper `u`, whose product is
