@@ -21,12 +21,6 @@ struct Columns {
     Index count = Lanes;
 };
 
-/// The same with the vectors `gap` columns apart.
-template <class Adjacent>
-struct SpreadColumns : Adjacent {
-    Index gap;
-};
-
 template <class T, std::size_t Lanes>
 WEFT_INLINE Vector<T, Lanes> splat_element(T value) {
     if constexpr (std::same_as<T, bool>) {
@@ -62,7 +56,8 @@ WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& ro
     return result;
 }
 
-/// An operand along one row. One that is constant there reads copies of its value, and so needs no branch.
+/// An operand at the current column. One that is constant along its row reads copies of its value, and so
+/// needs no branch.
 struct Stream {
     const std::byte* data;
     Index moves;  // a mask for offsets
@@ -70,54 +65,78 @@ struct Stream {
 
 template <class T, class S>
 WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Stream& stream, S step) {
-    const std::byte* const first = stream.data + (step.column * Index{sizeof(T)} & stream.moves);
-    if constexpr (requires { step.gap; }) {
-        const Index gap = step.gap * Index{sizeof(T)} & stream.moves;
-        typename S::template Values<Computed<T>> result;
-        WEFT_UNROLL
-        for (Index k = 0; k < Index{S::vectors}; ++k)
-            result.parts[k] = decode<T>(load<StoredVector<T, S::lanes>>(first + k * gap));
-        return result;
-    } else {
-        step.column = 0;
-        return load_operand<T>(Rows{first, 0, false}, step);
-    }
+    return load_operand<T>(Rows{stream.data, 0, false}, step);
 }
 
-/// The copies of a constant operand, for the widest step.
-struct alignas(vector_bytes) Copies {
-    std::byte bytes[2 * vector_bytes];
+/// Otherwise g++ multiplies out where a loop ends, which takes longer than a short row does.
+template <class T>
+WEFT_INLINE T opaque(T value) {
+    asm("" : "+r"(value));
+    return value;
+}
+
+template <std::size_t Bytes>
+WEFT_INLINE void fetch_lines(const std::byte* first) {
+    WEFT_UNROLL
+    for (std::size_t at = 0; at < Bytes; at += line_bytes) __builtin_prefetch(first + at);
+}
+
+/// What the streams go back to for each row. It stays in memory, which leaves them the registers.
+template <std::size_t Count, std::size_t StepBytes>
+struct RowStarts {
+    alignas(vector_bytes) std::byte copies[Count + 1][StepBytes];
+    const std::byte* data[Count + 1];
+    Index strides[Count + 1];
+    bool has_constants;
+
+    WEFT_INLINE explicit RowStarts(const Block& block) : has_constants(false) {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k != Count; ++k) {
+            const Rows& rows = block.operands[k];
+            data[k] = rows.constant ? copies[k] : rows.data;
+            strides[k] = rows.constant ? 0 : rows.stride;
+            has_constants |= rows.constant;
+        }
+    }
 };
 
-template <class T>
-WEFT_INLINE void fill_copies(Copies& copies, const std::byte* value) {
-    const auto all = splat<Vector<T>>(load<T>(value));
-    store(copies.bytes, all);
-    store(copies.bytes + vector_bytes, all);
-}
+template <class Tree, class Whole, class Places = std::make_index_sequence<Tree::facts.operands>>
+struct RowStreams;
 
-/// The operands of `Tree` at one row. A local copy, since the compiler must assume that a store changes the
-/// block's.
-template <class Tree>
-struct RowStreams {
-    Stream operands[Tree::facts.operands + 1];
+/// The operands of `Tree`, as a loop goes along one row after another in steps of at most `Whole`.
+template <class Tree, class Whole, std::size_t... K>
+struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
+    using Starts = RowStarts<sizeof...(K), Whole::vectors * vector_bytes>;
+    template <std::size_t Number>
+    static constexpr Index size = size_of_operand<Tree>(Number);
 
-    WEFT_INLINE RowStreams(const Block& block, Index row, Copies* copies) {
-        take(block, row, copies, std::make_index_sequence<Tree::facts.operands>{});
+    Stream operands[sizeof...(K) + 1];
+
+    WEFT_INLINE explicit RowStreams([[maybe_unused]] const Block& block)
+        : operands{{nullptr, Index{block.operands[K].constant} - 1}...} {}
+
+    /// The rows must come in order.
+    WEFT_INLINE void start([[maybe_unused]] const Block& block, [[maybe_unused]] Index row, Starts& starts) {
+        if (starts.has_constants) (copy_if_constant<size<K>>(block.operands[K], row, starts.copies[K]), ...);
+        ((operands[K].data = starts.data[K], starts.data[K] += starts.strides[K]), ...);
     }
 
-    template <std::size_t... K>
-    WEFT_INLINE void take([[maybe_unused]] const Block& block, [[maybe_unused]] Index row,
-                          [[maybe_unused]] Copies* copies, std::index_sequence<K...>) {
-        ((operands[K] = stream_of<size_of_operand<Tree>(K)>(block.operands[K], row, copies[K])), ...);
+    WEFT_INLINE void advance([[maybe_unused]] Index columns) {
+        ((operands[K].data = opaque(operands[K].data + (columns * size<K> & operands[K].moves))), ...);
+    }
+
+    /// Fetches what a whole step will read `lead` bytes from here.
+    WEFT_INLINE void fetch([[maybe_unused]] Index lead) const {
+        (fetch_lines<Whole::width * size<K>>(operands[K].data + lead), ...);
     }
 
     template <std::size_t Size>
-    WEFT_INLINE static Stream stream_of(const Rows& rows, Index row, Copies& copies) {
-        const std::byte* const data = rows.data + row * rows.stride;
-        if (!rows.constant) return {data, -1};
-        fill_copies<SignedOfSize<Size>>(copies, data);
-        return {copies.bytes, 0};
+    WEFT_INLINE static void copy_if_constant(const Rows& rows, Index row, std::byte* copies) {
+        if (!rows.constant) return;
+        using T = SignedOfSize<Size>;
+        const auto all = splat<Vector<T>>(load<T>(rows.data + row * rows.stride));
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Whole::vectors; ++k) store(copies + k * vector_bytes, all);
     }
 };
 

@@ -27,27 +27,29 @@ void fold_along_rows(const void* closure, const Block& block) {
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
-    // The row is cut into one part for each accumulator, since several streams come from memory faster
-    // than one.
-    const Index gap = columns / Whole::width * Partial::width;
-    const Lookahead ahead = block.ahead;
+    const bool distant = block.ahead.data != nullptr;
+    const Index lead = block.ahead.lead;
     const V identity = splat_element<T, Whole::lanes>(identity_of<Op, T>);
+    typename RowStreams<Tree, Whole>::Starts starts(block);
+    RowStreams<Tree, Whole> streams(block);
+    const Leaves<Stream> leaves{streams.operands, constants.words};
     for (Index row = 0; row < block.rows; ++row) {
-        Copies copies[Tree::facts.operands + 1];
-        const RowStreams<Tree> streams(block, row, copies);
-        const Leaves<Stream> leaves{streams.operands, constants.words};
+        streams.start(block, row, starts);
         auto totals = repeated<T, Whole>(identity_of<Op, T>);
-        for (Index column = 0; column < gap; column += Partial::width) {
-            look_ahead(ahead, row, Whole{column * Index{Whole::vectors}});
-            totals =
-                apply_function<T, F>(totals, evaluate(Tree{}, leaves, SpreadColumns<Whole>{{column}, gap}));
+        Index left = columns;
+        for (; left >= Whole::width; left = opaque(left - Whole::width)) {
+            if (distant) [[unlikely]]
+                lead != 0 ? streams.fetch(lead) : look_ahead(block.ahead, row, Whole{columns - left});
+            totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{0}));
+            streams.advance(Whole::width);
         }
         V total = F::vector(totals.parts[0], totals.parts[1]);
         if constexpr (Whole::vectors == 4)
             total = F::vector(total, F::vector(totals.parts[2], totals.parts[3]));
-        for (Index column = gap * Index{Whole::vectors}; column < columns; column += Partial::width) {
-            const Index count = columns - column < Partial::width ? columns - column : Partial::width;
-            const V values = evaluate(Tree{}, leaves, Partial{column, count}).parts[0];
+        for (; left > 0; left -= Partial::width) {
+            const Index count = left < Partial::width ? left : Partial::width;
+            const V values = evaluate(Tree{}, leaves, Partial{0, count}).parts[0];
+            streams.advance(Partial::width);
             total = F::vector(total, select(lanes_below<V>(count), values, identity));
         }
         *reinterpret_cast<T*>(block.out + row * block.out_stride) =

@@ -6,6 +6,23 @@ inline constexpr int costly_tree = 64;
 /// Rows of this many vectors gain from a partial step that aligns the stores.
 inline constexpr Index vectors_worth_aligning = 32;
 
+/// Stores one step of a block that is beyond the caches.
+template <class Out, class S, class Stored>
+WEFT_INLINE void store_distant(const Block& block, Index row, S step, Out* out, const Stored& values) {
+    look_ahead(block.ahead, row, step);
+    if (block.streaming) {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < S::vectors; ++k) stream(out + k * S::lanes, values[k]);
+        return;
+    }
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < S::vectors; ++k) {
+        if (k * S::lanes * sizeof(Out) % line_bytes == 0)
+            __builtin_prefetch(reinterpret_cast<const std::byte*>(out + k * S::lanes) + block.out_lead);
+        store(out + k * S::lanes, values[k]);
+    }
+}
+
 template <class Tree>
 void map_loop(const void* closure, const Block& block) {
     using Out = typename Tree::type;
@@ -16,40 +33,44 @@ void map_loop(const void* closure, const Block& block) {
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
-    const bool streaming = block.streaming;
-    const bool aligns = streaming || columns >= vectors_worth_aligning * Partial::width;
-    const Lookahead ahead = block.ahead;
-    const Index lead = block.out_lead;
+    const bool aligns = block.streaming || columns >= vectors_worth_aligning * Partial::width;
+    const bool distant = block.streaming || block.ahead.data || block.out_lead != 0;
+    typename RowStreams<Tree, Whole>::Starts starts(block);
+    RowStreams<Tree, Whole> streams(block);
+    const Leaves<Stream> leaves{streams.operands, constants.words};
     for (Index row = 0; row < block.rows; ++row) {
-        Copies copies[Tree::facts.operands + 1];
-        const RowStreams<Tree> streams(block, row, copies);
-        const Leaves<Stream> leaves{streams.operands, constants.words};
-        Out* const out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
-        // A partial step leads up to a boundary. Streaming stores need that, and others are faster.
-        const Index head =
-            aligns ? static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % boundary / sizeof(Out)) : 0;
-        for (Index column = 0; column < columns;) {
-            for (; column >= head && column + Whole::width <= columns; column += Whole::width) {
-                look_ahead(ahead, row, Whole{column});
-                const auto values = evaluate(Tree{}, leaves, Whole{column});
-                WEFT_UNROLL
-                for (std::size_t k = 0; k < Whole::vectors; ++k) {
-                    Out* const to = out + column + k * lanes;
-                    if (streaming) {
-                        stream(to, encode<Out>(values.parts[k]));
+        streams.start(block, row, starts);
+        Out* out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
+        // Partial steps lead up to a boundary. Streaming stores need that, and others are faster.
+        Index head = 0;
+        if (aligns)
+            head = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % boundary / sizeof(Out));
+        for (Index left = columns; left > 0;) {
+            Index count = Partial::width;
+            if (head > 0) [[unlikely]] {
+                count = head < count ? head : count;
+                head -= count;
+            } else {
+                for (; left >= Whole::width; left = opaque(left - Whole::width), out += Whole::width) {
+                    const auto values = evaluate(Tree{}, leaves, Whole{0});
+                    streams.advance(Whole::width);
+                    StoredVector<Out, lanes> stored[Whole::vectors];
+                    WEFT_UNROLL
+                    for (std::size_t k = 0; k < Whole::vectors; ++k) stored[k] = encode<Out>(values.parts[k]);
+                    if (distant) [[unlikely]] {
+                        store_distant(block, row, Whole{columns - left}, out, stored);
                         continue;
                     }
-                    if (lead != 0 && k * lanes * sizeof(Out) % line_bytes == 0) [[unlikely]]
-                        __builtin_prefetch(reinterpret_cast<const std::byte*>(to) + lead);
-                    store(to, encode<Out>(values.parts[k]));
+                    WEFT_UNROLL
+                    for (std::size_t k = 0; k < Whole::vectors; ++k) store(out + k * lanes, stored[k]);
                 }
+                if (left == 0) break;
             }
-            if (column == columns) break;
-            Index count = column < head && head - column < Partial::width ? head - column : Partial::width;
-            count = count < columns - column ? count : columns - column;
-            const auto values = evaluate(Tree{}, leaves, Partial{column, count});
-            store_first(out + column, encode<Out>(values.parts[0]), count);
-            column += count;
+            count = count < left ? count : left;
+            store_first(out, encode<Out>(evaluate(Tree{}, leaves, Partial{0, count}).parts[0]), count);
+            if ((left -= count) == 0) break;
+            streams.advance(count);
+            out += count;
         }
     }
 }

@@ -181,8 +181,9 @@ WEFT_INLINE V load_first(const void* address, Index count) {
         using Words = Vector<std::int32_t>;
         const auto words = static_cast<int>(bytes / 4);
         const auto* const first = static_cast<const int*>(address);
-        if (reinterpret_cast<std::uintptr_t>(address) % 4096 <= 4096 - 32) [[likely]]
-            return as<V>(_mm256_maskload_epi32(first, as<__m256i>(lanes_below<Words>(words))));
+        const auto mask = as<__m256i>(lanes_below<Words>(words));
+        if ((~reinterpret_cast<std::uintptr_t>(address) & (4096 - 32)) != 0) [[likely]]
+            return as<V>(_mm256_maskload_epi32(first, mask));
         // Under qemu a masked lane faults too, so at the end of a page the unused lanes go in front.
         const int unused = 8 - words;
         const __m256i late = _mm256_maskload_epi32(first - unused, as<__m256i>(~lanes_below<Words>(unused)));

@@ -172,6 +172,7 @@ struct ComplexFold {
     using Mixed = MixedLanes<lanes_of<V>, false>;
     static constexpr Index lanes = lanes_of<V>;
     static constexpr Index size = sizeof(T);
+    static constexpr Index step_vectors = 4;
     static constexpr RealOf<T> identity = std::same_as<F, Multiply> ? 1 : 0;
 
     /// The lanes past `count` hold the identity.
@@ -207,10 +208,46 @@ struct ComplexFold {
         }
     }
 
+    /// The sum of the first `columns` of a row, which are whole steps. The parts stay side by side till the
+    /// end.
+    WEFT_INLINE static Parts<V> sum_of_steps(const Block& block, Index row, Index columns) {
+        V straight[step_vectors]{}, crossed[step_vectors]{};
+        const std::byte* const a = block.operands[0].data + row * block.operands[0].stride;
+        const std::byte* const b =
+            block.operands[Operands - 1].data + row * block.operands[Operands - 1].stride;
+        for (Index at = 0; at < columns * size; at += step_vectors * Index{vector_bytes}) {
+            if (block.ahead.lead != 0) {
+                fetch_lines<step_vectors * vector_bytes>(a + at + block.ahead.lead);
+                if constexpr (Operands == 2)
+                    fetch_lines<step_vectors * vector_bytes>(b + at + block.ahead.lead);
+            }
+            WEFT_UNROLL
+            for (Index k = 0; k < step_vectors; ++k) {
+                const V left = load<V>(a + at + k * Index{vector_bytes});
+                if constexpr (Operands == 1) {
+                    straight[k] += left;
+                } else {
+                    const V right = load<V>(b + at + k * Index{vector_bytes});
+                    straight[k] = multiply_add(left, right, straight[k]);
+                    crossed[k] = multiply_add(left, exchanged<1>(right), crossed[k]);
+                }
+            }
+        }
+        using Shuffles = typename Mixed::template Shuffles<T>;
+        const Parts<V> like = Shuffles::split(straight[0] + straight[1], straight[2] + straight[3]);
+        const Parts<V> unlike = Shuffles::split(crossed[0] + crossed[1], crossed[2] + crossed[3]);
+        return Operands == 1 ? like : Parts<V>{like.re - like.im, unlike.re + unlike.im};
+    }
+
     static void along(const void*, const Block& block) {
+        constexpr Index step = step_vectors * lanes / 2;
+        const bool in_steps =
+            identity == 0 && !block.operands[0].constant && !block.operands[Operands - 1].constant;
+        const Index stepped = in_steps ? block.columns / step * step : 0;
         for (Index row = 0; row < block.rows; ++row) {
-            Parts<V> total{splat<V>(identity), V{}};
-            for (Index column = 0; column < block.columns; column += lanes)
+            Parts<V> total =
+                stepped > 0 ? sum_of_steps(block, row, stepped) : Parts<V>{splat<V>(identity), V{}};
+            for (Index column = stepped; column < block.columns; column += lanes)
                 total = F::complex(total, values_at(block, row, column));
             total = folded(total, block.columns);
             store(block.out + row * block.out_stride, T(total.re[0], total.im[0]));

@@ -91,6 +91,32 @@ void copy_rows(Plane to, Plane from, Index rows, Index columns) {
     }
 }
 
+/// `v` backwards, in two shuffles that every instruction set has.
+template <class V, std::size_t... Lane, std::size_t... Word>
+WEFT_INLINE V reversed(V v, std::index_sequence<Lane...>, std::index_sequence<Word...>) {
+    constexpr std::size_t run = 16 / sizeof(LaneOf<V>);
+    const auto words = as<Vector<std::uint64_t>>(__builtin_shufflevector(v, v, (Lane ^ (run - 1))...));
+    return as<V>(__builtin_shufflevector(words, words, (Word ^ (sizeof...(Word) - 2))...));
+}
+
+template <class T>
+void copy_reversed(Plane to, Plane from, Index rows, Index columns) {
+    using V = Vector<T>;
+    constexpr Index size = sizeof(T);
+    if (columns < Index{lanes_of<V>}) return copy_spaced<T, -1>(to, from, rows, columns);
+    const Index last = columns * size - Index{vector_bytes};
+    for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+        // The reads go up, since a processor follows them from one row into the next.
+        const std::byte* const lowest = from.data - (columns - 1) * size;
+        for (Index next = 0; next < columns * size; next += Index{vector_bytes}) {
+            const Index at = std::min(next, last);
+            __builtin_prefetch(to.data + to.row_stride + at);
+            store(to.data + last - at, reversed(load<V>(lowest + at), std::make_index_sequence<lanes_of<V>>{},
+                                                std::make_index_sequence<vector_bytes / 8>{}));
+        }
+    }
+}
+
 template <class T>
 bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index size = sizeof(T);
@@ -108,7 +134,7 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
     switch (step) {
         case size: copy_rows<T, false>(to, from, rows, columns); return true;
         case 0: copy_rows<T, true>(to, from, rows, columns); return true;
-        case -size: copy_spaced<T, -1>(to, from, rows, columns); return true;
+        case -size: copy_reversed<T>(to, from, rows, columns); return true;
         case 2 * size: copy_spaced<T, 2>(to, from, rows, columns); return true;
         case 3 * size: copy_spaced<T, 3>(to, from, rows, columns); return true;
         case 4 * size: copy_spaced<T, 4>(to, from, rows, columns); return true;

@@ -8,6 +8,8 @@ struct Deviations {
     using V = Vector<T>;
     static constexpr Index lanes = lanes_of<V>;
     static constexpr Index size = sizeof(T);
+    /// Any L1 cache keeps this much from the first reading to the second.
+    static constexpr Index most_reread_bytes = 16 << 10;
 
     struct State {
         double squares;
@@ -32,30 +34,62 @@ struct Deviations {
 
     WEFT_INLINE static T total(V v) { return fold_lanes<lanes_of<V> / 2, Add>(v)[0]; }
 
-    WEFT_INLINE static void add_row(const Rows& values, Index row, Index columns, T guess, V& sum,
-                                    V& squares) {
-        sum = squares = V{};
-        for (Index column = 0; column < columns; column += lanes) {
-            const Index count = columns - column;
-            V difference = load_some(values, row, column, count) - guess;
-            if (count < lanes) difference = lanes_below<V>(count) ? difference : V{};
-            sum += difference;
+    struct Sums {
+        V differences{};
+        V squares{};
+
+        WEFT_INLINE void add(V difference) {
+            differences += difference;
             squares = multiply_add(difference, difference, squares);
         }
+    };
+
+    /// Of the differences of a row to `guess`. It fetches `lead` bytes ahead, unless that is 0.
+    WEFT_INLINE static Sums sums_of_row(const Rows& values, Index row, Index columns, T guess, Index lead) {
+        constexpr Index side_by_side = 4;
+        const std::byte* const data = values.data + row * values.stride;
+        Sums sums;
+        Index column = 0;
+        if (!values.constant && columns >= side_by_side * lanes) {
+            Sums parts[side_by_side];
+            for (; column + side_by_side * lanes <= columns; column += side_by_side * lanes) {
+                if (lead != 0) fetch_lines<side_by_side * vector_bytes>(data + column * size + lead);
+                WEFT_UNROLL
+                for (Index k = 0; k < side_by_side; ++k)
+                    parts[k].add(load<V>(data + (column + k * lanes) * size) - guess);
+            }
+            sums = {
+                (parts[0].differences + parts[1].differences) + (parts[2].differences + parts[3].differences),
+                (parts[0].squares + parts[1].squares) + (parts[2].squares + parts[3].squares)};
+        }
+        for (; column < columns; column += lanes) {
+            const Index count = columns - column;
+            const V difference = load_some(values, row, column, count) - guess;
+            sums.add(count >= lanes ? difference : lanes_below<V>(count) ? difference : V{});
+        }
+        return sums;
     }
 
     static void along(const void*, const Block& block) {
+        // Each step waits long for the one before, so a few rows take it together.
+        constexpr Index rows_at_once = 4;
         const Rows values = block.operands[0];
-        for (Index row = 0; row < block.rows; ++row) {
-            V sum;
-            V squares;
-            const T first =
-                block.columns > 0 ? origin_for(splat<V>(load<T>(values.data + row * values.stride)))[0] : 0;
-            add_row(values, row, block.columns, first, sum, squares);
-            const T guess = first + total(sum) / static_cast<T>(block.columns);
-            add_row(values, row, block.columns, guess, sum, squares);
-            *reinterpret_cast<State*>(block.out + row * block.out_stride) =
-                state_of(guess, total(sum), total(squares), block.columns);
+        const Index columns = block.columns;
+        const Index together = columns * size * rows_at_once <= most_reread_bytes ? rows_at_once : 1;
+        for (Index top = 0; top < block.rows; top += together) {
+            const Index end = std::min(top + together, block.rows);
+            T guesses[rows_at_once];
+            for (Index row = top; row < end; ++row) {
+                const T first =
+                    columns > 0 ? origin_for(splat<V>(load<T>(values.data + row * values.stride)))[0] : 0;
+                const Sums rough = sums_of_row(values, row, columns, first, block.ahead.lead);
+                guesses[row - top] = first + total(rough.differences) / static_cast<T>(columns);
+            }
+            for (Index row = top; row < end; ++row) {
+                const Sums sums = sums_of_row(values, row, columns, guesses[row - top], 0);
+                *reinterpret_cast<State*>(block.out + row * block.out_stride) =
+                    state_of(guesses[row - top], total(sums.differences), total(sums.squares), columns);
+            }
         }
     }
 

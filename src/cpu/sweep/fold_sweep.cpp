@@ -19,8 +19,6 @@ constexpr Index most_streams = 8;
 constexpr Index more_streams_for_wide_states = 4;
 /// Rows this many bytes apart are separate streams to the prefetcher.
 constexpr Index far_rows = 1024;
-/// The loop reads a row of this many elements as several streams, which need no help.
-constexpr Index self_fetching_row = 1024;
 constexpr Index most_rows_along = 256;
 /// Rows of this many elements fill whole vectors of any type.
 constexpr Index full_row = 64;
@@ -202,8 +200,7 @@ private:
             *next++ = {track.data(), track.stride(row_), track.stride(column_) == 0};
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
-        if (along() && (work.next_tile != 0 || block.columns < self_fetching_row))
-            block.ahead = lookahead(work, block.columns);
+        if (along()) block.ahead = lookahead(work, block.columns);
         if (folder.numbered) {
             const Track& positions = operands().back();
             block.position = positions.address;

@@ -109,7 +109,7 @@ public:
 
     /// What a block whose rows have `columns` should fetch of a distant operand, as seen in `rows`.
     Lookahead lookahead(const Work& work, Index columns) const {
-        constexpr Index lead = 4096;  // covers the latency of memory at one core's bandwidth
+        constexpr Index lead = 2048;  // covers the latency of memory at one core's bandwidth
         std::size_t k = 0;
         while (k + 1 < tracks.size() && (!work.operands[k].distant || tracks[k].packed || rows[k].constant))
             ++k;
@@ -118,7 +118,8 @@ public:
         const Rows& operand = rows[k];
         const Index distance =
             work.next_tile != 0 ? work.next_tile : lead_for(lead, columns * track.size, operand.stride);
-        return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size};
+        return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size,
+                work.next_tile != 0 ? 0 : distance};
     }
 
     Track& result() const { return tracks.back(); }
