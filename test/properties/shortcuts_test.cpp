@@ -87,6 +87,69 @@ TEST_CASE("argmax finds the first of two equal values at each place of a long ro
     CHECK(always(argmin<1>(where(eye<bool>(length), NAN, 1.0)), counting({length})));
 }
 
+TEMPLATE_TEST_CASE("argmin and argmax of narrow elements number more places than an element can", "",
+                   std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, bool) {
+    const Plain rare = oracle::map(Draw(6).integers({301, 523}, 0, 200), [](double x) { return x == 0; });
+    const double top = std::numeric_limits<TestType>::max(), bottom = std::numeric_limits<TestType>::min();
+    const auto peaks = tensor<TestType, 2>(rare * single(top - bottom) + single(bottom));
+    const auto pits = tensor<TestType, 2>(rare * single(bottom - top) + single(top));
+    for (const int axis : {0, 1}) {
+        CHECK(always(argmax(peaks, {axis}), oracle::reduce(rare, {axis}, oracle::argmax)));
+        CHECK(always(argmin(pits, {axis}), oracle::reduce(rare, {axis}, oracle::argmax)));
+    }
+}
+
+TEST_CASE("argsort tells apart 64-bit values that differ only in their last bits") {
+    Draw draw(7);
+    Array<std::int64_t, 1> x(shape(5003));
+    for (std::int64_t& value : x)
+        value = draw.between(-3, 3) * (Index{1} << 61) + draw.between(0, 2) * (1 << 20) + draw.between(0, 9);
+    Plain rising = counting({x.size()}), falling = rising;
+    const auto at = [&](double k) { return x(static_cast<Index>(k)); };
+    std::ranges::stable_sort(rising.values, std::less(), at);
+    std::ranges::stable_sort(falling.values, std::greater(), at);
+    CHECK(always(argsort(x), rising));
+    CHECK(same(std::get<1>(topk(x, 20)), oracle::stepped(falling, 0, 0, 20)));
+}
+
+TEST_CASE("many values are searched for in a short vector") {
+    Draw draw(GENERATE(0, 1, 2, 3));
+    Plain edges = draw.integers({draw.one_of({16, 100, 1001})}, -600, 600);
+    edges.values[0] = GENERATE(0.0, 1e300, -infinity);
+    std::ranges::sort(edges.values);
+    Plain keys = draw.integers({9001}, -1300, 1300) / single(2);
+    keys.values[5] = infinity;
+    keys.values[50] = -infinity;
+    keys.values[500] = not_a_number;
+    for (const Side side : {Side::left, Side::right}) {
+        const Plain places = oracle::map(keys, [&](double key) {
+            return static_cast<double>(std::ranges::count_if(edges.values, [&](double edge) {
+                return side == Side::left ? !(edge >= key) : !(edge > key);
+            }));
+        });
+        CHECK(always(searchsorted(tensor<double, 1>(edges), tensor<double, 1>(keys), side), places));
+    }
+}
+
+TEMPLATE_TEST_CASE("rows of any length are reversed", "", std::int8_t, float16, float, double) {
+    for (const Index length : {3, 8, 31, 64, 65, 200}) {
+        const Plain values = Draw(8).integers({5, length}, -100, 100);
+        CHECK(same(flip<1>(tensor<TestType, 2>(values)), oracle::stepped(values, 1, length - 1, length, -1)));
+    }
+}
+
+TEMPLATE_TEST_CASE("long rows of complex numbers are summed and multiplied", "", float, double) {
+    Draw draw(9);
+    const Indices extents{3, GENERATE(7, 32, 77, 1030)};
+    const Plain a = draw.integers(extents), b = draw.integers(extents), c = draw.integers(extents);
+    const std::complex<TestType> i(0, 1);
+    const auto z = eval(tensor<TestType, 2>(a) + i * tensor<TestType, 2>(b));
+    const auto w = eval(tensor<TestType, 2>(c) + i * tensor<TestType, 2>(a));
+    CHECK(always(imag(sum<1>(z)), oracle::reduce(b, {1}, oracle::sum)));
+    CHECK(always(real(sum<1>(z * w)), oracle::reduce(a * c - b * a, {1}, oracle::sum)));
+    CHECK(always(imag(sum<1>(z * w)), oracle::reduce(a * a + b * c, {1}, oracle::sum)));
+}
+
 TEST_CASE("strided operands share a buffer only while they are the same") {
     const Plain values = Draw(5).integers({3, 150, 170});
     const auto x = tensor<float, 3>(values);
