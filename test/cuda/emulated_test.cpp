@@ -8,6 +8,9 @@
 #include "cuda/both.hpp"
 #include "cuda/emulator/emulator.hpp"
 
+// The C library's table of a thread's keys looks lost if the check for leaks meets a worker as it ends.
+extern "C" const char* __lsan_default_suppressions() { return "leak:pthread_setspecific"; }
+
 using namespace weft;
 using namespace support;
 
