@@ -227,15 +227,18 @@ struct RowCursor {
     }
 };
 
-/// Fetches into the L2 cache what `ahead` has at the columns of `step`.
-template <class S>
+/// The caches to fetch into, as `__builtin_prefetch` numbers them.
+inline constexpr int into_l1 = 3, into_l2 = 2;
+
+/// Fetches what `ahead` has at the columns of `step`.
+template <int Cache = into_l2, class S>
 WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
     if (!ahead.data) [[likely]]
         return;
     const std::byte* const first = ahead.data + row * ahead.stride + step.column * ahead.size;
     constexpr std::size_t lines = (S::vectors * vector_bytes + line_bytes - 1) / line_bytes;
     WEFT_UNROLL
-    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + line_bytes * line, 0, 2);
+    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + line_bytes * line, 0, Cache);
 }
 
 /// A local copy of a tree's constants, which can then stay in registers.

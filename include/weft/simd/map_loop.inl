@@ -9,7 +9,12 @@ inline constexpr Index vectors_worth_aligning = 32;
 /// Stores one step of a block that is beyond the caches.
 template <class Out, class S, class Stored>
 WEFT_INLINE void store_distant(const Block& block, Index row, S step, Out* out, const Stored& values) {
-    look_ahead(block.ahead, row, step);
+    // From the L3 cache, a fetch that stops at the L2 costs Zen 5 a sixth of its speed.
+    if (block.ahead.lead != 0 && !block.streaming) {
+        look_ahead<into_l1>(block.ahead, row, step);
+    } else {
+        look_ahead(block.ahead, row, step);
+    }
     if (block.streaming) {
         WEFT_UNROLL
         for (std::size_t k = 0; k < S::vectors; ++k) stream(out + k * S::lanes, values[k]);

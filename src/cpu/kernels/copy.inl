@@ -117,6 +117,9 @@ void copy_reversed(Plane to, Plane from, Index rows, Index columns) {
     }
 }
 
+/// A shorter row does not pay for a loop of its own.
+inline constexpr Index few_columns = 8;
+
 template <class T>
 bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index size = sizeof(T);
@@ -129,8 +132,8 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
             return true;
         }
     }
-    // Without AVX-512, only contiguous rows have a quick way for less than a vector.
-    if (columns < (vector_bytes == 64 || step == size ? 2 : 8)) return false;
+    // Only contiguous rows, and with AVX-512 constant ones, have a quick way for less than a vector.
+    if (columns < (step == size || (vector_bytes == 64 && step == 0) ? 2 : few_columns)) return false;
     switch (step) {
         case size: copy_rows<T, false>(to, from, rows, columns); return true;
         case 0: copy_rows<T, true>(to, from, rows, columns); return true;
@@ -149,7 +152,7 @@ void copy_plane(Plane to, Plane from, Index rows, Index columns) {
     }
     // A few short columns are better walked down, a cacheful of rows at a time.
     constexpr Index strip = 256;
-    if (columns < 8 && rows > columns) {
+    if (columns < few_columns && rows > columns) {
         for (Index first = 0; first < rows; first += strip) {
             copy_plane<T>({to.data + first * to.row_stride, to.column_stride, to.row_stride},
                           {from.data + first * from.row_stride, from.column_stride, from.row_stride}, columns,
