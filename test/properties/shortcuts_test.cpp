@@ -198,3 +198,30 @@ TEST_CASE("a complex determinant neither overflows nor underflows on the way") {
     CHECK(item(det(diag(Diagonal{1e5, 1e305, 1e-300}))).real() == Approx(1e10).epsilon(1e-14));
     CHECK(item(det(diag(Diagonal{1e-6, 1e-307, 1e300}))).real() * 1e13 == Approx(1).epsilon(1e-14));
 }
+
+TEST_CASE("a fold over two axes is right when its operands lie in different orders") {
+    Draw draw(7);
+    for (const Index rows : {17, 301, 1100}) {
+        const Index columns = 60000 / rows;
+        CAPTURE(rows, columns);
+        const auto a = tensor<double, 3>(draw.integers({2, rows, columns}));
+        const auto b = tensor<double, 3>(draw.integers({2, columns, rows}));
+        const auto products = a * matrix_transpose(b);
+        const auto sums = eval(sum<1, 2>(products)), peaks = eval(max<1, 2>(products));
+        for (Index k = 0; k < 2; ++k) {
+            double total = 0, peak = a(k, 0, 0) * b(k, 0, 0);
+            for (Index i = 0; i < rows; ++i) {
+                for (Index j = 0; j < columns; ++j) {
+                    total += a(k, i, j) * b(k, j, i);
+                    peak = std::max(peak, a(k, i, j) * b(k, j, i));
+                }
+            }
+            CHECK(sums(k) == total);
+            CHECK(peaks(k) == peak);
+        }
+        auto copy = eval(matrix_transpose(b));
+        CHECK(array_equal(copy, matrix_transpose(b)));
+        copy(1, rows - 1, columns / 2) += 1;
+        CHECK(!array_equal(copy, matrix_transpose(b)));
+    }
+}

@@ -20,6 +20,7 @@ constexpr Index more_streams_for_wide_states = 4;
 /// Rows this many bytes apart are separate streams to the prefetcher.
 constexpr Index far_rows = 1024;
 constexpr Index most_rows_along = 256;
+constexpr Index least_transposed_rows = 16;
 /// Rows of this many elements fill whole vectors of any type.
 constexpr Index full_row = 64;
 constexpr Index narrowest_lane = 4;
@@ -35,7 +36,7 @@ constexpr double per_strided_result = 2;
 constexpr double per_transposed_element = 0.35;
 constexpr double per_gathered_element = 1.2;
 
-/// The reduced axes come first, and then the kept ones. A block spans one of each.
+/// The reduced axes come first, and then the kept ones. A block spans one of each, or two reduced ones.
 class FoldSweep : Sweep {
 public:
     /// Returns the bytes that it uses, which are at most `capacity`.
@@ -54,7 +55,10 @@ public:
             }
         }
         row_ = row_axis_for(column_);
-        for (Track& track : values_) track.packed = needs_packing(track, column_);
+        for (Track& track : values_) {
+            track.packed = needs_packing(track, column_);
+            if (track.packed && along() && !track.positions) follow_rows_of(track);
+        }
         for (Index budget = machine().l1_bytes / 2;; budget /= 2) {
             Bump buffers = memory;
             choose_chunks(folder, budget);
@@ -63,7 +67,7 @@ public:
             }
             blocks_ = 1;
             for (Index axis = 0; axis < reduced_; ++axis) blocks_ *= ceil_div(extents[axis], chunks[axis]);
-            level_bytes_ = round_up(chunks[kept()] * folder.loops.state_size, cache_line);
+            level_bytes_ = round_up(chunks[along() ? row_ : column_] * folder.loops.state_size, cache_line);
             const Index levels = 1 + static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(blocks_)));
             levels_ = buffers.take(levels * level_bytes_);
             if (buffers.used() <= capacity) return buffers.used();
@@ -74,7 +78,8 @@ public:
         start(work);
         const Index stride = result().byte_strides[kept()];
         const bool finishes = folder.loops.finish && !work.partial;
-        const bool in_place = blocks_ == 1 && !finishes && (along() || stride == result().size);
+        const bool in_place =
+            blocks_ == 1 && !finishes && !merges_rows() && (along() || stride == result().size);
         const CopyKernel copy = kernels().copy(std::min<Index>(result().size, widest_copied_element));
         do {
             if (in_place) {
@@ -97,8 +102,17 @@ public:
 
 private:
     bool along() const { return column_ < reduced_; }
-    Index kept() const { return along() ? row_ : column_; }
+    Index kept() const { return along() ? reduced_ : column_; }
+    bool merges_rows() const { return along() && row_ < reduced_; }
     Index row_axis_for(Index column) const { return column < reduced_ ? reduced_ : 0; }
+
+    /// An operand that is contiguous along another reduced axis is packed by transposing, if a block spans
+    /// that.
+    void follow_rows_of(const Track& track) {
+        for (Index axis = 0; axis < reduced_ && track.byte_strides[row_] != track.size; ++axis) {
+            if (track.byte_strides[axis] == track.size && extents[axis] >= least_transposed_rows) row_ = axis;
+        }
+    }
 
     /// Within each kind, the order in which the largest operand lies in memory.
     static PerAxis order_of(const Work& work) {
@@ -217,6 +231,8 @@ private:
         std::uint64_t done = 0;
         for (bool more = true; more; top += level_bytes_) {
             run_block(folder, work, top, folder.loops.state_size);
+            for (Index left = merges_rows() ? length(row_) : 1; left > 1; left -= left / 2)
+                folder.merge(top, top + (left - left / 2) * folder.loops.state_size, left / 2);
             if (folder.decisive && std::count(top, top + count, *folder.decisive) == count) {
                 std::fill_n(levels_, count, *folder.decisive);
                 return rewind(0, reduced_);
