@@ -148,6 +148,10 @@ void IndexCheck::run(const Callable& self, std::byte* out, const Rows* arguments
     const auto& check = static_cast<const IndexCheck&>(self);
     const Index extent = check.extent, wrap = check.type == ElementType::uint64 ? 0 : extent;
     const auto* const indices = reinterpret_cast<const Index*>(arguments[0].data);
+    if (!arguments[0].constant && are_from_front({indices, indices + count}, extent)) {
+        std::memmove(out, indices, static_cast<std::size_t>(count) * sizeof(Index));
+        return;
+    }
     for (Index k = 0, step = arguments[0].constant ? 0 : 1; k < count; ++k) {
         const std::uint64_t place = from_front(indices[k * step], wrap);
         if (place >= static_cast<std::uint64_t>(extent))

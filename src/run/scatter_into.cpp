@@ -13,11 +13,7 @@ void check_indices(const char* name, const Operand& indices, Index axis, Index e
     const ElementType type = indices.source.type;
     const std::span list(pointer_to<Index>(first_address(indices.source)),
                          static_cast<std::size_t>(indices.extents.product()));
-    // The usual indices are all counted from the front, which one loop with no branch can tell.
-    Index signs = 0;
-    for (const Index index : list)
-        signs |= index | static_cast<Index>(static_cast<Word>(extent - 1) - static_cast<Word>(index));
-    if (signs >= 0) return;
+    if (are_from_front(list, extent)) return;
     for (const Index index : list) {
         if (from_front(index, type == ElementType::uint64 ? 0 : extent) >=
             static_cast<std::uint64_t>(extent)) {

@@ -16,6 +16,8 @@ namespace {
 constexpr Index shortest_row = 4;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_index = 4;
+/// For an index that places a whole row of values.
+constexpr double cycles_per_row = 40;
 /// For an element of a result that is beyond the L2 cache.
 constexpr double cycles_per_miss = 24;
 constexpr Index listed_addends = 64;
@@ -154,11 +156,24 @@ private:
 
     template <class Visit>
     void for_each_addend(const Visit& visit, Index excesses) const {
+        const Index last = outer_.size() - 1;
+        const PerAxis others = with_entry(outer_, last, 1);
+        const Places step = steps_along(last);
         PerAxis index(outer_.size(), 0);
         do {
-            visit_row(visit, {work_.result.at(index), excesses + offset_by(index, excess_strides_.begin()),
-                              work_.operands[0].at(index), work_.operands[1].at(index)});
-        } while (advance(index, outer_));
+            Places at{work_.result.at(index), excesses + offset_by(index, excess_strides_.begin()),
+                      work_.operands[0].at(index), work_.operands[1].at(index)};
+            for (Index left = outer_[last]; left > 0; --left) {
+                visit_row(visit, at);
+                at = {at.out + step.out, at.excess + step.excess, at.indices + step.indices,
+                      at.values + step.values};
+            }
+        } while (advance(index, others));
+    }
+
+    Places steps_along(Index axis) const {
+        return {work_.result.byte_strides[axis], excess_strides_[axis], work_.operands[0].byte_strides[axis],
+                work_.operands[1].byte_strides[axis]};
     }
 
     template <class Visit>
@@ -170,8 +185,7 @@ private:
         const auto owned = static_cast<std::uint64_t>(work_.extents[axis]);
         const Index wrap = scatter_.skips_bad || index_type == ElementType::uint64 ? 0 : stage_.extents[axis];
         const Index out_pitch = work_.result.byte_strides[axis], excess_pitch = excess_strides_[axis];
-        const Places step{work_.result.byte_strides[along_], excess_strides_[along_],
-                          work_.operands[0].byte_strides[along_], work_.operands[1].byte_strides[along_]};
+        const Places step = steps_along(along_);
         const Index count = count_;
         // Of addend `k` within the box; not below `owned` if it is not the box's.
         const auto entry_of = [&](Index k) {
@@ -286,7 +300,11 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const bool misses =
         outgrows_l2(stage) && stage.inputs[0].strides[box.size() - 1] != 0 && indices >= additions;
     const double waiting = misses ? additions * cycles_per_miss : 0;
-    return {zeros + additions + waiting + indices * cycles_per_index};
+    const bool places_rows = std::abs(stage.inputs[1].strides[box.size() - 1]) > 1 &&
+                             volume(with_entry(box, scatter.axis, 1)) >= as_double(shortest_row) * indices;
+    const double rows =
+        places_rows ? indices * as_double(box[scatter.axis]) / as_double(std::max<Index>(extent, 1)) : 0;
+    return {zeros + additions + waiting + indices * cycles_per_index + rows * cycles_per_row};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
