@@ -80,7 +80,11 @@ if not meson.is_subproject()
     catch2 = dependency('catch2', version: '>= 2.13', include_type: 'system', required: required)
     numpy_python = import('python').find_installation(modules: ['numpy'], required: required)
     build_tests = catch2.found() and numpy_python.found()
-    if not build_tests
+    if build_tests
+      # Catch2's macros use __COUNTER__, which clang 22 calls an extension.
+      catch2 = declare_dependency(dependencies: catch2,
+                                  compile_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-c2y-extensions'))
+    else
       message('The tests are left out, because they need Catch2 and NumPy')
       numpy_python = disabler()  # drops the examples' comparisons with NumPy
     endif
