@@ -70,6 +70,7 @@ TEST_CASE("each kind of fold agrees, also when it is cut into parts") {
     tall(4000, 2) = tall(7000, 2) = NAN;
     CHECK(agrees(OF_X(min<0>(x)), exactly, tall));
     CHECK(agrees(OF_X(argmin<0>(x)), exactly, tall));
+    CHECK(agrees(OF_X(argmax<1>(x)), exactly, whole<std::int8_t>(5, 4, 300)));
     CHECK(agrees(OF_X(mean<0>(x)), exactly, whole(4, 0, 3)));
 }
 
@@ -148,6 +149,7 @@ TEST_CASE("gathers, joins and scans agree") {
     CHECK(agrees(OF_X(pad(x, {{1, 2}}, 5)), exactly, whole(2, 3, 4)));
     CHECK(agrees(OF_X(pad(x, {{9, 7}}, Pad::reflect)), exactly, whole(2, 3)));
     CHECK(agrees(OF_X(tril(x, 1)), exactly, whole<std::int8_t>(5, 6, 9)));
+    CHECK(agrees(OF_X(diag(slice(x, 0)) + eye<float>(9) * slice(x, 1)), exactly, whole<float>(5, 2, 9)));
     CHECK(agrees(OF_X(cumsum<1>(x)), exactly, a));
     CHECK(agrees(OF_XY(segment_max(x, y, 4)), exactly, whole(3, 3, 5), Array<Index, 1>{2, 0, 2}));
     CHECK(agrees(OF_X(bincount(x + 4, 9, 0.5F)), exactly, whole<Index>(4, 500)));

@@ -20,7 +20,7 @@ struct Lookahead {
     const std::byte* data = nullptr;
     Index stride = 0;  // from one row to the next
     Index size = 0;    // for each column
-    Index lead = 0;    // if not 0, a fold may instead fetch every operand this many bytes ahead of its loads
+    Index lead = 0;    // in bytes ahead of the loads, which suits any operand; 0 if it is the next tile
 };
 
 struct Block {

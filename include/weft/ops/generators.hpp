@@ -69,14 +69,14 @@ auto by_diagonal(const S& shape, const auto& function) {
     return reindex<S>(weft::cache(function(positions(weft::shape(below + columns), {1}, -below))), map);
 }
 
-/// Ones on the diagonal `offset` above the main one.
-template <class T, class S>
+/// True on the diagonal `offset` above the main one.
+template <class S>
 auto one_diagonal(const S& shape, Index offset) {
-    const auto ones = [&](const auto& number) { return promote<T>(number == offset); };
+    const auto is_on_it = [&](const auto& number) { return number == offset; };
     if constexpr (S::is_static) {
-        return ones(diagonal_numbers(shape));
+        return is_on_it(diagonal_numbers(shape));
     } else {
-        return by_diagonal(shape, ones);
+        return by_diagonal(shape, is_on_it);
     }
 }
 
@@ -198,7 +198,7 @@ auto eye(Rows rows, Columns columns, Index offset = 0) {
     if constexpr (std::same_as<T, bool>) {
         return detail::diagonal_numbers(shape(rows, columns)) == offset;
     } else {
-        return detail::one_diagonal<T>(shape(rows, columns), offset);
+        return detail::promote<T>(detail::one_diagonal(shape(rows, columns), offset));
     }
 }
 template <Element T = double, detail::ExtentArgument Size>

@@ -12,9 +12,9 @@ namespace weft::detail::inline WEFT_BUILD {
 /// `x` on the diagonals whose numbers `keeps`, and zeros elsewhere.
 template <class X>
 auto on_diagonals(const X& x, const auto& keeps) {
-    // Attention finds its masked tiles from the positions themselves, so a mask that is only generated keeps
-    // those.
-    if constexpr (!std::same_as<ValueOf<X>, bool> && !Inline<X> && TreeOf<X>::facts.operands > 0) {
+    // Attention finds its masked tiles from the positions themselves, so only narrow data does without those.
+    if constexpr (sizeof(ValueOf<X>) <= 2 && !std::same_as<ValueOf<X>, bool> && !Inline<X> &&
+                  TreeOf<X>::facts.operands > 0) {
         return weft::where(by_diagonal(x.shape(), keeps), x, false);
     } else {
         return weft::where(keeps(diagonal_numbers(x.shape())), x, false);
@@ -93,11 +93,11 @@ auto diag(const X& x, Offset... offset) {
         return weft::diagonal(x, offset...);
     } else if constexpr (sizeof...(Offset) == 0) {
         constexpr Index size = X::shape_type::static_extents[0];
-        return weft::where(detail::one_diagonal<bool>(Shape<size, size>({x.size(), x.size()}), 0), x, false);
+        return weft::where(detail::one_diagonal(Shape<size, size>({x.size(), x.size()}), 0), x, false);
     } else {
         const Index above = (detail::to_index(offset) + ...);
         const auto row = weft::pad(x, {{std::max<Index>(above, 0), std::max<Index>(-above, 0)}});
-        return weft::where(detail::one_diagonal<bool>(shape(row.size(), row.size()), above), row, false);
+        return weft::where(detail::one_diagonal(shape(row.size(), row.size()), above), row, false);
     }
 }
 

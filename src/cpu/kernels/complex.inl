@@ -172,7 +172,7 @@ struct ComplexFold {
     using Mixed = MixedLanes<lanes_of<V>, false>;
     static constexpr Index lanes = lanes_of<V>;
     static constexpr Index size = sizeof(T);
-    static constexpr Index step_vectors = 4;
+    static constexpr Index step_vectors = 4;  // whose sums hide the latency of an addition
     static constexpr RealOf<T> identity = std::same_as<F, Multiply> ? 1 : 0;
 
     /// The lanes past `count` hold the identity.

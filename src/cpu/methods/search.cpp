@@ -15,8 +15,10 @@ constexpr Index together = 16;
 /// A guide to the vector pays with this many values for each element, if it narrows a search this much.
 constexpr Index values_worth_a_guide = 4;
 constexpr Index least_narrowing = 4;
+/// A shorter vector takes few steps anyway. A longer one's guide would take too much of the stack.
 constexpr Index least_guided = 16;
 constexpr Index most_guided = 4096;
+/// Evenly spread elements then seldom share one.
 constexpr Index buckets_per_element = 2;
 
 /// The sorted vector, whose elements are `Stored` and are compared as `T`.

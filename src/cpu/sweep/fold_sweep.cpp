@@ -20,6 +20,7 @@ constexpr Index more_streams_for_wide_states = 4;
 /// Rows this many bytes apart are separate streams to the prefetcher.
 constexpr Index far_rows = 1024;
 constexpr Index most_rows_along = 256;
+/// The side of the largest block that is transposed in registers.
 constexpr Index least_transposed_rows = 16;
 /// Rows of this many elements fill whole vectors of any type.
 constexpr Index full_row = 64;
@@ -224,6 +225,14 @@ private:
         (along() ? folder.loops.along : folder.loops.across)(folder.closure, block);
     }
 
+    static void merge_into_first(const Folder& folder, std::byte* states, Index count) {
+        while (count > 1) {
+            const Index half = count / 2;
+            count -= half;
+            folder.merge(states, states + count * folder.loops.state_size, half);
+        }
+    }
+
     /// Leaves the states of all the reduced blocks in the first level. Levels merge like the digits
     /// of a binary counter, so that the tree depends on the extents alone.
     void fold_blocks(const Folder& folder, const Work& work, Index count) {
@@ -231,8 +240,7 @@ private:
         std::uint64_t done = 0;
         for (bool more = true; more; top += level_bytes_) {
             run_block(folder, work, top, folder.loops.state_size);
-            for (Index left = merges_rows() ? length(row_) : 1; left > 1; left -= left / 2)
-                folder.merge(top, top + (left - left / 2) * folder.loops.state_size, left / 2);
+            if (merges_rows()) merge_into_first(folder, top, length(row_));
             if (folder.decisive && std::count(top, top + count, *folder.decisive) == count) {
                 std::fill_n(levels_, count, *folder.decisive);
                 return rewind(0, reduced_);
