@@ -15,12 +15,12 @@ struct Rows {
     bool constant;  // along each row; otherwise contiguous
 };
 
-/// Memory that will be read soon, which a loop fetches as it goes: as much as it reads of one operand.
+/// Memory that will be read soon, which a loop fetches as it goes.
 struct Lookahead {
     const std::byte* data = nullptr;
     Index stride = 0;  // from one row to the next
     Index size = 0;    // for each column
-    Index lead = 0;    // in bytes ahead of the loads, which suits any operand; 0 if it is the next tile
+    Index lead = 0;    // bytes ahead of one operand's loads, used for the others too; 0 for the next tile
 };
 
 struct Block {

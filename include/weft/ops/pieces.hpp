@@ -1,7 +1,6 @@
 // Operations that are composed of views, joins and masks.
 #pragma once
 
-#include <weft/nodes/cache.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
 #include <weft/ops/generators.hpp>

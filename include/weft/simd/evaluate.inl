@@ -68,17 +68,20 @@ WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Stream& 
     return load_operand<T>(Rows{stream.data, 0, false}, step);
 }
 
-/// Otherwise g++ multiplies out where a loop ends, which takes longer than a short row does.
+/// Hides `value` from g++, which would multiply out where a loop ends. That takes longer than a short row.
 template <class T>
 WEFT_INLINE T opaque(T value) {
     asm("" : "+r"(value));
     return value;
 }
 
-template <std::size_t Bytes>
+/// The caches to fetch into, as `__builtin_prefetch` numbers them.
+inline constexpr int into_l1 = 3, into_l2 = 2;
+
+template <std::size_t Bytes, int Cache = into_l1>
 WEFT_INLINE void fetch_lines(const std::byte* first) {
     WEFT_UNROLL
-    for (std::size_t at = 0; at < Bytes; at += line_bytes) __builtin_prefetch(first + at);
+    for (std::size_t at = 0; at < Bytes; at += line_bytes) __builtin_prefetch(first + at, 0, Cache);
 }
 
 /// What the streams go back to for each row. It stays in memory, which leaves them the registers.
@@ -227,18 +230,11 @@ struct RowCursor {
     }
 };
 
-/// The caches to fetch into, as `__builtin_prefetch` numbers them.
-inline constexpr int into_l1 = 3, into_l2 = 2;
-
 /// Fetches what `ahead` has at the columns of `step`.
 template <int Cache = into_l2, class S>
 WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
-    if (!ahead.data) [[likely]]
-        return;
-    const std::byte* const first = ahead.data + row * ahead.stride + step.column * ahead.size;
-    constexpr std::size_t lines = (S::vectors * vector_bytes + line_bytes - 1) / line_bytes;
-    WEFT_UNROLL
-    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(first + line_bytes * line, 0, Cache);
+    if (!ahead.data) return;
+    fetch_lines<S::vectors * vector_bytes, Cache>(ahead.data + row * ahead.stride + step.column * ahead.size);
 }
 
 /// A local copy of a tree's constants, which can then stay in registers.

@@ -38,8 +38,13 @@ void fold_along_rows(const void* closure, const Block& block) {
         auto totals = repeated<T, Whole>(identity_of<Op, T>);
         Index left = columns;
         for (; left >= Whole::width; left = opaque(left - Whole::width)) {
-            if (distant) [[unlikely]]
-                lead != 0 ? streams.fetch(lead) : look_ahead(block.ahead, row, Whole{columns - left});
+            if (distant) [[unlikely]] {
+                if (lead != 0) {
+                    streams.fetch(lead);
+                } else {
+                    look_ahead(block.ahead, row, Whole{columns - left});
+                }
+            }
             totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{0}));
             streams.advance(Whole::width);
         }

@@ -300,6 +300,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const bool misses =
         outgrows_l2(stage) && stage.inputs[0].strides[box.size() - 1] != 0 && indices >= additions;
     const double waiting = misses ? additions * cycles_per_miss : 0;
+    // Values that are far apart from one index to the next are added as whole rows, each with a start-up.
     const bool places_rows = std::abs(stage.inputs[1].strides[box.size() - 1]) > 1 &&
                              volume(with_entry(box, scatter.axis, 1)) >= as_double(shortest_row) * indices;
     const double rows =
