@@ -30,9 +30,9 @@ def times_of(contenders, contender, names, simulated_threads=0):
     return {name: 1e3 * float(seconds) for name, seconds in map(str.split, lines.splitlines())}
 
 
-def simulation(contenders, names, threads):
+def simulation(contenders, names, threads, rounds):
     names = [name for name in names if not name.endswith(".small")]
-    return report.efficiency(*(times_of(contenders, "Weft", names, count) for count in (1, threads)), threads)
+    return report.efficiency(lambda count: times_of(contenders, "Weft", names, count), threads, rounds)
 
 
 def run(contenders, arguments):
@@ -43,7 +43,7 @@ def run(contenders, arguments):
     if not names:
         sys.exit(f"no case of the catalogue is named {' or '.join(patterns)}")
     if arguments.simulate:
-        return simulation(contenders, names, arguments.simulate), []
+        return simulation(contenders, names, arguments.simulate, arguments.rounds), []
 
     stored = arguments.build / f"catalogue-{arguments.isa}-{arguments.threads}.json"
     times = json.loads(stored.read_text()) if stored.exists() else {}

@@ -97,8 +97,8 @@ def measure(contenders, workloads, results, arguments):
 def simulate(contenders, workloads, arguments):
     if any(workload.group not in SUITE for workload in workloads):
         sys.exit("--simulate is for the suite and the catalogue")
-    return report.efficiency(*(contenders.simulated_ms(workloads, count) for count in (1, arguments.simulate)),
-                             arguments.simulate)
+    return report.efficiency(lambda count: contenders.simulated_ms(workloads, count), arguments.simulate,
+                             arguments.rounds)
 
 
 def conditions(contenders, arguments, peers):
