@@ -32,7 +32,13 @@ def times_of(contenders, contender, names, simulated_threads=0):
 
 def simulation(contenders, names, threads, rounds):
     names = [name for name in names if not name.endswith(".small")]
-    return report.efficiency(lambda count: times_of(contenders, "Weft", names, count), threads, rounds)
+
+    def simulated_ms(count):
+        times = times_of(contenders, "Weft", names, count)
+        contenders.failures += [f"{name}: the result is wrong" for name in names if name not in times]
+        return times
+
+    return report.efficiency(simulated_ms, threads, rounds)
 
 
 def run(contenders, arguments):

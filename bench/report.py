@@ -152,7 +152,10 @@ def summary(title, workloads, results):
 def efficiency(simulated_ms, threads, rounds):
     """`simulated_ms(count)` gives the time of each case on `count` threads. The least of the rounds counts."""
     runs = [(simulated_ms(1), simulated_ms(threads)) for _ in range(rounds)]
-    alone, shared = ({name: min(run[name] for run in side) for name in side[0]} for side in zip(*runs))
+    names = set.intersection(*(set(times) for run in runs for times in run))
+    if not names:
+        return "No case ran in every round.\n"
+    alone, shared = ({name: min(times[name] for times in side) for name in names} for side in zip(*runs))
     shares = sorted((alone[name] / shared[name] / threads, name) for name in shared)
     return ("| Case | Efficiency |\n|---|--:|\n" + "".join(f"| {name} | {share:.0%} |\n" for share, name in shares[:SHOWN])
             + f"\nA simulation of {threads} threads, bandwidth aside, with the worst first. The median of "

@@ -40,6 +40,8 @@ def parse_arguments():
         parser.error(f"--peers takes some of {','.join(sorted(known))}")
     if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)):
         parser.error(f"--threads must be from 1 to {len(os.sched_getaffinity(0))} here")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
     if "ttc" in arguments.names and not arguments.cases:
         parser.error("the group ttc needs --cases")
     partial = arguments.weft_only or arguments.nudge or arguments.peers or not PEERS.keys() >= set(arguments.names)

@@ -70,7 +70,7 @@ def matches(case, result, folder):
 
 
 def seconds_of(call):
-    """By the method of timing.cpp."""
+    """As timing.cpp, but a slow call runs once, which keeps the whole run to minutes."""
     times = []
     while len(times) < 3 or sum(times) < 0.02:
         start = time.perf_counter()

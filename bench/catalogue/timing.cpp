@@ -1,4 +1,4 @@
-// Times one case of the catalogue, by the method that contender.py has for the peers.
+// Times one case of the catalogue. contender.py times the peers.
 #include "catalogue/timing.hpp"
 
 #include <algorithm>
