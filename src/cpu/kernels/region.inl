@@ -16,6 +16,7 @@
 #include "cpu/kernels/windows.inl"
 #include "cpu/kernels/deviations.inl"
 #include "cpu/kernels/sparse.inl"
+#include "cpu/kernels/compensated_sums.inl"
 #include "cpu/kernels/closed_forms.inl"
 #include "cpu/kernels/positions.inl"
 // clang-format on
