@@ -27,18 +27,15 @@ def times_of(contenders, contender, names, simulated_threads=0):
     lines = subprocess.run(command, input=" ".join(names), stdout=subprocess.PIPE, text=True, check=True,
                            env=INHERITED | contenders.settings
                            | ({} if contender == "Weft" else {"GLIBC_TUNABLES": PEER_MALLOC})).stdout
-    return {name: 1e3 * float(seconds) for name, seconds in map(str.split, lines.splitlines())}
+    times = {name: 1e3 * float(seconds) for name, seconds in map(str.split, lines.splitlines())}
+    if contender == "Weft":
+        contenders.failures += [f"{name}: the result is wrong" for name in names if name not in times]
+    return times
 
 
 def simulation(contenders, names, threads, rounds):
     names = [name for name in names if not name.endswith(".small")]
-
-    def simulated_ms(count):
-        times = times_of(contenders, "Weft", names, count)
-        contenders.failures += [f"{name}: the result is wrong" for name in names if name not in times]
-        return times
-
-    return report.efficiency(simulated_ms, threads, rounds)
+    return report.efficiency(lambda count: times_of(contenders, "Weft", names, count), threads, rounds)
 
 
 def run(contenders, arguments):
@@ -57,10 +54,9 @@ def run(contenders, arguments):
     for contender in [*peers * (not arguments.weft_only), "Weft"]:
         rounds = [times_of(contenders, contender, names) for _ in range(arguments.rounds)]
         times[contender] = {name: ms for name, ms in times.get(contender, {}).items() if name not in names}
-        times[contender] |= {name: min(each[name] for each in rounds) for name in rounds[0]}
+        times[contender] |= report.least_times(rounds)
         stored.write_text(json.dumps(times))
 
-    contenders.failures += [f"{name}: the result is wrong" for name in names if name not in times["Weft"]]
     rows = []
     for name in filter(times["Weft"].__contains__, names):
         if others := [(times[peer][name], peer) for peer in peers if name in times.get(peer, {})]:

@@ -149,14 +149,18 @@ def summary(title, workloads, results):
     return table(rows) + "\n" + "\n".join(notes) + "\n"
 
 
+def least_times(rounds):
+    """The least time of each case that ran in every round."""
+    return {name: min(times[name] for times in rounds) for name in rounds[0] if all(name in times for times in rounds)}
+
+
 def efficiency(simulated_ms, threads, rounds):
     """`simulated_ms(count)` gives the time of each case on `count` threads. The least of the rounds counts."""
     runs = [(simulated_ms(1), simulated_ms(threads)) for _ in range(rounds)]
-    names = set.intersection(*(set(times) for run in runs for times in run))
-    if not names:
+    alone, shared = map(least_times, zip(*runs))
+    shares = sorted((alone[name] / shared[name] / threads, name) for name in alone.keys() & shared.keys())
+    if not shares:
         return "No case ran in every round.\n"
-    alone, shared = ({name: min(times[name] for times in side) for name in names} for side in zip(*runs))
-    shares = sorted((alone[name] / shared[name] / threads, name) for name in shared)
     return ("| Case | Efficiency |\n|---|--:|\n" + "".join(f"| {name} | {share:.0%} |\n" for share, name in shares[:SHOWN])
             + f"\nA simulation of {threads} threads, bandwidth aside, with the worst first. The median of "
             f"{len(shares)} is {statistics.median(share for share, _ in shares):.0%}, and "
