@@ -17,8 +17,9 @@ engine_sources = files(
   'cpu/sweep/copy_box.cpp', 'cpu/sweep/fold_sweep.cpp', 'cpu/sweep/map_sweep.cpp', 'cpu/sweep/one_block.cpp',
   'cpu/sweep/product_sweep.cpp', 'cpu/sweep/sweep.cpp', 'cpu/sweep/window_sweep.cpp',
   'cpu/methods/accumulate.cpp', 'cpu/methods/attention.cpp', 'cpu/methods/blocked_elimination.cpp',
-  'cpu/methods/elimination.cpp', 'cpu/methods/external.cpp', 'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp',
-  'cpu/methods/join.cpp', 'cpu/methods/map.cpp', 'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp',
+  'cpu/methods/complex_determinants.cpp', 'cpu/methods/elimination.cpp', 'cpu/methods/external.cpp',
+  'cpu/methods/fold.cpp', 'cpu/methods/gather.cpp', 'cpu/methods/join.cpp', 'cpu/methods/map.cpp',
+  'cpu/methods/matrix.cpp', 'cpu/methods/matrix_batch.cpp',
   'cpu/methods/method.cpp', 'cpu/methods/product.cpp', 'cpu/methods/scan.cpp',
   'cpu/methods/scatter.cpp', 'cpu/methods/search.cpp', 'cpu/methods/sort.cpp', 'cpu/methods/sort_keys.cpp',
   'cpu/methods/sparse.cpp', 'cpu/methods/thin_product.cpp',
@@ -43,7 +44,7 @@ configure_file(input: 'cuda/kernel_headers.inc.in', output: 'kernel_headers.inc'
 
 part_sources = {
   'linalg': files('linalg/gradients.cpp', 'linalg/routines.cpp', 'linalg/stages.cpp'),
-  'fft': files('fft/plans.cpp', 'fft/stages.cpp'),
+  'fft': files('fft/plans.cpp', 'fft/stages.cpp', 'fft/twiddles.cpp'),
   'mpi': files('mpi/all_reduce.cpp', 'mpi/datatype.cpp', 'mpi/files.cpp', 'mpi/redistribute.cpp', 'mpi/sharding.cpp',
                'mpi/team.cpp'),
 }

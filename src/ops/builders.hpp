@@ -12,7 +12,7 @@ std::shared_ptr<Stage> copy_stage(const Operand& operand);
 Operand defined_by(const Operand& fast, const Operand& plain);
 
 /// The elements of `operand`, in row-major order, under other `extents`.
-Operand reshaped(const Operand& operand, const PerAxis& extents);
+WEFT_EXPORT Operand reshaped(const Operand& operand, const PerAxis& extents);
 
 /// Folds `values` over `axes`, which stay with extent 1.
 Operand make_fold(FoldKind kind, const Operand& values, const PerAxis& axes, Index divisor = 1);

@@ -39,6 +39,28 @@ TEST_CASE("a transform may overwrite its operand, and its bits do not depend on 
     CHECK(array_equal(z, fft(x)));
 }
 
+TEMPLATE_TEST_CASE("a long line, which takes two passes, is as accurate as a short one", "", float, double) {
+    // Even halves, odd ones, one of the least that is split off, and a prime, which is not split.
+    const Index length = GENERATE(1 << 18, 525 * 511, 16 * 16411, 262147);
+    const Plain values = Draw(2).fractions({length, 2, 2});
+    const auto parts = tensor<TestType, 3>(values);
+    const auto z = eval(slice(parts, all, all, 0) + std::complex<TestType>(0, 1) * slice(parts, all, all, 1));
+    const auto spectra = eval(fft<0>(z));
+    constexpr double epsilon = std::numeric_limits<TestType>::epsilon();
+    for (const Index k : {Index{1}, Index{777}, length / 2 + 5, length - 1}) {
+        std::complex<long double> sum;
+        for (Index j = 0; j < length; ++j) {
+            const auto turns = static_cast<long double>(j * k % length) / static_cast<long double>(length);
+            sum += std::complex<long double>(z(j, 1)) *
+                   std::polar(1.0L, -2 * std::numbers::pi_v<long double> * turns);
+        }
+        CHECK(std::abs(sum - std::complex<long double>(spectra(k, 1))) < 8 * epsilon * std::sqrt(length));
+    }
+    CHECK(item(max(abs(ifft<0>(spectra) - z))) < 24 * epsilon);
+    const ThreadLimit one(1);
+    CHECK(array_equal(fft(eval(slice(z, all, 1))), slice(spectra, all, 1)));
+}
+
 TEST_CASE("several threads may plan at once") {
     std::atomic<int> wrong = 0;
     {

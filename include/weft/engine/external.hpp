@@ -24,6 +24,8 @@ struct ExternalCall {
     Index count;
     Items inputs[2];
     Items results;  // of one row each
+    /// The index of the first item along the last axis of the batch, and what each next item adds to it.
+    Index first_number = 0, number_step = 0;
 };
 
 /// What SIMD code in other libraries asks for.

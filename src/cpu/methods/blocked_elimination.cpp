@@ -29,11 +29,6 @@ constexpr double moderate = 0x1p200;
 /// A running product within this factor of 1 needs no scaling.
 constexpr double near_one = 0x1p20;
 
-template <class T>
-double size_of_value(T value) {
-    return std::abs(std::real(value)) + std::abs(std::imag(value));
-}
-
 /// Some rows and columns of a row-major matrix.
 template <class T>
 struct Part {

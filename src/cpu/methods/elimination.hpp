@@ -1,12 +1,19 @@
-// Gaussian elimination of one matrix.
+// The functions of linear algebra on one matrix, mostly by Gaussian elimination.
 #pragma once
 
+#include <complex>
 #include <concepts>
 #include <weft/engine/matrices.hpp>
 
 namespace weft::detail {
 
-// Both apply the batch's function to matrix `number`, and return false if that is singular to working
+/// A bound on the magnitude, which is cheaper for a complex number.
+template <class T>
+double size_of_value(T value) {
+    return std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
+// These apply the batch's function to matrix `number`, and return false if that is singular to working
 // precision and must not be.
 
 /// Works in `double`, unless something might overflow or underflow there.
@@ -21,5 +28,9 @@ bool apply_by_wide_elimination(const MatrixBatch& batch, Index number, double* w
 /// range or pivots need the care of the other two.
 template <class T>
 bool apply_by_blocks(const MatrixBatch& batch, Index number, double* workspace);
+
+/// Only for the determinant of `complex<float>`, up to `largest_closed_form`. It returns false if so many
+/// digits cancel that elimination should judge, or an element is not finite.
+bool apply_by_minors(const MatrixBatch& batch, Index number);
 
 }  // namespace weft::detail

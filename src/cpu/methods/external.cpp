@@ -8,10 +8,11 @@
 namespace weft::detail {
 namespace {
 
-/// The items that are copied together stay in the L2 cache, and are enough to use whole lines of a strided
-/// operand.
+/// The items that are copied together stay in the L2 cache.
 constexpr Index bytes_in_bunch = 128 << 10;
 constexpr Index most_in_bunch = 32;
+/// Strided items up to this size come in bunches that use whole cache lines, even if those outgrow it.
+constexpr Index longest_strided_bytes = 256 << 10;
 
 /// The items of one input, or the results.
 struct Items {
@@ -22,12 +23,22 @@ struct Items {
     Index pitch() const { return round_up(rows * columns * size, cache_line) | cache_line; }
 };
 
+/// Of items whose inputs and result take `bytes` together.
+Index items_in_bunch(const Stage& stage, Index bytes) {
+    const Index fitting = std::clamp<Index>(bytes_in_bunch / bytes, 1, most_in_bunch);
+    const Input& input = stage.inputs[0];
+    const bool is_strided_line = stage.extents[stage.rank] == 1 && input.strides[stage.rank + 1] > 1;
+    return is_strided_line && bytes <= longest_strided_bytes
+               ? round_up(fitting, cache_line / input.source.size)
+               : fitting;
+}
+
 struct Bunching {
-    Items items[3];  // the inputs', and then the results
+    Items items[3]{};  // the inputs', and then the results
     std::size_t inputs;
     Index bunch;
 
-    explicit Bunching(const Stage& stage) : inputs(stage.inputs.size()) {
+    explicit Bunching(const Stage& stage) : inputs(std::min(stage.inputs.size(), std::size(items) - 1)) {
         Index bytes = 0;
         for (std::size_t k = 0; k <= inputs; ++k) {
             const Index axis = stage.rank + 2 * static_cast<Index>(k);
@@ -36,7 +47,7 @@ struct Bunching {
                                   : Items{stage.rank - 2, 1, stage.extents[stage.rank - 1], stage.size};
             bytes += items[k].pitch();
         }
-        bunch = std::clamp<Index>(bytes_in_bunch / bytes, 1, most_in_bunch);
+        bunch = items_in_bunch(stage, bytes);
     }
 };
 
@@ -101,6 +112,10 @@ void run(const Stage& stage, const Work& work) {
         const Index count = along < 0 ? 1 : std::min(bunching.bunch, batch[along] - index[along]);
         ExternalCall call{
             stage.inputs[0].source.type, setting, count, {}, passings[bunching.inputs].at(index)};
+        if (const Index last = batch.size() - 1; last >= 0) {
+            call.first_number = work.begin[last] + index[last];
+            call.number_step = along == last ? 1 : 0;
+        }
         for (std::size_t k = 0; k < bunching.inputs; ++k) {
             call.inputs[k] = passings[k].at(index);
             passings[k].copy(count, false);

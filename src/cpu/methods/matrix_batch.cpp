@@ -201,13 +201,16 @@ template <class T>
 
 template <class T>
 Index apply_as(const MatrixBatch& batch, double* workspace) {
+    [[maybe_unused]] const bool is_small = batch.size > 0 && batch.size <= largest_closed_form;
     if constexpr (!ComplexElement<T>) {
-        if (batch.size > 0 && batch.size <= largest_closed_form)
-            return apply_closed_forms<T>(batch, workspace);
+        if (is_small) return apply_closed_forms<T>(batch, workspace);
     }
     const bool blocked = ComplexElement<T> ||
                          (batch.size >= least_blocked_order && batch.function != MatrixFunction::adjugate);
     for (Index number = 0; number < batch.count; ++number) {
+        if constexpr (std::same_as<T, std::complex<float>>) {
+            if (is_small && batch.function == MatrixFunction::det && apply_by_minors(batch, number)) continue;
+        }
         if (blocked && apply_by_blocks<T>(batch, number, workspace)) continue;
         if constexpr (!ComplexElement<T>) {
             if (apply_by_elimination<T>(batch, number, workspace)) continue;
