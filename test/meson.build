@@ -33,7 +33,7 @@ interpreted_tests = {
                   'models/scan_test.cpp'),
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp',
-                  'properties/shortcuts_test.cpp'),
+                  'properties/shortcuts_test.cpp', 'properties/sorting_test.cpp'),
   'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),

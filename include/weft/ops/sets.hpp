@@ -22,6 +22,14 @@ auto starts_run(const auto& sorted) {
 
 auto run_lengths(const auto& starts, Index end) { return diff(pad(starts, {{0, 1}}, end)); }
 
+/// Gives each element the number of its run, from the `order` that sorts the elements.
+void number_runs(auto& numbers, const auto& order, const auto& is_start) {
+    put(flatten(numbers), order, cumsum(is_start) - 1);
+}
+
+/// So many distinct values stay in a cache, where finding an element among them beats sorting the positions.
+inline constexpr Index most_searched_values = 1 << 18;
+
 }  // namespace detail::inline WEFT_BUILD
 
 inline namespace WEFT_BUILD {
@@ -51,7 +59,7 @@ auto unique_all(const X& x) {
     const auto is_start = weft::eval(detail::starts_run(sorted));
     const auto starts = std::move(weft::nonzero(is_start)[0]);
     auto numbers = weft::empty<Index>(x.shape());
-    weft::put(weft::flatten(numbers), order, weft::cumsum(is_start) - 1);
+    detail::number_runs(numbers, order, is_start);
     return std::tuple(weft::eval(weft::take<0>(sorted, starts)), weft::eval(weft::take<0>(order, starts)),
                       std::move(numbers), weft::eval(detail::run_lengths(starts, x.size())));
 }
@@ -59,8 +67,17 @@ auto unique_all(const X& x) {
 /// The distinct values, and the number of each element's value.
 template <RealExpression X>
 auto unique_inverse(const X& x) {
-    auto parts = weft::unique_all(x);
-    return std::tuple(std::move(std::get<0>(parts)), std::move(std::get<2>(parts)));
+    const auto flat = weft::eval(weft::flatten(x));
+    const auto sorted = weft::eval(weft::sort(flat));
+    const auto is_start = weft::eval(detail::starts_run(sorted));
+    auto values = weft::compress(is_start, sorted);
+    auto numbers = weft::empty<Index>(x.shape());
+    if (values.size() <= detail::most_searched_values && !weft::item(weft::any_of(weft::isnan(values)))) {
+        weft::flatten(numbers) = weft::searchsorted(values, flat);
+    } else {
+        detail::number_runs(numbers, weft::argsort(flat), is_start);
+    }
+    return std::tuple(std::move(values), std::move(numbers));
 }
 
 /// Whether each element of `x` is one of `members`.

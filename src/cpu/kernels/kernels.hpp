@@ -152,6 +152,9 @@ struct SparseBlock {
     Plane out;
 };
 
+/// Short lines are sorted side by side, as the columns of a matrix with rows of this size.
+inline constexpr Index network_row_bytes = 64;
+
 /// The most rows for which there are closed forms.
 inline constexpr Index largest_closed_form = 4;
 /// No bit of a product of four elements overflows or underflows if each is 0 or within this factor of 1.
@@ -218,6 +221,8 @@ struct Kernels {
     void (*values_of_keys)(ElementType type, void* keys, Index count);
     /// The least of each `run` keys of `size` bytes.
     void (*least_keys)(Index size, const void* keys, Index count, Index run, std::uint64_t* least);
+    /// Sorts each column of at least one row of keys of `size` bytes.
+    void (*sort_columns)(Index size, std::byte* keys, Index rows);
     /// A running sum or product of stored values. Null for a type that is widened first.
     ScanLoop (*scan)(ElementType type, ScanKind kind);
     void (*sparse_product)(ElementType type, const SparseBlock& block);

@@ -1,6 +1,6 @@
-// Turns values into the unsigned keys that are sorted, and back. Included once per instruction set.
+// The loops over the unsigned keys that are sorted. Included once per instruction set.
 //
-// The compiler vectorises these loops.
+// The compiler vectorises those that are written on scalars.
 
 template <class T>
 void write_sort_keys(const T* __restrict values, KeyOf<T>* __restrict keys, Index count, KeyOf<T> flip) {
@@ -40,5 +40,38 @@ inline void least_keys(Index size, const void* keys, Index count, Index run, std
     with_size(size, [&](auto bytes) {
         using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
         write_least_keys(static_cast<const Key*>(keys), count, run, least);
+    });
+}
+
+template <class Key>
+WEFT_INLINE void order_rows(std::byte* upper, std::byte* lower) {
+    using V = Vector<Key>;
+    WEFT_UNROLL
+    for (Index at = 0; at < network_row_bytes; at += Index{vector_bytes}) {
+        const V a = load<V>(upper + at), b = load<V>(lower + at);
+        store(upper + at, b < a ? b : a);
+        store(lower + at, b < a ? a : b);
+    }
+}
+
+/// Batcher's merge exchange, whose comparisons do not depend on the keys. A pass orders the pairs of rows
+/// `distance` apart of which the first has `bit` of its number as in `start`.
+template <class Key>
+void sort_by_network(std::byte* keys, Index rows) {
+    const auto highest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(rows - 1)));
+    for (Index bit = highest; bit > 0; bit /= 2) {
+        for (Index reach = highest, distance = bit, start = 0; reach >= bit; reach /= 2) {
+            for (Index pair = 0, row = start; row + distance < rows;
+                 ++pair, row = pair + (pair & -bit) + start)
+                order_rows<Key>(keys + row * network_row_bytes, keys + (row + distance) * network_row_bytes);
+            distance = reach - bit;
+            start = bit;
+        }
+    }
+}
+
+inline void sort_columns(Index size, std::byte* keys, Index rows) {
+    with_size(size, [&](auto bytes) {
+        sort_by_network<std::make_unsigned_t<SignedOfSize<bytes.value>>>(keys, rows);
     });
 }

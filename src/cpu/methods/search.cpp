@@ -15,7 +15,7 @@ constexpr Index together = 16;
 /// A guide to the vector pays with this many values for each element, if it narrows a search this much.
 constexpr Index values_worth_a_guide = 4;
 constexpr Index least_narrowing = 4;
-/// A shorter vector takes few steps anyway. A longer one's guide would take too much of the stack.
+/// A shorter vector takes few steps anyway. A longer one's guide would not stay in the L1 cache.
 constexpr Index least_guided = 16;
 constexpr Index most_guided = 4096;
 /// Evenly spread elements then seldom share one.
@@ -32,7 +32,8 @@ public:
           after_equals_(stage.as<op::Search>().after_equals != 0),
           window_(count_) {
         if (count_ >= least_guided && count_ <= most_guided &&
-            work.extents.part(0, stage.rank).product() >= values_worth_a_guide * count_)
+            (work.operands[0].stable ? stage.result_count() : work.extents.part(0, stage.rank).product()) >=
+                values_worth_a_guide * count_)
             build_guide();
     }
 
@@ -108,7 +109,9 @@ private:
 
 template <class T, class Stored>
 void search_box(const Stage& stage, const Work& work) {
-    const Table<T, Stored> table(stage, work);
+    // The guide serves the thread's next tiles too.
+    if (!work.same_extents || !work.operands[0].stable) new (work.workspace) Table<T, Stored>(stage, work);
+    const auto& table = *std::launder(reinterpret_cast<const Table<T, Stored>*>(work.workspace));
     PerAxis outer = work.extents.part(0, stage.rank), index(stage.rank, 0);
     const Index along = std::ranges::max_element(outer) - outer.begin();
     const Index length = outer.empty() ? 1 : std::exchange(outer[along], 1);
@@ -143,7 +146,10 @@ Cost cost(const Stage& stage, const PerAxis& box) {
 
 template <>
 Method method_for<op::Search>() {
-    return {.run = run, .cost = cost, .looks_up = true};
+    return {.run = run,
+            .cost = cost,
+            .workspace = [](const Stage&, const Work&) { return Index{sizeof(Table<double, double>)}; },
+            .looks_up = true};
 }
 
 }  // namespace weft::detail

@@ -14,6 +14,11 @@ namespace {
 // For each element.
 constexpr double cycles_of_selecting = 3;
 constexpr double cycles_of_sorting = 20;
+constexpr double cycles_in_network = 4;
+
+/// Lines up to this long go side by side through a sorting network, if they fill this part of its lanes.
+constexpr Index longest_in_network = 512;
+constexpr Index lanes_per_line = 4;
 
 /// Strided lines up to this long are copied so many together, which reads whole cache lines.
 constexpr Index longest_shared_line = 1 << 14;
@@ -32,6 +37,7 @@ struct Lines {
     Index length;
     Index wanted;
     bool is_strided;
+    bool has_network;
     Index together;
 
     explicit Lines(const Stage& stage)
@@ -42,7 +48,13 @@ struct Lines {
           wanted(stage.extents[sort.axis]),
           is_strided(length > 1 && (stage.inputs[0].strides.back() != 1 ||
                                     stage.result_extents().part(sort.axis + 1, stage.rank).product() > 1)),
-          together(is_strided && length <= longest_shared_line ? shared_lines : 1) {}
+          has_network(sort.gives_values && length <= longest_in_network &&
+                      stage.result_count() * size * lanes_per_line >= length * network_row_bytes),
+          together(has_network                                   ? network_row_bytes / size
+                   : is_strided && length <= longest_shared_line ? shared_lines
+                                                                 : 1) {}
+
+    bool is_copied() const { return is_strided || has_network; }
 
     /// All of a winner's run may be candidates, as in a line that is in order, so long runs are cut.
     Index run() const {
@@ -60,8 +72,8 @@ struct Buffers {
     std::uint64_t* least;
 
     Buffers(const Lines& lines, Index result_size, Bump& memory)
-        : values(memory.take(lines.is_strided ? lines.together * lines.length * lines.size : 0)),
-          results(memory.take(lines.is_strided ? lines.together * lines.wanted * result_size : 0)),
+        : values(memory.take(lines.is_copied() ? lines.together * lines.length * lines.size : 0)),
+          results(memory.take(lines.is_copied() ? lines.together * lines.wanted * result_size : 0)),
           keys(memory.take(lines.sort.gives_values ? 0 : lines.length * lines.size)),
           items(memory.take<std::uint64_t>(lines.sort.gives_values ? 0 : lines.length)),
           least(memory.take<std::uint64_t>(lines.selects() ? 2 * ceil_div(lines.length, lines.run()) : 0)) {}
@@ -185,43 +197,96 @@ void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* valu
     });
 }
 
+/// Whether some value is a NaN or a negative zero, which its key does not give back.
+template <std::floating_point T>
+bool has_lossy_key(const std::byte* values, Index count) {
+    KeyOf<T> signs = 0;
+    for (const KeyOf<T> bits :
+         std::span(reinterpret_cast<const KeyOf<T>*>(values), static_cast<std::size_t>(count))) {
+        const KeyOf<T> size = bits & ~top_bit_of<T>;
+        signs |= (std::bit_cast<KeyOf<T>>(std::numeric_limits<T>::infinity()) - size) | ((size - 1) & bits);
+    }
+    return (signs & top_bit_of<T>) != 0;
+}
+
+/// Some lines in memory. The strides are from line to line, and then along each.
+struct Bunch {
+    Index count;
+    Placed values, results;
+};
+
+/// False, with nothing written, if the lines are too few or their keys would lose something.
+bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
+    if (bunch.count * lanes_per_line < lines.together) return false;
+    const Index extents[] = {bunch.count, lines.length}, as_columns[] = {lines.size, network_row_bytes};
+    const Index keys = lines.together * lines.length;
+    if (bunch.count < lines.together) std::fill_n(buffers.values, keys * lines.size, std::byte{});
+    copy_box(extents, {address_of(buffers.values), as_columns, lines.size}, bunch.values);
+    if (is_floating(lines.type) &&
+        (lines.type == ElementType::float32 ? has_lossy_key<float> : has_lossy_key<double>)(buffers.values,
+                                                                                            keys))
+        return false;
+    kernels().sort_keys(lines.type, buffers.values, buffers.results, keys, 0);
+    kernels().sort_columns(lines.size, buffers.results, lines.length);
+    kernels().values_of_keys(lines.type, buffers.results, keys);
+    copy_box(extents, bunch.results, {address_of(buffers.results), as_columns, lines.size});
+    return true;
+}
+
+void sort_one_by_one(const Lines& lines, const Buffers& buffers, const Bunch& bunch, Index threads) {
+    const Index value_strides[] = {lines.length * lines.size, lines.size},
+                result_strides[] = {lines.wanted * bunch.results.size, bunch.results.size};
+    Placed values = bunch.values, results = bunch.results;
+    if (lines.is_strided) {
+        values = {address_of(buffers.values), value_strides, lines.size};
+        results = {address_of(buffers.results), result_strides, results.size};
+        copy_box(std::array{bunch.count, lines.length}, values, bunch.values);
+    }
+    for (Index line = 0; line < bunch.count; ++line)
+        sort_line(lines, buffers, pointer_to(values.at({line})), pointer_to(results.at({line})), threads);
+    if (lines.is_strided) copy_box(std::array{bunch.count, lines.wanted}, bunch.results, results);
+}
+
+/// The axis of `outer` along which lines go together: the nearest one in memory that has enough of them.
+Index axis_across(const Lines& lines, const PerAxis& outer, const Index* strides) {
+    const PerAxis order = axes_by(outer, strides);
+    const auto fills = [&](Index axis) { return outer[axis] * lanes_per_line >= lines.together; };
+    const auto found = std::ranges::find_if(order, fills);
+    return order.empty() ? lines.sort.axis : lines.has_network && found != order.end() ? *found : order[0];
+}
+
 void run(const Stage& stage, const Work& work) {
     const Lines lines(stage);
     const Placed& values = work.operands[0];
     const Placed& result = work.result;
     const Index axis = lines.sort.axis;
     const PerAxis outer = with_entry(work.extents.part(0, stage.rank), axis, 1);
-    const PerAxis order = axes_by(outer, values.byte_strides);
-    const Index across = order.empty() ? axis : order[0];
+    const Index across = axis_across(lines, outer, values.byte_strides);
     const PerAxis steps = with_entry(PerAxis(stage.rank, 1), across, lines.together);
     const Index threads = lines.length > longest_shared_line ? threads_within(work) : 1;
     Bump memory(work.workspace);
     const Buffers buffers(lines, stage.size, memory);
-    const Index value_strides[] = {lines.length * lines.size, lines.size},
-                result_strides[] = {lines.wanted * stage.size, stage.size};
     const Index from[] = {values.byte_strides[across], values.byte_strides[stage.rank]};
     const Index to[] = {result.byte_strides[across], result.byte_strides[axis]};
     PerAxis index(stage.rank, 0);
     do {
-        if (!lines.is_strided) {
-            sort_line(lines, buffers, pointer_to(values.at(index)), pointer_to(result.at(index)), threads);
-            continue;
-        }
-        const Index count = std::min(lines.together, outer[across] - index[across]);
-        copy_box(std::array{count, lines.length}, {address_of(buffers.values), value_strides, lines.size},
-                 {values.at(index), from, lines.size});
-        for (Index line = 0; line < count; ++line)
-            sort_line(lines, buffers, buffers.values + line * value_strides[0],
-                      buffers.results + line * result_strides[0], threads);
-        copy_box(std::array{count, lines.wanted}, {result.at(index), to, stage.size},
-                 {address_of(buffers.results), result_strides, stage.size});
+        const Bunch bunch{std::min(lines.together, outer[across] - index[across]),
+                          {values.at(index), from, lines.size},
+                          {result.at(index), to, stage.size}};
+        if (!lines.has_network || !sort_side_by_side(lines, buffers, bunch))
+            sort_one_by_one(lines, buffers, bunch, threads);
     } while (advance(index, outer, steps.begin()));
 }
 
 Cost cost(const Stage& stage, const PerAxis& box) {
     const Lines lines(stage);
-    return {volume(with_entry(box, lines.sort.axis, 1)) *
-            (lines.wanted > 0 && lines.selects() ? cycles_of_selecting : cycles_of_sorting)};
+    const PerAxis outer = with_entry(box.part(0, stage.rank), lines.sort.axis, 1);
+    const double elements = volume(outer) * as_double(lines.length);
+    if (!lines.has_network)
+        return {elements * (lines.wanted > 0 && lines.selects() ? cycles_of_selecting : cycles_of_sorting)};
+    const Index count = std::max<Index>(outer[axis_across(lines, outer, stage.inputs[0].strides.begin())], 1);
+    const double lanes_per_used = as_double(round_up(count, lines.together)) / as_double(count);
+    return {elements * std::min(cycles_in_network * lanes_per_used, cycles_of_sorting)};
 }
 
 Index workspace(const Stage& stage, const Work&) {

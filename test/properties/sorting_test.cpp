@@ -1,0 +1,61 @@
+// The ways to sort and to number values that only some sizes reach: each gives what the standard library
+// does.
+#include <map>
+
+#include "support/scattered.hpp"
+
+using namespace weft;
+using namespace support;
+
+namespace {
+
+Line sorted(Line line) {
+    std::ranges::stable_sort(line,
+                             [](double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); });
+    return line;
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("short lines are sorted side by side, in any layout", "", std::int8_t, std::int16_t, float,
+                   std::int64_t, double) {
+    Draw draw(1);
+    for (const Index length : {1, 2, 3, 5, 16, 17, 100, 257, 512, 513}) {
+        const Index lines = draw.one_of({5, 16, 67, 130});
+        CAPTURE(length, lines);
+        const Plain values = draw.integers({lines, 2, length}, -100, 100);
+        const Plain expected = oracle::along(values, 2, length, sorted);
+        CHECK(always(sort<2>(tensor<TestType, 3>(values)), expected));
+        CHECK(same(sort<0>(scattered<TestType, 3>(oracle::transpose(values, {2, 1, 0}), draw)),
+                   oracle::transpose(expected, {2, 1, 0})));
+    }
+}
+
+TEMPLATE_TEST_CASE("among such lines, zeros and NaNs keep their signs and their order", "", float, double) {
+    Plain values = Draw(2).integers({70, 23});
+    const double odd_one = GENERATE(-0.0, not_a_number, -not_a_number, -infinity);
+    for (const std::size_t place : {0U, 900U, 1609U}) values.values[place] = odd_one;
+    const Plain expected = oracle::along(values, 1, 23, sorted);
+    const auto result = eval(sort(tensor<TestType, 2>(values)));
+    CHECK(same(result, expected));
+    CHECK(same(signbit(result), oracle::map(expected, [](double value) { return std::signbit(value); })));
+}
+
+TEST_CASE("unique_inverse numbers few values and many, and each NaN by itself") {
+    const Index spread = GENERATE(50, 5'000'000);
+    Plain values = Draw(3).integers({600, 500}, -spread, spread);
+    const bool has_nans = GENERATE(false, true);
+    if (has_nans) values.values[7] = values.values[9000] = not_a_number;
+    std::map<double, double> numbers;
+    for (const double value : values.values) {
+        if (!std::isnan(value)) numbers[value];
+    }
+    double count = 0;
+    for (auto& [value, number] : numbers) number = count++;
+    const auto [distinct, inverse] = unique_inverse(tensor<double, 2>(values));
+    CHECK(same(inverse, oracle::map(values, [&](double value) {
+                   return std::isnan(value) ? count++ : numbers[value];
+               })));
+    CHECK(same(take<0>(distinct, inverse), values));
+    CHECK(static_cast<double>(distinct.size()) == count);
+}
