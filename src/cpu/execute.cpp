@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "cpu/plan/tuning.hpp"
 #include "cpu/sweep/copy_box.hpp"
 #include "cpu/threads.hpp"
 
@@ -20,6 +21,16 @@ class LoopRunner final : public Tasks {
 public:
     LoopRunner(const Loop& loop, const Arguments& arguments, std::byte* shared, std::byte* scratch)
         : loop_(loop), arguments_(arguments), shared_(shared), scratch_(scratch) {}
+
+    /// Makes the tiles longer along the fastest axis that is cut, to suit so many `threads`. Returns how many
+    /// there are then.
+    Index join_tiles(Index threads) {
+        if (!loop_.joins_tiles || loop_.tiles == 1) return loop_.tiles;
+        const Index wanted = threads == 1 ? 1 : threads * tuning::joined_tiles_per_thread;
+        const Index count = loop_.counts.back();
+        joined_ = std::clamp<Index>(loop_.tiles / wanted, 1, count);
+        return loop_.tiles / count * ceil_div(count, joined_);
+    }
 
     void run(Index worker, Index task, bool fresh) override {
         std::byte* const scratch = scratch_ + worker * loop_.scratch_bytes;
@@ -102,6 +113,7 @@ private:
         work.constants = arguments_.constants.data() + step.node->first_word;
         work.once = loop_.tiles == 1;
         work.streaming = step.streaming;
+        work.apart = step.apart;
         work.partial = step.parts > 1;
         work.result = {0, step.result.byte_strides.begin(),
                        work.partial ? step.part_bytes / stage.result_count() : stage.size};
@@ -121,15 +133,18 @@ private:
         }
         for (Index k = loop_.cut_axes.size(); k-- > 0;) {
             const Index axis = loop_.cut_axes[k];
-            const Index number = tile.number[k] = k == 0 ? task : task % loop_.counts[k];
-            if (k > 0) task /= loop_.counts[k];
+            const Index joined = k + 1 == loop_.cut_axes.size() ? joined_ : 1;
+            const Index count = joined == 1 ? loop_.counts[k] : ceil_div(loop_.counts[k], joined);
+            const Index number = tile.number[k] = k == 0 ? task : task % count;
+            if (k > 0) task /= count;
             if (axis == loop_.uneven_axis) {
                 const Index* const cut = loop_.row_cuts.data() + number;
                 tile.begin[axis] = cut[0];
                 tile.length[axis] = cut[1] - cut[0];
             } else {
-                tile.begin[axis] = number * loop_.tile[axis];
-                tile.length[axis] = std::min(loop_.tile[axis], root.extents[axis] - tile.begin[axis]);
+                tile.begin[axis] = number * joined * loop_.tile[axis];
+                tile.length[axis] =
+                    std::min(joined * loop_.tile[axis], root.extents[axis] - tile.begin[axis]);
             }
         }
     }
@@ -179,6 +194,7 @@ private:
     const Arguments& arguments_;
     std::byte* shared_;
     std::byte* scratch_;
+    Index joined_ = 1;                   // tiles that run as one
     std::atomic<bool> settled_ = false;  // by one tile, so the others need not run
 };
 
@@ -189,7 +205,8 @@ void execute(const Plan& plan, const Arguments& arguments, KeptMemory& memory) {
     std::byte* const shared = memory.at_least(plan.shared_bytes + plan.scratch_bytes(threads));
     for (const Loop& loop : plan.loops) {
         LoopRunner runner(loop, arguments, shared, shared + plan.shared_bytes);
-        run_tasks(runner, loop.tiles, threads_for(loop, threads));
+        const Index workers = threads_for(loop, threads);
+        run_tasks(runner, runner.join_tiles(workers), workers);
         for (const Step& step : loop.steps) {
             if (step.parts > 1) runner.merge_parts(step);
         }

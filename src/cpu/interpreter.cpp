@@ -4,6 +4,9 @@
 namespace weft::detail {
 namespace {
 
+/// Few enough that the loads of one piece overlap the stores of the one before.
+constexpr Index streamed_piece_bytes = 2048;
+
 /// Some columns of some rows, from the current row on.
 struct Piece {
     Index column, columns, rows;
@@ -37,17 +40,28 @@ void run_passes(const Routine& routine, std::span<const Pass> passes, const Piec
     }
 }
 
-/// Does for a piece of row `row` what a compiled loop does as it goes.
+template <int Locality>
+void fetch(const std::byte* first, Index bytes) {
+    for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(first + at, 0, Locality);
+}
+
+/// Does for a piece of row `row` what a compiled loop does as it goes. It fetches every operand, since the
+/// processor's own prefetcher does not keep up with one that is read in bursts.
 void fetch_ahead(const Routine& routine, const Block& block, Index row, const Piece& piece) {
-    if (const Lookahead& ahead = block.ahead; ahead.data) {
-        const std::byte* const first = ahead.data + row * ahead.stride + piece.column * ahead.size;
-        for (Index at = 0; at < piece.columns * ahead.size; at += cache_line)
-            __builtin_prefetch(first + at, 0, 2);
+    constexpr int into_l1 = 3, into_l2 = 2;
+    const Lookahead& ahead = block.ahead;
+    if (ahead.lead != 0) {
+        for (const auto& load : routine.loads) {
+            const Index step = load.location->column_step;
+            fetch<into_l2>(load.location->data + piece.column * step + ahead.lead, piece.columns * step);
+        }
+    } else if (ahead.data) {
+        fetch<into_l2>(ahead.data + row * ahead.stride + piece.column * ahead.size,
+                       piece.columns * ahead.size);
     }
-    if (const Location& result = *routine.result; block.out_lead != 0 && !block.streaming) {
-        const std::byte* const first = result.data + piece.column * result.size + block.out_lead;
-        for (Index at = 0; at < piece.columns * result.size; at += cache_line) __builtin_prefetch(first + at);
-    }
+    if (const Location& result = *routine.result; block.out_lead != 0 && !block.streaming)
+        fetch<into_l1>(result.data + piece.column * result.size + block.out_lead,
+                       piece.columns * result.size);
 }
 
 void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
@@ -77,6 +91,26 @@ void run_rows_in_pieces(const Routine& routine, const Block& block, Index row, I
     }
 }
 
+/// Computes a row into a buffer, piece by piece, and sends each from there past the caches.
+void stream_row_in_pieces(const Routine& routine, const Block& block, Index row) {
+    alignas(cache_line) std::byte buffer[streamed_piece_bytes];
+    const Location result = *routine.result;
+    const EvalLoop copy = kernels().copy_loop(result.size);
+    const Rows computed{buffer, 0, false};
+    const Index piece_size = std::min(routine.piece_size, streamed_piece_bytes / result.size);
+    *routine.result = {buffer, 0, 0, result.size, false};
+    for (Piece piece{0, 0, 1}; (piece.column += piece.columns) < block.columns;) {
+        std::byte* const out = result.data + piece.column * result.size;
+        // The first piece ends where a line does, so that the others are whole lines.
+        piece.columns =
+            std::min(piece_size - address_of(out) % cache_line / result.size, block.columns - piece.column);
+        fetch_ahead(routine, block, row, piece);
+        run_passes(routine, routine.passes, piece);
+        copy(nullptr, {1, piece.columns, &computed, out, 0, true});
+    }
+    *routine.result = result;
+}
+
 void bind(const Routine& routine, const Block& block, Index row, Index column) {
     for (const auto& [location, operand] : routine.loads) {
         const Rows& rows = block.operands[operand];
@@ -98,11 +132,19 @@ void run_bound(const Routine& routine, const Block& block) {
         routine.result_link->function =
             block.streaming ? routine.links->finish_streaming : routine.links->finish;
     }
-    const Index together =
-        in_strips || block.rows == 1 ? 1 : std::max<Index>(routine.piece_size / block.columns, 1);
+    const bool streams_pieces = block.streaming && !in_strips;
+    const Index together = in_strips || streams_pieces || block.rows == 1
+                               ? 1
+                               : std::max<Index>(routine.piece_size / block.columns, 1);
     for (Index row = 0; row < block.rows; row += together) {
         const Index rows = std::min(together, block.rows - row);
-        in_strips ? run_row_in_strips(routine, block, row) : run_rows_in_pieces(routine, block, row, rows);
+        if (in_strips) {
+            run_row_in_strips(routine, block, row);
+        } else if (streams_pieces) {
+            stream_row_in_pieces(routine, block, row);
+        } else {
+            run_rows_in_pieces(routine, block, row, rows);
+        }
         for (const auto& load : routine.loads) load.location->data += rows * load.location->row_step;
         result.data += rows * result.row_step;
     }

@@ -29,6 +29,15 @@ Isa supported_isa() {
 #endif
 }
 
+/// From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5, which has AVX-512, gains from it.
+bool fetches_runs_itself() {
+#ifdef __x86_64__
+    return supported_isa() == Isa::avx2 && __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
 Isa isa_cap() {
     const std::string_view wanted = setting("WEFT_ISA");
     for (const Isa isa : {Isa::avx512, Isa::avx2, Isa::baseline}) {
@@ -78,6 +87,8 @@ const char* name_of(Isa isa) {
     return isa == Isa::avx512 ? "avx512" : isa == Isa::avx2 ? "avx2" : "baseline";
 }
 
+Isa isa_in_use() { return machine().isa; }
+
 Machine inspect_machine() {
     const Isa isa = std::min(supported_isa(), isa_cap());
     constexpr Index narrowest_vector = 16;
@@ -86,7 +97,8 @@ Machine inspect_machine() {
             cache_bytes(1, l1),
             cache_bytes(2, l2),
             cache_bytes(3, l3),
-            thread_cap()};
+            thread_cap(),
+            fetches_runs_itself()};
 }
 
 }  // namespace weft::detail

@@ -47,6 +47,32 @@ TEST_CASE("results too large for the caches are right, however they are aligned"
     CHECK(buffer(n * n + 1) == 0);
 }
 
+TEMPLATE_TEST_CASE("so are those of the interpreter, and of operands that are packed", "[large]", float,
+                   double) {
+    using Complex = std::complex<TestType>;
+    constexpr Index rows = 2051, columns = 2053;
+    const auto x = eval(generate(shape(rows, columns), [](Index i, Index j) {
+        return Complex(static_cast<TestType>(i), static_cast<TestType>(j));
+    }));
+    Array<Complex, 1> buffer(shape(x.size() + 2));
+    const auto count_wrong = [&](const auto& expression, const auto& expected) {
+        const auto y = view(buffer.data() + 1, expression.shape());
+        y = expression;
+        Index wrong = 0;
+        for (Index i = 0; i < y.shape()[0]; ++i) {
+            for (Index j = 0; j < y.shape()[1]; ++j)
+                wrong += y(i, j) == expected(static_cast<TestType>(i), static_cast<TestType>(j)) ? 0 : 1;
+        }
+        return wrong;
+    };
+    CHECK(count_wrong(+x, [](auto i, auto j) { return Complex(i, j); }) == 0);
+    CHECK(count_wrong(transpose(x), [](auto i, auto j) { return Complex(j, i); }) == 0);
+    CHECK(count_wrong(x + conj(x), [](auto i, auto) { return Complex(2 * i, 0); }) == 0);
+    CHECK(count_wrong(flip<1>(x) + x, [](auto i, auto) { return Complex(2 * i, columns - 1); }) == 0);
+    CHECK(buffer(0) == Complex());
+    CHECK(buffer(x.size() + 1) == Complex());
+}
+
 TEST_CASE("a hundred thousand arrays stack", "[large]") {
     constexpr int count = 100'000;
     std::vector<Array<int, 1>> pieces;

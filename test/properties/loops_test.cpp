@@ -119,3 +119,56 @@ TEMPLATE_TEST_CASE("reductions are right over any axes of any layout", "", float
         REQUIRE(always(argmax(x), single(oracle::argmax(values.values))));
     }
 }
+
+TEMPLATE_TEST_CASE("the end of a row is right at any length, also where the result is an operand", "",
+                   std::int8_t, float16, float) {
+    Draw draw(1);
+    for (Index length = 1; length < 140; length += length < 40 ? 1 : 9) {
+        CAPTURE(length);
+        const Plain values = draw.integers({60'000 / length, length}), row = draw.integers({length});
+        auto x = tensor<TestType, 2>(values);
+        const auto addends = tensor<TestType, 1>(row);
+        const Plain expected = values + values + row;
+        CHECK(same(x + x + addends, expected));
+        x = x + x + addends;
+        CHECK(same(x, expected));
+        CHECK(same(max<1>(x), oracle::reduce(expected, {1}, oracle::max)));
+    }
+}
+
+TEST_CASE("a user's function is right with constant operands, and rounds as it does by itself") {
+    Draw draw(2);
+    for (const Index length : {1, 15, 16, 17, 700}) {
+        const Plain values = draw.fractions({33, length}), column = draw.fractions({33, 1});
+        const auto x = tensor<float, 2>(values), y = tensor<float, 2>(column);
+        CHECK(always(
+            elementwise([](float a, float b) { return a - b; }, x, y),
+            oracle::zip(values, column, [](double a, double b) { return static_cast<float>(a - b); })));
+#if defined(__x86_64__) && !defined(__FMA__)
+        CHECK(same(elementwise([](float a, float b) { return a * b + b; }, x, y),
+                   oracle::zip(values, column, [](double a, double b) {
+                       return static_cast<float>(a * b) + static_cast<float>(b);
+                   })));
+#endif
+        CHECK(always(reduce<1>([](float a, float b) { return a < b ? b : a; }, -1, x),
+                     oracle::reduce(values, {1}, oracle::max)));
+    }
+}
+
+TEST_CASE("32-bit integers divide exactly by one divisor for all") {
+    constexpr int least = std::numeric_limits<int>::min(), most = std::numeric_limits<int>::max();
+    for (const int divisor : {1, -1, 0, 3, -7, 49, 46341, most, least}) {
+        CAPTURE(divisor);
+        // The extremes, and the multiples nearest to them with their neighbours.
+        Plain values = list({least, least + 1.0, -1, 0, 1, most - 1.0, most});
+        const double size = std::abs(static_cast<double>(divisor)) + (divisor == 0 ? 1 : 0);
+        for (const double end : {least + 1.0, -5e5, 5e5, most - 1.0}) {
+            for (const double offset : {-1, 0, 1})
+                values.values.push_back(std::trunc(end / size) * size + offset);
+        }
+        values.extents = {std::ssize(values.values)};
+        CHECK(same(tensor<int, 1>(values) / divisor, oracle::map(values, [&](double value) {
+                       return divisor == 0 ? 0 : static_cast<int>(static_cast<Index>(value) / divisor);
+                   })));
+    }
+}

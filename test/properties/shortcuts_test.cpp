@@ -225,3 +225,38 @@ TEST_CASE("a fold over two axes is right when its operands lie in different orde
         CHECK(!array_equal(copy, matrix_transpose(b)));
     }
 }
+
+TEST_CASE("a small determinant of complex<float> has all its digits, also where most cancel") {
+    Draw draw(11);
+    for (const Index order : {1, 2, 3, 4}) {
+        // Scaling a real matrix by 1 + 2i scales its determinant by a power of that.
+        Plain values = draw.integers({40, order, order}, -900, 900);
+        const auto first_row = values.values.begin();
+        if (order > 1) std::transform(first_row, first_row + order, first_row + order, std::negate());
+        values.values[0] += 1;
+        const std::complex<double> scale = std::pow(std::complex<double>(1, 2), static_cast<int>(order));
+        const auto result = eval(det(tensor<float, 3>(values) * std::complex<float>(1, 2)));
+        const Plain plain_result = oracle::det(values);
+        for (Index k = 0; k < result.size(); ++k) {
+            const std::complex<double> expected = scale * plain_result.values.data()[k];
+            CHECK(std::abs(std::complex<double>(result(k)) - expected) <= 1e-7 * std::abs(expected));
+        }
+    }
+    Array<std::complex<float>, 2> z = eye<float>(3);
+    z(2, 1) = std::numeric_limits<float>::quiet_NaN();
+    CHECK(item(isnan(det(z))));
+}
+
+TEST_CASE("long rows are summed by segment, however they lie") {
+    Draw draw(12);
+    const Plain values = draw.integers({90, 150}), segments = draw.integers({150}, 0, 39);
+    const Plain expected = oracle::tabulate({40, 90}, [&](const Indices& at) {
+        double total = 0;
+        for (Index k = 0; k < 150; ++k) {
+            if (segments.values.data()[k] == static_cast<double>(at[0]))
+                total += values.values.data()[at[1] * 150 + k];
+        }
+        return total;
+    });
+    CHECK(always(segment_sum(transpose(tensor<float, 2>(values)), tensor<Index, 1>(segments), 40), expected));
+}

@@ -1,12 +1,16 @@
 // What the engine hands to an Eval loop: a small 2-D block whose rows are easy to vectorise.
 #pragma once
 
+#include <weft/core/build.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail {
 
 enum class Isa { baseline, avx2, avx512 };
 inline constexpr std::size_t isa_count = 3;
+
+/// Throws `ValueError` if WEFT_ISA or WEFT_NUM_THREADS holds something else than it may.
+WEFT_EXPORT Isa isa_in_use();
 
 /// One operand of a block. Like all strides that come with an address, this one is in bytes.
 struct Rows {
@@ -32,6 +36,7 @@ struct Block {
     bool streaming;    // write past the caches
     Lookahead ahead{};
     Index out_lead = 0;  // how many bytes ahead of its stores the loop fetches the result
+    bool apart = false;  // the result overlaps no operand, so an element may be computed twice
 };
 
 /// The loop for one formula and instruction set. `closure` points at the formula's constants.

@@ -58,13 +58,24 @@ inline constexpr Instruction copy_code[] = {Instruction::leaf(Opcode::load, elem
 template <class T>
 inline constexpr FormulaRef copy_formula{copy_code<T>, 1, nullptr};
 
+/// `Tree` without a last rounding to `T`, which storing does anyway.
+template <class T, class Tree>
+struct Unrounded {
+    using type = Tree;
+};
+template <HalfElement T, Opcode Op, class Argument>
+    requires(Op == opcode_of<fn::RoundTo<T>> && std::same_as<typename Argument::type, float>)
+struct Unrounded<T, Apply<Op, float, Argument>> {
+    using type = Argument;
+};
+
 /// The formula that stores the values of `Tree` as `T`.
 template <class T, class Tree>
 constexpr const FormulaRef& formula_storing() {
     if constexpr (std::same_as<Tree, Load<Fixed<T>>>) {
         return copy_formula<Fixed<T>>;
     } else {
-        return map_formula<Converted<T, Converted<Computed<T>, Tree>>>;
+        return map_formula<Converted<T, Converted<Computed<T>, typename Unrounded<T, Tree>::type>>>;
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/nodes/map.hpp>
+#include <weft/simd/wide_form.hpp>
 
 namespace weft {
 namespace detail {
@@ -28,12 +29,39 @@ using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Computed<Val
 
 inline namespace WEFT_BUILD {
 
+/// With a fixed count and no aliasing, even `-O2` vectorises a simple function.
+inline constexpr Index calls_together = 16;
+
+/// An argument of so many calls at a time. One that is constant reads copies of its value.
+template <class A>
+class CallArgument {
+public:
+    WEFT_INLINE explicit CallArgument(const Rows& rows) : data_(rows.data), step_(rows.constant ? 0 : size) {
+        if (!rows.constant) return;
+        for (Index k = 0; k < calls_together; ++k) std::memcpy(copies_ + k * size, rows.data, size);
+        data_ = copies_;
+    }
+    CallArgument(const CallArgument&) = delete;
+    CallArgument& operator=(const CallArgument&) = delete;
+
+    /// Of call `k` among those from `first` on.
+    WEFT_INLINE A at(Index first, Index k) const { return read<A>(data_ + first * step_ + k * size); }
+
+private:
+    static constexpr Index size = sizeof(A);
+
+    const std::byte* data_;
+    Index step_;
+    std::byte copies_[calls_together * size];
+};
+
 /// `F`, from arguments of the types `A` to a `T`.
 template <class F, class T, class... A>
 struct UserCallable : Callable {
     F function;
 
-    explicit UserCallable(F given) : Callable{"elementwise", run, true}, function(std::move(given)) {
+    explicit UserCallable(F given)
+        : Callable{"elementwise", fastest_form<run>(), true}, function(std::move(given)) {
         if constexpr (has_derivatives<F> && std::floating_point<T>) {
             std::apply(
                 [this]<class... D>(const D&... each) {
@@ -43,26 +71,28 @@ struct UserCallable : Callable {
         }
     }
 
-    static void run(const Callable& self, std::byte* out, const Rows* arguments, Index count) {
-        const auto call = [&function = static_cast<const UserCallable&>(self).function](A... values) {
-            return convert<T>(function(values...));
-        };
-        [&]<std::size_t... K>(std::index_sequence<K...>) {
-            const std::byte* const data[] = {arguments[K].data...};
-            const Index steps[] = {(arguments[K].constant ? 0 : Index{sizeof(A)})...};
-            T* const results = reinterpret_cast<T*>(out);
-            Index i = 0;
-            // With a fixed count and no aliasing, even `-O2` vectorises a simple function.
-            constexpr Index run = 16;
-            for (const bool all_move = (!arguments[K].constant && ...); all_move && i + run <= count;
-                 i += run) {
-                T values[run];
-                for (Index k = 0; k < run; ++k)
-                    values[k] = call(read<A>(data[K] + (i + k) * Index{sizeof(A)})...);
-                std::copy_n(values, run, results + i);
-            }
-            for (; i < count; ++i) results[i] = call(read<A>(data[K] + i * steps[K])...);
-        }(std::index_sequence_for<A...>{});
+    WEFT_INLINE static void run(const Callable& self, std::byte* out, const Rows* arguments, Index count) {
+        run_places(static_cast<const UserCallable&>(self).function, reinterpret_cast<T*>(out), arguments,
+                   count, std::index_sequence_for<A...>{});
+    }
+
+    template <std::size_t... K>
+    WEFT_INLINE static void run_places(const F& called, T* results, const Rows* arguments, Index count,
+                                       std::index_sequence<K...>) {
+        call_each(called, results, count, CallArgument<A>(arguments[K])...);
+    }
+
+    WEFT_INLINE static void call_each(const F& called, T* results, Index count,
+                                      const CallArgument<A>&... arguments) {
+        Index first = 0;
+        for (; first + calls_together <= count; first += calls_together) {
+            T values[calls_together];
+            for (Index k = 0; k < calls_together; ++k)
+                values[k] = convert<T>(called(arguments.at(first, k)...));
+            WEFT_UNROLL  // or g++ makes it a `memcpy`, in narrower pieces
+                for (Index k = 0; k < calls_together; ++k) results[first + k] = values[k];
+        }
+        for (; first < count; ++first) results[first] = convert<T>(called(arguments.at(first, 0)...));
     }
 };
 

@@ -125,7 +125,7 @@ auto fold_in_stage(const X& x, const R& over, Closure closure) {
     const Source object = object_source(std::make_shared<Closure>(std::move(closure)));
     return staged<T, typename R::shape_type>(
         make_fold(Loan<Tree::facts.operands>(lazy(x), interpreted_formula<Tree>),
-                  {FoldKind::user, 1, &PlainFold<Closure>::loops}, over.axes(), &object));
+                  {FoldKind::user, 1, &PlainFold<Closure>::loops()}, over.axes(), &object));
 }
 
 template <class T, class X, class R, class F>

@@ -43,8 +43,9 @@ template <class T>
 auto floating_progression(double first, double second, Index count) {
     const Computed<T> start = convert<T>(first);
     const Computed<T> next = convert<T>(second);
-    const auto position = flat_positions(shape(count));
-    const auto later = promote<Computed<T>>(position) * (next - start) + start;
+    // Converted first, so that the rest has as many lanes as `T` allows.
+    const auto position = weft::cache(promote<Computed<T>>(flat_positions(shape(count))));
+    const auto later = position * (next - start) + start;
     return weft::cast<T>(weft::where(position == 0, start, weft::where(position == 1, next, later)));
 }
 
@@ -69,10 +70,10 @@ auto by_diagonal(const S& shape, const auto& function) {
     return reindex<S>(weft::cache(function(positions(weft::shape(below + columns), {1}, -below))), map);
 }
 
-/// True on the diagonal `offset` above the main one.
-template <class S>
+/// 1 on the diagonal `offset` above the main one, and 0 elsewhere.
+template <class T = bool, class S>
 auto one_diagonal(const S& shape, Index offset) {
-    const auto is_on_it = [&](const auto& number) { return number == offset; };
+    const auto is_on_it = [&](const auto& number) { return promote<T>(number == offset); };
     if constexpr (S::is_static) {
         return is_on_it(diagonal_numbers(shape));
     } else {
@@ -198,7 +199,7 @@ auto eye(Rows rows, Columns columns, Index offset = 0) {
     if constexpr (std::same_as<T, bool>) {
         return detail::diagonal_numbers(shape(rows, columns)) == offset;
     } else {
-        return detail::promote<T>(detail::one_diagonal(shape(rows, columns), offset));
+        return detail::one_diagonal<T>(shape(rows, columns), offset);
     }
 }
 template <Element T = double, detail::ExtentArgument Size>

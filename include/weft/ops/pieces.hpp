@@ -11,9 +11,8 @@ namespace weft::detail::inline WEFT_BUILD {
 /// `x` on the diagonals whose numbers `keeps`, and zeros elsewhere.
 template <class X>
 auto on_diagonals(const X& x, const auto& keeps) {
-    // Attention finds its masked tiles from the positions themselves, so only narrow data does without those.
-    if constexpr (sizeof(ValueOf<X>) <= 2 && !std::same_as<ValueOf<X>, bool> && !Inline<X> &&
-                  TreeOf<X>::facts.operands > 0) {
+    // Attention finds its masked tiles from the positions themselves, so masks and constants keep those.
+    if constexpr (!std::same_as<ValueOf<X>, bool> && !Inline<X> && TreeOf<X>::facts.operands > 0) {
         return weft::where(by_diagonal(x.shape(), keeps), x, false);
     } else {
         return weft::where(keeps(diagonal_numbers(x.shape())), x, false);

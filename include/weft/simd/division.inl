@@ -50,10 +50,29 @@ WEFT_INLINE UnsignedOf<V> negative_lanes(V x) {
     return UnsignedOf<V>{};
 }
 
+/// `a / divisor` truncated, for lanes of `int32` and a divisor whose sign is left out. It is 0 if that is.
+template <class V>
+WEFT_INLINE V signed_quotient(V a, V divisor) {
+    if constexpr (2 * sizeof(V) > vector_bytes) {
+        return side_by_side(signed_quotient(half_of<0>(a), half_of<0>(divisor)),
+                            signed_quotient(half_of<1>(a), half_of<1>(divisor)));
+    } else {
+        using R = Vector<double, lanes_of<V>>;
+        // The excess outweighs the roundings, and is less than any quotient's distance from the next whole
+        // one.
+        constexpr double over_one = 1 + 0x1p-40;
+        const R size = magnitude(__builtin_convertvector(divisor, R));
+        const R reciprocal = pinned(size == 0 ? R{} : over_one / size);
+        return __builtin_convertvector(times(__builtin_convertvector(a, R), reciprocal), V);
+    }
+}
+
 /// `a / b` truncated, with 0 for a zero divisor. `F::scalar` divides what is too large.
 template <class F, IntegerVector V>
 WEFT_INLINE V truncated_quotient(V a, V b) {
     const auto a_sign = negative_lanes(a), b_sign = negative_lanes(b), sign = a_sign ^ b_sign;
+    if constexpr (std::same_as<LaneOf<V>, std::int32_t>)
+        return as<V>((wrapping_lanes(signed_quotient(a, b)) ^ b_sign) - b_sign);
     const auto dividend = (wrapping_lanes(a) ^ a_sign) - a_sign,
                divisor = (wrapping_lanes(b) ^ b_sign) - b_sign;
     const V quotient = b == V{} ? V{} : as<V>((unsigned_quotient(dividend, divisor) ^ sign) - sign);

@@ -84,6 +84,17 @@ WEFT_INLINE void fetch_lines(const std::byte* first) {
     for (std::size_t at = 0; at < Bytes; at += line_bytes) __builtin_prefetch(first + at, 0, Cache);
 }
 
+/// A distant row is fetched in bursts of at most this many bytes. A test in each step would halve the speed
+/// of a cheap loop on data in the L3 cache.
+inline constexpr std::size_t burst_bytes = 8 * line_bytes;
+
+/// Fetches `bytes`, which are at most `Most`.
+template <std::size_t Most, int Cache = into_l1>
+WEFT_INLINE void fetch_burst(const std::byte* first, Index bytes) {
+    if (bytes == Index{Most}) return fetch_lines<Most, Cache>(first);
+    for (Index at = 0; at < bytes; at += Index{line_bytes}) __builtin_prefetch(first + at, 0, Cache);
+}
+
 /// What the streams go back to for each row. It stays in memory, which leaves them the registers.
 template <std::size_t Count, std::size_t StepBytes>
 struct RowStarts {
@@ -128,9 +139,10 @@ struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
         ((operands[K].data = opaque(operands[K].data + (columns * size<K> & operands[K].moves))), ...);
     }
 
-    /// Fetches what a whole step will read `lead` bytes from here.
-    WEFT_INLINE void fetch([[maybe_unused]] Index lead) const {
-        (fetch_lines<Whole::width * size<K>>(operands[K].data + lead), ...);
+    /// Fetches `count` columns of each operand, `lead` bytes from here.
+    template <Index Most>
+    WEFT_INLINE void fetch([[maybe_unused]] Index lead, [[maybe_unused]] Index count) const {
+        (fetch_burst<Most * size<K>>(operands[K].data + lead, count * size<K>), ...);
     }
 
     template <std::size_t Size>
@@ -230,11 +242,11 @@ struct RowCursor {
     }
 };
 
-/// Fetches what `ahead` has at the columns of `step`.
-template <int Cache = into_l2, class S>
-WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, S step) {
-    if (!ahead.data) return;
-    fetch_lines<S::vectors * vector_bytes, Cache>(ahead.data + row * ahead.stride + step.column * ahead.size);
+/// Fetches what `ahead` has at `count` columns from `column` on.
+template <int Cache = into_l2>
+WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, Index column, Index count) {
+    fetch_burst<burst_bytes, Cache>(ahead.data + row * ahead.stride + column * ahead.size,
+                                    count * ahead.size);
 }
 
 /// A local copy of a tree's constants, which can then stay in registers.

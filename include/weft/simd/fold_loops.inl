@@ -24,6 +24,7 @@ void fold_along_rows(const void* closure, const Block& block) {
     using Whole = FoldColumns<Tree>;
     using Partial = Columns<Whole::lanes, 1, true>;
     using V = Vector<T, Whole::lanes>;
+    constexpr Index burst = burst_bytes / Tree::facts.widest;  // in columns
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
@@ -37,16 +38,22 @@ void fold_along_rows(const void* closure, const Block& block) {
         streams.start(block, row, starts);
         auto totals = repeated<T, Whole>(identity_of<Op, T>);
         Index left = columns;
-        for (; left >= Whole::width; left = opaque(left - Whole::width)) {
-            if (distant) [[unlikely]] {
+        while (left >= Whole::width) {
+            Index least_left = Whole::width;
+            if (distant) {
+                const Index fetched = left < burst ? left : burst;
                 if (lead != 0) {
-                    streams.fetch(lead);
+                    streams.template fetch<burst>(lead, fetched);
                 } else {
-                    look_ahead(block.ahead, row, Whole{columns - left});
+                    look_ahead(block.ahead, row, columns - left, fetched);
                 }
+                least_left += left - fetched;
             }
-            totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{0}));
-            streams.advance(Whole::width);
+            do {
+                totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{0}));
+                streams.advance(Whole::width);
+                left = opaque(left - Whole::width);
+            } while (left >= least_left);
         }
         V total = F::vector(totals.parts[0], totals.parts[1]);
         if constexpr (Whole::vectors == 4)

@@ -6,26 +6,33 @@ inline constexpr int costly_tree = 64;
 /// Rows of this many vectors gain from a partial step that aligns the stores.
 inline constexpr Index vectors_worth_aligning = 32;
 
-/// Stores one step of a block that is beyond the caches.
-template <class Out, class S, class Stored>
-WEFT_INLINE void store_distant(const Block& block, Index row, S step, Out* out, const Stored& values) {
+/// Fetches what a distant block needs some time after `count` columns from `column` on, which go to `out`.
+template <Index Most, class Out>
+WEFT_INLINE void fetch_for_map(const Block& block, Index row, Index column, Index count, const Out* out) {
     // From the L3 cache, a fetch that stops at the L2 costs Zen 5 a sixth of its speed.
     if (block.ahead.lead != 0 && !block.streaming) {
-        look_ahead<into_l1>(block.ahead, row, step);
+        look_ahead<into_l1>(block.ahead, row, column, count);
     } else {
-        look_ahead(block.ahead, row, step);
+        look_ahead(block.ahead, row, column, count);
     }
-    if (block.streaming) {
+    if (!block.streaming) {
+        fetch_burst<Most * sizeof(Out)>(reinterpret_cast<const std::byte*>(out) + block.out_lead,
+                                        count * Index{sizeof(Out)});
+    }
+}
+
+template <class Out, std::size_t Lanes, std::size_t Count>
+WEFT_INLINE void store_step(Out* out, const Vectors<Computed<Out>, Lanes, Count>& values, bool streaming) {
+    StoredVector<Out, Lanes> stored[Count];
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) stored[k] = encode<Out>(values.parts[k]);
+    if (streaming) [[unlikely]] {
         WEFT_UNROLL
-        for (std::size_t k = 0; k < S::vectors; ++k) stream(out + k * S::lanes, values[k]);
+        for (std::size_t k = 0; k < Count; ++k) stream(out + k * Lanes, stored[k]);
         return;
     }
     WEFT_UNROLL
-    for (std::size_t k = 0; k < S::vectors; ++k) {
-        if (k * S::lanes * sizeof(Out) % line_bytes == 0)
-            __builtin_prefetch(reinterpret_cast<const std::byte*>(out + k * S::lanes) + block.out_lead);
-        store(out + k * S::lanes, values[k]);
-    }
+    for (std::size_t k = 0; k < Count; ++k) store(out + k * Lanes, stored[k]);
 }
 
 template <class Tree>
@@ -35,11 +42,15 @@ void map_loop(const void* closure, const Block& block) {
     using Whole = Columns<lanes, (vector_bytes > 16 && Tree::facts.cost < costly_tree ? 2 : 1), false>;
     using Partial = Columns<lanes, 1, true>;
     constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), line_bytes);
+    constexpr Index burst = burst_bytes / Tree::facts.widest;  // in columns
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
-    const bool aligns = block.streaming || columns >= vectors_worth_aligning * Partial::width;
-    const bool distant = block.streaming || block.ahead.data || block.out_lead != 0;
+    const bool streaming = block.streaming;
+    const bool aligns = streaming || columns >= vectors_worth_aligning * Partial::width;
+    const bool distant = block.ahead.data || block.out_lead != 0;
+    // Without AVX-512's masks, a whole step that overlaps the one before is faster than partial ones.
+    const bool steps_back = vector_bytes < 64 && block.apart && !streaming && columns >= Whole::width;
     typename RowStreams<Tree, Whole>::Starts starts(block);
     RowStreams<Tree, Whole> streams(block);
     const Leaves<Stream> leaves{streams.operands, constants.words};
@@ -56,20 +67,28 @@ void map_loop(const void* closure, const Block& block) {
                 count = head < count ? head : count;
                 head -= count;
             } else {
-                for (; left >= Whole::width; left = opaque(left - Whole::width), out += Whole::width) {
-                    const auto values = evaluate(Tree{}, leaves, Whole{0});
-                    streams.advance(Whole::width);
-                    StoredVector<Out, lanes> stored[Whole::vectors];
-                    WEFT_UNROLL
-                    for (std::size_t k = 0; k < Whole::vectors; ++k) stored[k] = encode<Out>(values.parts[k]);
-                    if (distant) [[unlikely]] {
-                        store_distant(block, row, Whole{columns - left}, out, stored);
-                        continue;
+                while (left >= Whole::width) {
+                    Index least_left = Whole::width;
+                    if (distant) {
+                        const Index fetched = left < burst ? left : burst;
+                        fetch_for_map<burst>(block, row, columns - left, fetched, out);
+                        least_left += left - fetched;
                     }
-                    WEFT_UNROLL
-                    for (std::size_t k = 0; k < Whole::vectors; ++k) store(out + k * lanes, stored[k]);
+                    do {
+                        const auto values = evaluate(Tree{}, leaves, Whole{0});
+                        streams.advance(Whole::width);
+                        store_step(out, values, streaming);
+                        out += Whole::width;
+                        left = opaque(left - Whole::width);
+                    } while (left >= least_left);
                 }
                 if (left == 0) break;
+                if (steps_back) {
+                    streams.advance(left - Whole::width);
+                    out += left - Whole::width;
+                    left = Whole::width;
+                    continue;
+                }
             }
             count = count < left ? count : left;
             store_first(out, encode<Out>(evaluate(Tree{}, leaves, Partial{0, count}).parts[0]), count);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <weft/functions/about.hpp>
+#include <weft/simd/wide_form.hpp>
 
 namespace weft::detail::inline WEFT_BUILD {
 
@@ -18,7 +18,8 @@ struct PlainFold {
 
     /// Folds `count` values, `step` bytes apart, into each of `Count` totals, whose values are adjacent.
     template <Index Count>
-    static void fold_into(T* totals, const Closure& fold, const std::byte* first, Index step, Index count) {
+    WEFT_INLINE static void fold_into(T* totals, const Closure& fold, const std::byte* first, Index step,
+                                      Index count) {
         T own[Count];
         std::fill_n(own, Count, fold.identity);
         for (; count > 0; --count, first += step) {
@@ -28,7 +29,14 @@ struct PlainFold {
         std::copy_n(own, Count, totals);
     }
 
-    static void along(const void* closure, const Block& block) {
+    /// Folds the first `Count` of `totals` into the first, by halves.
+    template <Index Count>
+    WEFT_INLINE static void fold_halves(T* totals, const Closure& fold) {
+        for (Index k = 0; k < Count / 2; ++k) totals[k] = fold(totals[k], totals[k + Count / 2]);
+        if constexpr (Count > 2) fold_halves<Count / 2>(totals, fold);
+    }
+
+    WEFT_INLINE static void along(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
         const Rows& values = block.operands[0];
         const Index step = values.constant ? 0 : size;
@@ -42,7 +50,7 @@ struct PlainFold {
                 T runs[together];
                 if (length > 0) {
                     fold_into<together>(runs, fold, data, together * size, length);
-                    for (Index k = 1; k < together; ++k) runs[0] = fold(runs[0], runs[k]);
+                    fold_halves<together>(runs, fold);
                     first += together * length;
                 } else {
                     fold_into<1>(runs, fold, data, step, std::min(left, longest_run));
@@ -54,7 +62,7 @@ struct PlainFold {
         }
     }
 
-    static void across(const void* closure, const Block& block) {
+    WEFT_INLINE static void across(const void* closure, const Block& block) {
         const Closure& fold = *static_cast<const Closure*>(closure);
         const Rows& values = block.operands[0];
         const Index gap = values.constant ? 0 : size;
@@ -76,7 +84,11 @@ struct PlainFold {
         }
     }
 
-    static constexpr FoldLoops loops{along, across, merge, nullptr, sizeof(T)};
+    static const FoldLoops& loops() {
+        static const FoldLoops fastest{fastest_form<along>(), fastest_form<across>(), merge, nullptr,
+                                       sizeof(T)};
+        return fastest;
+    }
 };
 
 /// Writes elements of type `T`, which are carried from step to step as `Carried`.

@@ -165,6 +165,20 @@ WEFT_INLINE void store(void* address, V v) {
     __builtin_memcpy(address, &v, sizeof v);
 }
 
+#if WEFT_VECTOR_BYTES == 32
+/// Loads from 0 to 8 words, and touches no memory beyond them. The others are 0.
+WEFT_INLINE Vector<std::int32_t> load_words(const void* address, int count) {
+    using Words = Vector<std::int32_t>;
+    const auto* const first = static_cast<const int*>(address);
+    if ((~reinterpret_cast<std::uintptr_t>(address) & (4096 - 32)) != 0) [[likely]]
+        return as<Words>(_mm256_maskload_epi32(first, as<__m256i>(lanes_below<Words>(count))));
+    // Under qemu a masked lane faults too, so at the end of a page the unused lanes go in front.
+    const int unused = 8 - count;
+    const __m256i late = _mm256_maskload_epi32(first - unused, as<__m256i>(~lanes_below<Words>(unused)));
+    return as<Words>(_mm256_permutevar8x32_epi32(late, as<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} + unused)));
+}
+#endif
+
 /// Loads `count` lanes, at least one, and touches no memory beyond them. The others are 0.
 template <class V>
 WEFT_INLINE V load_first(const void* address, Index count) {
@@ -175,21 +189,18 @@ WEFT_INLINE V load_first(const void* address, Index count) {
     if constexpr (sizeof(V) == 32)
         return as<V>(_mm256_maskz_loadu_epi8(static_cast<__mmask32>(mask), address));
     return as<V>(_mm512_maskz_loadu_epi8(mask, address));
+#elif WEFT_VECTOR_BYTES == 32
+    using Words = Vector<std::int32_t>;
+    const auto whole = static_cast<int>(bytes / 4);
+    const Words words = load_words(address, whole);
+    if constexpr (sizeof(LaneOf<V>) >= 4) return as<V>(words);
+    // A load of what was just copied piece by piece would wait for those stores, so the rest joins in a
+    // register.
+    const auto* const end = static_cast<const std::byte*>(address) + bytes;
+    std::int32_t rest = bytes % 2 != 0 ? load<std::uint8_t>(end - 1) : 0;
+    if (bytes % 4 >= 2) rest = rest << 16 | load<std::uint16_t>(end - bytes % 4);
+    return as<V>(words | ((Words{0, 1, 2, 3, 4, 5, 6, 7} == whole) & rest));
 #else
-#if WEFT_VECTOR_BYTES == 32
-    if constexpr (sizeof(LaneOf<V>) >= 4) {
-        using Words = Vector<std::int32_t>;
-        const auto words = static_cast<int>(bytes / 4);
-        const auto* const first = static_cast<const int*>(address);
-        const auto mask = as<__m256i>(lanes_below<Words>(words));
-        if ((~reinterpret_cast<std::uintptr_t>(address) & (4096 - 32)) != 0) [[likely]]
-            return as<V>(_mm256_maskload_epi32(first, mask));
-        // Under qemu a masked lane faults too, so at the end of a page the unused lanes go in front.
-        const int unused = 8 - words;
-        const __m256i late = _mm256_maskload_epi32(first - unused, as<__m256i>(~lanes_below<Words>(unused)));
-        return as<V>(_mm256_permutevar8x32_epi32(late, as<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} + unused)));
-    }
-#endif
     V v{};
     __builtin_memcpy(&v, address, bytes < sizeof v ? bytes : sizeof v);
     return v;

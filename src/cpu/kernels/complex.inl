@@ -135,6 +135,17 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
                 return;
             }
         }
+        if constexpr (std::same_as<F, Power>) {
+            // The tests of a constant exponent, which outweigh a small power, then leave the loop.
+            if (!operands[0].constant && operands[1].constant) {
+                const auto exponent = Mixed::template values<R>(operands[1].data, true);
+                for (Index column = 0, at = 0; column < columns;
+                     column += Index{lanes}, at += Index{lanes * sizeof(R)})
+                    step(given, column, out + at, Mixed::template values<R>(operands[0].data + at, false),
+                         exponent);
+                return;
+            }
+        }
         for (Index column = 0; column < columns; column += Index{lanes}) {
             step(given, column, out + column * Index{sizeof(R)},
                  Mixed::template values<A>(element_address<A>(operands[K], column), operands[K].constant)...);

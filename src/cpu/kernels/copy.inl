@@ -149,6 +149,9 @@ template <class T>
 void copy_plane(Plane to, Plane from, Index rows, Index columns) {
     if constexpr (std::integral<T>) {
         if (copy_with_vectors<T>(to, from, rows, columns)) return;
+    } else if (constexpr Index size = sizeof(T); to.column_stride == size && from.row_stride == size) {
+        constexpr std::size_t in_line = line_bytes / sizeof(T);
+        if (transpose_by_blocks<T, in_line, in_line>(to, from, rows, columns)) return;
     }
     // A few short columns are better walked down, a cacheful of rows at a time.
     constexpr Index strip = 256;

@@ -4,9 +4,15 @@ inline void copy_widest(const void*, const Block& block) {
     using Element = Vector<std::uint64_t, 2>;
     constexpr Index size = sizeof(Element);
     const Rows& from = block.operands[0];
-    copy_plane<Element>({block.out, block.out_stride, size},
-                        {const_cast<std::byte*>(from.data), from.stride, from.constant ? 0 : size},
-                        block.rows, block.columns);
+    if (from.constant) {
+        return copy_plane<Element>({block.out, block.out_stride, size},
+                                   {const_cast<std::byte*>(from.data), from.stride, 0}, block.rows,
+                                   block.columns);
+    }
+    Block of_halves = block;
+    of_halves.columns *= 2;
+    of_halves.ahead.size /= 2;
+    map_loop<Load<std::uint64_t>>(nullptr, of_halves);
 }
 
 inline EvalLoop copy_loop(Index size) {

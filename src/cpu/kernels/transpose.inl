@@ -25,6 +25,17 @@ WEFT_INLINE void transpose_runs(V (&vectors)[Run]) {
     }
 }
 
+/// Elements of 16 bytes need no shuffles.
+template <class T, std::size_t Rows, std::size_t Columns>
+    requires(sizeof(T) == 16)
+WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte* from, Index from_stride) {
+    WEFT_UNROLL
+    for (Index k = 0; k < Index{Rows * Columns}; ++k) {
+        const Index row = k / Index{Columns}, column = k % Index{Columns};
+        store(to + row * to_stride + column * 16, load<T>(from + column * from_stride + row * 16));
+    }
+}
+
 /// Writes `Rows` rows of `Columns`, which is as many or twice as many.
 template <class T, std::size_t Rows, std::size_t Columns>
 WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte* from, Index from_stride) {

@@ -14,10 +14,11 @@ namespace {
 
 /// A shorter axis does not pay for a loop of its own.
 constexpr Index shortest_row = 4;
+constexpr Index long_row = 32;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_index = 4;
 /// For an index that places a whole row of values.
-constexpr double cycles_per_row = 40;
+constexpr double cycles_per_row = 160;
 /// For an element of a result that is beyond the L2 cache.
 constexpr double cycles_per_miss = 24;
 constexpr Index listed_addends = 64;
@@ -113,6 +114,11 @@ public:
         };
         along_ = outer_.size() - 1;
         for (Index axis = 0; axis < stage.rank; ++axis) along_ = pace(axis) < pace(along_) ? axis : along_;
+        // Rather gather a long row of values than scatter the sums over as many cache lines.
+        if (const Index row = stage.rank - 1; outer_[row] >= long_row &&
+                                              work.operands[0].byte_strides[row] == 0 &&
+                                              work.result.byte_strides[row] == stage.size)
+            along_ = row;
         count_ = std::exchange(outer_[along_], 1);
     }
 

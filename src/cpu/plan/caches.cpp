@@ -1,6 +1,8 @@
 // Decides what a loop fetches early, and what it writes past the caches.
 #include "cpu/plan/caches.hpp"
 
+#include <map>
+
 #include "cpu/plan/tuning.hpp"
 
 namespace weft::detail {
@@ -23,12 +25,18 @@ bool is_distant(const Machine& machine, Index bytes) {
 }
 
 bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
-    Index read = 0;
+    // Several views of one array count as the largest.
+    std::map<std::tuple<Binding::Base, Index, Index>, Index> arrays;
     for (const Step& step : loop.steps) {
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
-            if (step.inputs[k].stable) read = std::max(read, bytes_read(step.stage(), k));
+            const Binding& input = step.inputs[k];
+            if (!input.stable) continue;
+            Index& most = arrays[{input.base, input.number, producer_of(step.stage().inputs[k])}];
+            most = std::max(most, bytes_read(step.stage(), k));
         }
     }
+    Index read = 0;
+    for (const auto& [array, most] : arrays) read += most;
     const double l3 = as_double(machine.l3_bytes);
     return as_double(bytes) >= tuning::streamed_alone * l3 &&
            as_double(bytes + read) > tuning::streamed_together * l3;

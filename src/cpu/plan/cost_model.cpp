@@ -188,8 +188,9 @@ CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
 
     const double tiles = tiles_along(~AxisSet{0});
     double total = cycles * (tiles + tuning::idle_tiles);
+    // By degrees, or a cut that gives 64 tiles would beat a better one that gives 63.
     if (tiles < tuning::enough_tiles && cycles > tuning::large_tile_cycles)
-        total *= tuning::for_too_few_tiles;
+        total *= std::pow(tuning::for_too_few_tiles, std::min(std::log2(tuning::enough_tiles / tiles), 1.0));
     total += merging;
     if (most_partial > tuning::most_partial_bytes) total *= tuning::forbidden;
     if (scratch > tuning::most_scratch_bytes)

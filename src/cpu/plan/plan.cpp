@@ -55,6 +55,13 @@ std::optional<std::byte> decisive_state(const Loop& loop) {
     return folder_of(root.stage())->decisive;
 }
 
+/// Its bits do not depend on its tiles, it needs no panel, and no tile is cut to suit the caches.
+bool is_one_near_map(const Loop& loop) {
+    const Step& step = loop.steps[0];
+    return loop.steps.size() == 1 && step.stage().is<op::Map>() && !step.result.distant &&
+           std::ranges::none_of(step.inputs, &Binding::distant);
+}
+
 class Layouter {
 public:
     Layouter(Plan& plan, const Machine& machine, std::vector<Reason> reasons)
@@ -95,6 +102,7 @@ public:
         plan_.shared_bytes = shared_.size();
         choose_lookahead(machine_, loop);
         loop.decisive = decisive_state(loop);
+        loop.joins_tiles = is_one_near_map(loop);
     }
 
 private:
@@ -201,6 +209,7 @@ private:
             in_bytes(node.destination ? node.destination->strides : AxisList(dense), stage.size);
         step.result = step.output;
         const bool in_place = is_read_in(loop, node);
+        step.apart = !in_place;
         step.result.distant = !in_place && is_distant(machine_, stage.result_bytes());
         step.streaming =
             !in_place && member.readers == 0 && outgrows_caches(machine_, loop, stage.result_bytes());

@@ -35,7 +35,8 @@ struct Step {
     bool is_output = false;
     Binding output{};        // where the finished result goes, if it is one
     Reason reason{};         // if that is a temporary
-    bool streaming = false;  // see `Work`, as for the next
+    bool streaming = false;  // see `Work`, as for the next two
+    bool apart = true;
     Index next_tile = 0;
     AxisSet split_by = 0;  // the axes of the loop that cut its inner axes
     Index parts = 1;       // into which they cut them
@@ -69,6 +70,7 @@ struct Loop {
     Index tiles = 1;
     double cycles = 0;
     bool parallel = false;
+    bool joins_tiles = false;           // neighbouring tiles may run as one, whatever the number of threads
     Index scratch_bytes = 0;            // for each thread
     std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result
 

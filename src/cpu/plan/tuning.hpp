@@ -17,7 +17,7 @@ inline constexpr double per_written_byte = 0.05;
 /// For the system to clear a byte of a fresh page.
 inline constexpr double per_fresh_byte = 0.4;
 /// To start a stage on a tile, and a loop.
-inline constexpr double per_call = 120;
+inline constexpr double per_call = 300;
 inline constexpr double per_loop = 1500;
 /// To merge one part's partial results, besides a cycle for each byte.
 inline constexpr double per_part = 40;
@@ -27,6 +27,8 @@ inline constexpr double least_parallel_cycles = 20'000;
 inline constexpr double least_searched_cycles = least_parallel_cycles / 2;
 /// Tiles cheaper than this spend too much of their time on getting started.
 inline constexpr double least_tile_cycles = 1500;
+/// Where tiles can be joined, each of several threads is left about this many.
+inline constexpr Index joined_tiles_per_thread = 4;
 
 // Caches.
 
@@ -37,7 +39,7 @@ inline constexpr double usable_l3 = 0.5;
 inline constexpr Index lines_wasted_per_run = 6;
 /// What exceeds this many L2 caches comes from further away, however the threads share it out.
 inline constexpr Index l2_caches_in_reach = 2;
-/// A result is streamed if it and an operand fill this part of the L3 cache, and it alone the second.
+/// A result is streamed if it and the operands fill this part of the L3 cache, and it alone the second.
 inline constexpr double streamed_together = 7.0 / 8;
 inline constexpr double streamed_alone = 1.0 / 8;
 /// The next tile is fetched only if the loop's scratch leaves room, by taking at most this part of the L2.

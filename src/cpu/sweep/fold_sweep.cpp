@@ -216,6 +216,7 @@ private:
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
         if (along()) block.ahead = lookahead(work, block.columns);
+        if (block.ahead.lead == fetching_lead && machine().fetches_runs_itself) block.ahead = {};
         if (folder.numbered) {
             const Track& positions = operands().back();
             block.position = positions.address;

@@ -22,6 +22,10 @@ constexpr Index long_row_bytes = 2048;
 /// A store waits for its line to be read, so that is fetched this far ahead, into the L1 cache.
 constexpr Index store_lead = 2048;
 
+/// A packed operand whose columns are further apart would come in longer bursts than the processor can
+/// follow.
+constexpr Index widest_fetched_column = 32;
+
 /// The buffers of a block take at most this part of the L1 cache, and a scattered block this of the L2.
 constexpr Index l1_divisor = 3;
 constexpr Index l2_divisor = 16;
@@ -212,6 +216,26 @@ private:
         step_operands(-total);
     }
 
+    /// Where the next block of a distant operand is, if that is packed and lies in order. The loop fetches
+    /// it, or packing would wait for memory while nothing is computed or stored.
+    Lookahead next_block_to_pack(const Work& work, const Block& block) const {
+        std::size_t k = 0;
+        while (k < work.operands.size() && !(work.operands[k].distant && tracks[k].packed)) ++k;
+        if (k == work.operands.size()) return {};
+        const Track& track = tracks[k];
+        Index cut = 0;
+        while (cut + 1 < rank && chunks[cut] >= extents[cut]) ++cut;
+        Index first = track.address + length(cut) * track.byte_strides[cut], span = track.size;
+        for (Index axis = 0; axis < column_axes_; ++axis) {
+            const Index reach = (length(axis) - 1) * track.byte_strides[axis];
+            first += std::min<Index>(reach, 0);
+            span += std::abs(reach);
+        }
+        const Index size = ceil_div(span, block.columns);
+        if (size > widest_fetched_column || cut > column_axes_) return {};
+        return {pointer_to(first), column_axes_ < rank ? track.byte_strides[column_axes_] : 0, size, 0};
+    }
+
     void run_block(EvalLoop loop, const void* closure, const Work& work) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
@@ -224,6 +248,7 @@ private:
             block.streaming = bytes >= long_row_bytes ||
                               (address_of(block.out) | block.out_stride | bytes) % cache_line == 0;
         }
+        block.apart = work.apart;
         if (work.result.distant && !result().packed)
             block.out_lead = lead_for(store_lead, block.columns * result().size, block.out_stride);
         Rows* next = rows;
@@ -240,11 +265,14 @@ private:
         for (Index axis = row_axis; axis < rank && scattered_count_ > 0; ++axis)
             share_per_row /= as_double(length(axis));
 
+        const Lookahead packed_ahead = scattered_count_ == 0 ? next_block_to_pack(work, block) : Lookahead{};
+
         Index done[max_axes + 2];
         for (Index axis = row_axis + 1; axis < rank; ++axis) done[axis] = 0;
         for (Index axis = 0; axis < rank;) {
             if (scattered_count_ == 0) {
                 block.ahead = lookahead(work, block.columns);
+                if (!block.ahead.data) block.ahead = packed_ahead;
                 loop(closure, block);
             } else {
                 run_fetching(loop, closure, block, {next_blocks, scattered_count_}, share_per_row);

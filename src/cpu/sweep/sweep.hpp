@@ -28,6 +28,9 @@ struct Track {
     bool borrows() const { return twin && twin->address == address; }
 };
 
+/// So many bytes cover the latency of memory at one core's bandwidth.
+inline constexpr Index fetching_lead = 2048;
+
 /// The distance to what a pass over rows of `bytes`, `stride` apart, reaches `lead` bytes later.
 inline Index lead_for(Index lead, Index bytes, Index stride) {
     constexpr Index leads_in_long_row = 4;
@@ -109,15 +112,15 @@ public:
 
     /// What a block whose rows have `columns` should fetch of a distant operand, as seen in `rows`.
     Lookahead lookahead(const Work& work, Index columns) const {
-        constexpr Index lead = 2048;  // covers the latency of memory at one core's bandwidth
         std::size_t k = 0;
         while (k + 1 < tracks.size() && (!work.operands[k].distant || tracks[k].packed || rows[k].constant))
             ++k;
         if (k + 1 == tracks.size()) return {};
         const Track& track = tracks[k];
         const Rows& operand = rows[k];
-        const Index distance =
-            work.next_tile != 0 ? work.next_tile : lead_for(lead, columns * track.size, operand.stride);
+        const Index distance = work.next_tile != 0
+                                   ? work.next_tile
+                                   : lead_for(fetching_lead, columns * track.size, operand.stride);
         return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size,
                 work.next_tile != 0 ? 0 : distance};
     }
