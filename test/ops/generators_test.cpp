@@ -38,6 +38,12 @@ TEST_CASE("constant arrays take no memory") {
     CHECK(full(shape(Index{1} << 30, Index{1} << 30), 7).at(-1, -1) == 7);
 }
 
+TEST_CASE("a floating arange is stored nowhere, however it is read") {
+    const auto a = arange<double>(40'000'000);
+    CHECK(is_one_loop(a * flip<0>(a)));
+    CHECK(is_one_loop(diff(a)));
+}
+
 TEST_CASE("arange stops before its end") {
     CHECK(same(arange<int>(4), list({0, 1, 2, 3})));
     CHECK(same(arange<float>(5, -1, -2), list({5, 3, 1})));

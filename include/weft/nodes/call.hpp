@@ -89,8 +89,9 @@ struct UserCallable : Callable {
             T values[calls_together];
             for (Index k = 0; k < calls_together; ++k)
                 values[k] = convert<T>(called(arguments.at(first, k)...));
-            WEFT_UNROLL  // or g++ makes it a `memcpy`, in narrower pieces
-                for (Index k = 0; k < calls_together; ++k) results[first + k] = values[k];
+            // As a loop, g++ would make this a `memcpy` in narrower pieces.
+            WEFT_UNROLL
+            for (Index k = 0; k < calls_together; ++k) results[first + k] = values[k];
         }
         for (; first < count; ++first) results[first] = convert<T>(called(arguments.at(first, 0)...));
     }

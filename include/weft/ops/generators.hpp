@@ -43,9 +43,8 @@ template <class T>
 auto floating_progression(double first, double second, Index count) {
     const Computed<T> start = convert<T>(first);
     const Computed<T> next = convert<T>(second);
-    // Converted first, so that the rest has as many lanes as `T` allows.
-    const auto position = weft::cache(promote<Computed<T>>(flat_positions(shape(count))));
-    const auto later = position * (next - start) + start;
+    const auto position = flat_positions(shape(count));
+    const auto later = promote<Computed<T>>(position) * (next - start) + start;
     return weft::cast<T>(weft::where(position == 0, start, weft::where(position == 1, next, later)));
 }
 

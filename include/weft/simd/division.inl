@@ -50,7 +50,8 @@ WEFT_INLINE UnsignedOf<V> negative_lanes(V x) {
     return UnsignedOf<V>{};
 }
 
-/// `a / divisor` truncated, for lanes of `int32` and a divisor whose sign is left out. It is 0 if that is.
+/// `a / divisor` truncated, for lanes of `int32` and a divisor whose sign is left out. A zero divisor gives
+/// 0.
 template <class V>
 WEFT_INLINE V signed_quotient(V a, V divisor) {
     if constexpr (2 * sizeof(V) > vector_bytes) {

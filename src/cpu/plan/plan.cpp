@@ -55,11 +55,13 @@ std::optional<std::byte> decisive_state(const Loop& loop) {
     return folder_of(root.stage())->decisive;
 }
 
-/// Its bits do not depend on its tiles, it needs no panel, and no tile is cut to suit the caches.
+/// Its bits do not depend on its tiles, it needs no panel, and no tile is cut to suit the caches. A user's
+/// function is left out, since with -ffast-math its vectorised calls may round otherwise than the last few.
 bool is_one_near_map(const Loop& loop) {
     const Step& step = loop.steps[0];
     return loop.steps.size() == 1 && step.stage().is<op::Map>() && !step.result.distant &&
-           std::ranges::none_of(step.inputs, &Binding::distant);
+           std::ranges::none_of(step.inputs, &Binding::distant) &&
+           std::ranges::count(step.stage().formula.code, Opcode::call, &Instruction::op) == 0;
 }
 
 class Layouter {

@@ -70,7 +70,7 @@ struct Loop {
     Index tiles = 1;
     double cycles = 0;
     bool parallel = false;
-    bool joins_tiles = false;           // neighbouring tiles may run as one, whatever the number of threads
+    bool joins_tiles = false;           // neighbouring tiles may run as one, if there are few threads
     Index scratch_bytes = 0;            // for each thread
     std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result
 
