@@ -5,6 +5,7 @@
 #include "cpu/plan/caches.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/tuning.hpp"
+#include "cpu/sweep/map_sweep.hpp"
 #include "program/coordinates.hpp"
 #include "program/formulas.hpp"
 
@@ -55,12 +56,13 @@ std::optional<std::byte> decisive_state(const Loop& loop) {
     return folder_of(root.stage())->decisive;
 }
 
-/// Its bits do not depend on its tiles, it needs no panel, and no tile is cut to suit the caches. A user's
-/// function is left out, since with -ffast-math its vectorised calls may round otherwise than the last few.
+/// Its bits do not depend on its tiles, and no tile is cut to suit a cache or a buffer. A user's function is
+/// left out, since with -ffast-math its vectorised calls may round otherwise than the last few.
 bool is_one_near_map(const Loop& loop) {
     const Step& step = loop.steps[0];
     return loop.steps.size() == 1 && step.stage().is<op::Map>() && !step.result.distant &&
            std::ranges::none_of(step.inputs, &Binding::distant) &&
+           step.workspace_bytes <= least_map_workspace(std::ssize(step.inputs)) &&
            std::ranges::count(step.stage().formula.code, Opcode::call, &Instruction::op) == 0;
 }
 
