@@ -107,8 +107,7 @@ struct GeluTanh {
     WEFT_INLINE static V vector(V x) {
         using T = LaneOf<V>;
         const V exponent = pinned(x * polynomial(x * x, static_cast<T>(-cubic), static_cast<T>(-linear)));
-        // A lower exponent would change nothing beside the 1, and may give a subnormal number, which is slow.
-        return x / (1 + nonzero_exponential(at_least(exponent, splat<V>(-80))));
+        return over_one_plus_exponential(x, exponent);
     }
     static auto slopes(auto, auto given) {
         constexpr int saturated = 30;  // beyond it the gate is exactly 0 or 1, and the cube might overflow

@@ -71,8 +71,8 @@ struct Tanh {
     WEFT_INLINE static V vector(V x) {
         constexpr int saturated = 20;
         const V size = at_most(magnitude(x), splat<V>(saturated));
-        const V excess = exponential_less_one(size + size);
-        return signed_by(excess / (excess + 2), x);
+        const V half = half_of_exponential_less_one(size + size);
+        return signed_by(half / (half + 1), x);
     }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {

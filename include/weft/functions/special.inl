@@ -7,10 +7,15 @@ struct Erf {
     static auto scalar(auto x) { return std::erf(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
-        if constexpr (!has_fma) return through_sleef(SleefFunction::erf, x);
-        const BitsOf<V> small = magnitude(x) <= 1;
-        if (!any_lane(~small)) return small_erf(x);
-        return small ? small_erf(x) : signed_by(large_erf(magnitude(x)), x);
+        if constexpr (!has_fma) {
+            return through_sleef(SleefFunction::erf, x);
+        } else if constexpr (FloatLanes<V>) {
+            return signed_by(piecewise_erf(magnitude(x)), x);
+        } else {
+            const BitsOf<V> small = magnitude(x) <= 1;
+            if (!any_lane(~small)) return small_erf(x);
+            return small ? small_erf(x) : signed_by(large_erf(magnitude(x)), x);
+        }
     }
     static auto slopes(auto, auto x) { return 2 * std::numbers::inv_sqrtpi * of<Exp>(-(x * x)); }
 };

@@ -1,4 +1,4 @@
-// Exponentials, logarithms and the error function on vectors. Included once per instruction set.
+// Exponentials and logarithms on vectors. Included once per instruction set.
 //
 // Inline, they take half of SLEEF's time or less. They count on FMA, so the baseline stays with SLEEF.
 
@@ -19,7 +19,7 @@ inline constexpr int exponent_bias_of = LimitsOf<V>::max_exponent - 1;
 /// A number as `2^power * (1 + excess)`.
 template <class V>
 struct Scaled {
-    V shifted;  // has `power` in its low bits, plus the biases of two exponents
+    V shifted;  // has `power` in its low bits, plus a bias: unless said otherwise, that of two exponents
     V power;
     V excess;
 };
@@ -34,9 +34,9 @@ WEFT_INLINE V excess_of_exp(V r) {
 
 /// `exp(x)`, of an `x` that is at most a little beyond where that overflows or vanishes.
 template <class V>
-WEFT_INLINE Scaled<V> scaled_exp(V x) {
-    const V shifted = pinned(polynomial(x, std::numbers::log2e_v<LaneOf<V>>, biased_shifter_of<V>));
-    const V power = pinned(shifted - biased_shifter_of<V>);
+WEFT_INLINE Scaled<V> scaled_exp(V x, LaneOf<V> shifter = biased_shifter_of<V>) {
+    const V shifted = pinned(polynomial(x, std::numbers::log2e_v<LaneOf<V>>, shifter));
+    const V power = pinned(shifted - shifter);
     const V coarse = pinned(multiply_add(power, -ln2_high<V>(), x));
     return {shifted, power, excess_of_exp(multiply_add(power, -ln2_low<V>(), coarse))};
 }
@@ -93,14 +93,46 @@ WEFT_INLINE V power_of_two(V x) {
         {shifted, power, excess_of_exp(times(bounded - power, splat<V>(std::numbers::ln2_v<LaneOf<V>>)))});
 }
 
+/// A number as `scale * (1 + excess)`, where `scale` is a power of two.
+template <class V>
+struct Factored {
+    V scale, excess;
+};
+
+/// `exp(x) / 2`, whose scale does not overflow before `exp(x)` does. It must not be subnormal.
+template <class V>
+WEFT_INLINE Factored<V> half_of_exp(V x) {
+    const Scaled<V> e = scaled_exp(x, shifter_of<V> + (exponent_bias_of<V> - 1));
+    return {as<V>(as<UnsignedOf<V>>(e.shifted) << fraction_bits_of<V>), e.excess};
+}
+
+/// `expm1(x) / 2`, for an `x` from `lost_beside_one` to where `exp` overflows.
+template <class V>
+WEFT_INLINE V half_of_exponential_less_one(V x) {
+    if constexpr (!has_fma) return times(through_sleef(SleefFunction::expm1, x), splat<V>(0.5));
+    const auto [scale, excess] = half_of_exp(x);
+    return multiply_add(scale, excess, pinned(scale - LaneOf<V>{0.5}));
+}
+
+/// The `exp` of anything lower changes nothing beside a 1.
+inline constexpr int lost_beside_one = -40;
+
 template <class V>
 WEFT_INLINE V exponential_less_one(V x) {
     if constexpr (!has_fma) return through_sleef(SleefFunction::expm1, x);
-    const Scaled<V> e = scaled_exp(at_least(at_most(x, either<V>(88.73F, 709.79)), splat<V>(-40)));
-    // Half of the power, since all of it may overflow where the result does not.
-    const V half = as<V>((as<UnsignedOf<V>>(e.shifted) - (exponent_bias_of<V> + 1)) << fraction_bits_of<V>);
-    const V result = multiply_add(half, e.excess, pinned(half - LaneOf<V>{0.5}));
-    return magnitude(x) < LimitsOf<V>::epsilon() ? x : result + result;
+    const V half = half_of_exponential_less_one(
+        at_least(at_most(x, either<V>(88.73F, 709.79)), splat<V>(lost_beside_one)));
+    return magnitude(x) < LimitsOf<V>::epsilon() ? x : half + half;
+}
+
+/// `x / (1 + exp(exponent))`.
+template <class V>
+WEFT_INLINE V over_one_plus_exponential(V x, V exponent) {
+    exponent = at_least(exponent, splat<V>(lost_beside_one));
+    if constexpr (!has_fma) return x / (1 + nonzero_exponential(exponent));
+    // At this limit the scale is infinite.
+    const auto [scale, excess] = half_of_exp(at_most(exponent, either<V>(89.5F, 710.5)));
+    return times(x, splat<V>(0.5)) / multiply_add(pinned(excess + 1), scale, splat<V>(0.5));
 }
 
 /// A logarithm as `power * ln 2 + leading + rest`.
@@ -177,35 +209,4 @@ WEFT_INLINE V logarithm_of_one_plus(V x) {
         result = logarithm(sum) + correction;
     }
     return x == 0 ? x : result;
-}
-
-/// `erfc(size)` for `size >= 0`, given its square as the exact sum of `square` and `error`.
-template <class V>
-WEFT_INLINE V normal_tail(V size, V square, V error) {
-    const V t = pinned(3 / (3 + size));
-    const V scaled = times(t, fitted(polynomial(t, LaneOf<V>{2}, LaneOf<V>{-1}), erfc_fit));
-    return times(multiply_add(scaled, -error, scaled), exponential(-square));
-}
-
-/// Beyond this, `erfc` is 0 in any type.
-inline constexpr int end_of_tail = 28;
-
-template <class V>
-WEFT_INLINE V normal_tail(V size) {
-    size = at_most(size, splat<V>(end_of_tail));
-    const V square = times(size, size);
-    return normal_tail(size, square, multiply_add(size, size, -square));
-}
-
-/// `erf(x)` for `|x| <= 1`.
-template <class V>
-WEFT_INLINE V small_erf(V x) {
-    return multiply_add(fitted(x * x, erf_fit), x, x);
-}
-
-/// `erf(size)` for `size >= 1`. The tail needs only the digits that show beside 1.
-template <class V>
-WEFT_INLINE V large_erf(V size) {
-    const V rounds_to_one = either<V>(4, 6);
-    return 1 - value_of(scaled_exp(fitted(pinned(at_most(size, rounds_to_one) - 1), log_erfc_fit)));
 }

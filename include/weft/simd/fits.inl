@@ -31,6 +31,27 @@ WEFT_INLINE V fitted(V x, const Fit<Single, Twice>& fit) {
     }
 }
 
+template <std::size_t... Lane>
+WEFT_INLINE Vector<float> in_each_four_lanes(const float (&table)[4], std::index_sequence<Lane...>) {
+    return Vector<float>{table[Lane % 4]...};
+}
+
+/// For each lane, the entry of `table` that the two lowest bits of `place` number.
+template <class V>
+WEFT_INLINE V looked_up(const float (&table)[4], V place) {
+    const auto entries = in_each_four_lanes(table, std::make_index_sequence<vector_bytes / sizeof(float)>{});
+#if WEFT_VECTOR_BYTES == 64
+    return as<V>(_mm512_maskz_permutevar_ps(0xffff, as<__m512>(entries), as<__m512i>(place)));
+#elif WEFT_VECTOR_BYTES == 32
+    return as<V>(_mm256_permutevar_ps(as<__m256>(entries), as<__m256i>(place)));
+#else
+    V result{};
+    for (std::size_t lane = 0; lane < lanes_of<V>; ++lane)
+        result[lane] = entries[as<BitsOf<V> >(place)[lane] & 3];
+    return result;
+#endif
+}
+
 /// `(exp(r) - 1 - r) / r^2`, for `|r| <= ln 2 / 2`.
 inline constexpr Fit<5, 11> exp_fit{
     {0.001392625F, 0.008363233F, 0.041666552F, 0.16666576F, 0.5F},
@@ -80,13 +101,32 @@ inline constexpr Fit<7, 13> erf_fit{
      0.1283791670955126}};
 
 /// `log(erfc(x))` in `x - 1`, from 1 to where `erf` rounds to 1. By least squares, weighted with `erfc`.
-inline constexpr Fit<7, 17> log_erfc_fit{
-    {0.00018655171F, -0.0018296357F, 0.009895253F, -0.041503053F, -0.8431178F, -2.6389668F, -1.8496056F},
-    {1.689635903442928e-11, -3.526630544001113e-10, 3.111795251498792e-09, -1.3387189060560062e-08,
-     6.333587612819758e-09, 3.00778069622876e-07, -2.2618741717055576e-06, 9.800141301190635e-06,
-     -2.7291927307357773e-05, 2.6344569140522587e-05, 0.00023729884094834199, -0.0019778968635633092,
-     0.010033824487107112, -0.04156109796008069, -0.8431072563625377, -2.638967514234718,
-     -1.8496055099332485}};
+inline constexpr double log_erfc_fit[]{
+    1.689635903442928e-11,   -3.526630544001113e-10, 3.111795251498792e-09,   -1.3387189060560062e-08,
+    6.333587612819758e-09,   3.00778069622876e-07,   -2.2618741717055576e-06, 9.800141301190635e-06,
+    -2.7291927307357773e-05, 2.6344569140522587e-05, 0.00023729884094834199,  -0.0019778968635633092,
+    0.010033824487107112,    -0.04156109796008069,   -0.8431072563625377,     -2.638967514234718,
+    -1.8496055099332485};
+
+/// `erf` of a `float` from 0 to 4, in four pieces of length 1, which have a column each.
+struct ErfPieces {
+    static constexpr std::size_t terms = 8;
+    float centres[4];
+    float leading[4];              // `erf` of the centre, where that is not 0
+    float coefficients[terms][4];  // of the rest over `x - centre`, in `x - centre`
+};
+
+/// Minimax fits of the relative error. The centres are where `erf` is very nearly a `float`.
+inline constexpr ErfPieces erf_pieces{{0.0F, 1.4978027F, 2.498108F, 3.505249F},
+                                      {1.0F, 0.96584296F, 0.9995889F, 0.9999993F},
+                                      {{0.009618701F, -0.0024322555F, 0.0003098216F, -3.719928e-05F},
+                                       {-0.034176182F, -0.0037928468F, 0.00039938118F, 6.521853e-05F},
+                                       {0.0021888379F, 0.019406946F, -0.0028151437F, -7.465619e-05F},
+                                       {0.11304951F, -0.0152882505F, 0.006174815F, 7.814537e-05F},
+                                       {-0.0002902092F, -0.044435125F, -0.008679576F, -6.56938e-05F},
+                                       {-0.37606493F, 0.13915467F, 0.008413827F, 4.100031e-05F},
+                                       {-4.114702e-06F, -0.1793113F, -0.005493315F, -1.824013e-05F},
+                                       {0.12837921F, 0.119716056F, 0.0021990126F, 5.2027094e-06F}}};
 
 /// `exp(x^2) erfc(x) / t` in `2t - 1`, where `t = 3 / (3 + x)`, for `0 <= x <= 28`.
 inline constexpr Fit<10, 23> erfc_fit{

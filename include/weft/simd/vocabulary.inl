@@ -10,5 +10,6 @@
 #include <weft/simd/division.inl>
 #include <weft/simd/fits.inl>
 #include <weft/simd/exponential.inl>
+#include <weft/simd/error_function.inl>
 #include <weft/simd/angles.inl>
 // clang-format on
