@@ -139,6 +139,25 @@ TEMPLATE_TEST_CASE("erf is accurate where it nears 1, and then is 1", "", float,
     CHECK(same(erf(Array<TestType, 1>{6, -7, 1e30F, -INFINITY}), list({1, -1, 1, -1})));
 }
 
+TEMPLATE_TEST_CASE("exp has the same bits whatever stands beside its argument", "", float, double) {
+    const TestType reach = std::log(std::numeric_limits<TestType>::max()) + 1;
+    const Array<TestType, 1> x = linspace<TestType>(-reach, reach, 4001);
+    const Array<TestType, 2> beside_huge = stack<1>(x, full_like(x, -INFINITY));
+    CHECK(same(slice(eval(exp(beside_huge)), all, 0), eval(exp(x))));
+}
+
+TEMPLATE_TEST_CASE("gelu_tanh follows its formula into the negative tail, and then is 0", "", float, double) {
+    const auto exact = [](long double, long double y) {
+        const long double inner =
+            std::sqrt(2 / std::numbers::pi_v<long double>) * (y + 0.044715L * y * y * y);
+        return y / (1 + std::exp(-2 * inner));
+    };
+    const Array<TestType, 1> x = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 20 - 10;
+    // The exponent reaches 87, and its rounding is magnified as many times.
+    CHECK(follows<TestType>([](const auto&, const auto& y) { return gelu_tanh(y); }, exact, 200, x));
+    CHECK(same(gelu_tanh(Array<TestType, 1>{-30, -1e30F, 30}), list({0, 0, 30})));
+}
+
 TEMPLATE_TEST_CASE("powers are accurate on both sides of the exponent where their method changes", "", float,
                    double) {
     const Array<TestType, 1> exponents = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 20 - 10;

@@ -52,7 +52,7 @@ struct Cosh {
     static auto scalar(auto x) { return std::cosh(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
-        const V half = times(nonzero_exponential(magnitude(x)), splat<V>(0.5));
+        const V half = moderate_exponential<1>(magnitude(x));
         return if_usual<Cosh>(has_finite_exp(magnitude(x)), half + pinned(LaneOf<V>{0.25} / half), x);
     }
     template <class V>

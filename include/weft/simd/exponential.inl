@@ -77,8 +77,35 @@ WEFT_INLINE V nonzero_exponential(V x) {
     return value_of(scaled_exp(at_most(x, either<V>(89, 710))));
 }
 
+/// A number as `scale * (1 + excess)`, where `scale` is a power of two.
+template <class V>
+struct Factored {
+    V scale, excess;
+};
+
+/// `exp(x) / 2^Halvings`, which must not be subnormal. Halved, the scale does not overflow before `exp(x)`
+/// does.
+template <int Halvings, class V>
+WEFT_INLINE Factored<V> factored_exp(V x) {
+    const Scaled<V> e = scaled_exp(x, shifter_of<V> + (exponent_bias_of<V> - Halvings));
+    return {as<V>(as<UnsignedOf<V>>(e.shifted) << fraction_bits_of<V>), e.excess};
+}
+
+/// The same as one number. For an `x` beyond the normal results it is meaningless.
+template <int Halvings, class V>
+WEFT_INLINE V moderate_exponential(V x) {
+    if constexpr (!has_fma) return times(nonzero_exponential(x), splat<V>(LaneOf<V>{1} / (1 << Halvings)));
+    const auto [scale, excess] = factored_exp<Halvings>(x);
+    return pinned(multiply_add(scale, excess, scale));
+}
+
 template <class V>
 WEFT_INLINE V exponential(V x) {
+    if constexpr (vector_bytes == 32) {
+        // AVX2 has no instruction that scales. The usual values get the same bits in fewer steps.
+        if (!any_lane(magnitude(x) > either<V>(87, 708))) [[likely]]
+            return moderate_exponential<0>(x);
+    }
     // The zeros are set and not computed, since an underflow takes Intel's processors many times as long.
     const auto zero = x < either<V>(-104, -746);
     return zero ? V{} : nonzero_exponential(zero ? V{} : x);
@@ -93,24 +120,11 @@ WEFT_INLINE V power_of_two(V x) {
         {shifted, power, excess_of_exp(times(bounded - power, splat<V>(std::numbers::ln2_v<LaneOf<V>>)))});
 }
 
-/// A number as `scale * (1 + excess)`, where `scale` is a power of two.
-template <class V>
-struct Factored {
-    V scale, excess;
-};
-
-/// `exp(x) / 2`, whose scale does not overflow before `exp(x)` does. It must not be subnormal.
-template <class V>
-WEFT_INLINE Factored<V> half_of_exp(V x) {
-    const Scaled<V> e = scaled_exp(x, shifter_of<V> + (exponent_bias_of<V> - 1));
-    return {as<V>(as<UnsignedOf<V>>(e.shifted) << fraction_bits_of<V>), e.excess};
-}
-
 /// `expm1(x) / 2`, for an `x` from `lost_beside_one` to where `exp` overflows.
 template <class V>
 WEFT_INLINE V half_of_exponential_less_one(V x) {
     if constexpr (!has_fma) return times(through_sleef(SleefFunction::expm1, x), splat<V>(0.5));
-    const auto [scale, excess] = half_of_exp(x);
+    const auto [scale, excess] = factored_exp<1>(x);
     return multiply_add(scale, excess, pinned(scale - LaneOf<V>{0.5}));
 }
 
@@ -131,7 +145,7 @@ WEFT_INLINE V over_one_plus_exponential(V x, V exponent) {
     exponent = at_least(exponent, splat<V>(lost_beside_one));
     if constexpr (!has_fma) return x / (1 + nonzero_exponential(exponent));
     // At this limit the scale is infinite.
-    const auto [scale, excess] = half_of_exp(at_most(exponent, either<V>(89.5F, 710.5)));
+    const auto [scale, excess] = factored_exp<1>(at_most(exponent, either<V>(89.5F, 710.5)));
     return times(x, splat<V>(0.5)) / multiply_add(pinned(excess + 1), scale, splat<V>(0.5));
 }
 
