@@ -56,12 +56,13 @@ struct MultiplyPairsVnni {
 /// With six rows, the totals take 24 of AVX-512's 32 registers, and 12 of the others' 16.
 inline constexpr Index strip_vectors = vector_bytes == 64 ? 4 : 2;
 
-/// Where one tile starts, and how many lanes of its last vector are columns.
-struct TileStart {
+/// The tiles that one call computes: those of a batch, or those side by side in the same rows.
+struct Tiles {
     const std::byte* a;
     const std::byte* b;
     std::byte* c;
-    Index last_lanes;
+    Index count;
+    Index a_step, b_step, c_step;
 };
 
 template <class V>
@@ -69,19 +70,19 @@ WEFT_INLINE V load_columns(const std::byte* address, bool partial, Index count) 
     return partial ? load_first<V>(address, count) : load<V>(address);
 }
 
+/// With `Partial`, only `last_lanes` of each tile's last vector are columns.
 template <class Multiplier, Index Rows, Index Vectors, bool Partial>
-[[gnu::noinline]] void multiply_tile(const ProductBlock& block, const TileStart& start) {
+[[gnu::noinline]] void multiply_tiles(const ProductBlock& block, const Tiles& tiles, Index last_lanes) {
     using V = typename Multiplier::V;
     constexpr Index width = sizeof(V);
     constexpr Index parts = parts_of<Multiplier>;
     const Index a_row = block.a_row;
     const Index a_depth = block.a_depth;
     const Index b_depth = block.b_depth;
-    const Index last_lanes = start.last_lanes;
     const Index a_gap = block.a_run - block.depth * a_depth;
-    for (Index batch = 0; batch < block.batches; ++batch) {
-        const std::byte* a = start.a + batch * block.a_batch;
-        const std::byte* b = start.b + batch * block.b_batch;
+    for (Index tile = 0; tile < tiles.count; ++tile) {
+        const std::byte* a = tiles.a + tile * tiles.a_step;
+        const std::byte* b = tiles.b + tile * tiles.b_step;
         V totals[Rows][Vectors];
         WEFT_UNROLL
         for (Index k = 0; k < Rows * Vectors; ++k) totals[k / Vectors][k % Vectors] = V{};
@@ -103,7 +104,7 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
                 }
             }
         }
-        std::byte* c = start.c + batch * block.c_batch;
+        std::byte* c = tiles.c + tile * tiles.c_step;
         const Index c_row = block.c_row;
         const bool accumulate = block.accumulate;
         WEFT_UNROLL
@@ -128,26 +129,41 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
 }
 
 template <class Multiplier, Index Rows, Index Vectors = strip_vectors>
-void multiply_strip(const ProductBlock& block, TileStart start, Index columns) {
+void multiply_strip(const ProductBlock& block, const Tiles& tiles, Index columns) {
     constexpr Index lanes = lanes_of<typename Multiplier::V>;
     if constexpr (Vectors > 1) {
         if (columns <= (Vectors - 1) * lanes) {
-            return multiply_strip<Multiplier, Rows, Vectors - 1>(block, start, columns);
+            return multiply_strip<Multiplier, Rows, Vectors - 1>(block, tiles, columns);
         }
     }
-    start.last_lanes = columns - (Vectors - 1) * lanes;
-    if (start.last_lanes < lanes) return multiply_tile<Multiplier, Rows, Vectors, true>(block, start);
-    multiply_tile<Multiplier, Rows, Vectors, false>(block, start);
+    const Index last_lanes = columns - (Vectors - 1) * lanes;
+    if (last_lanes < lanes) return multiply_tiles<Multiplier, Rows, Vectors, true>(block, tiles, last_lanes);
+    multiply_tiles<Multiplier, Rows, Vectors, false>(block, tiles, lanes);
 }
 
 template <class Multiplier, Index Rows, Index Vectors = strip_vectors>
 Index multiply_rows(const ProductBlock& block, Index row) {
     constexpr Index strip = Vectors * Index{lanes_of<typename Multiplier::V>};
-    TileStart start{block.a + row * block.a_row, block.b, block.c + row * block.c_row, 0};
-    for (Index left = block.columns; left > 0; left -= strip) {
-        multiply_strip<Multiplier, Rows, Vectors>(block, start, std::min(left, strip));
-        start.b += block.b_strip;
-        start.c += Vectors * Index{vector_bytes};
+    constexpr Index strip_bytes = Vectors * Index{vector_bytes};
+    const std::byte* const a = block.a + row * block.a_row;
+    std::byte* const c = block.c + row * block.c_row;
+    Index done = 0;
+    // A call for each strip would take a tenth of the time of a shallow product.
+    if (block.batches == 1 && block.columns >= strip) {
+        done = block.columns / strip;
+        multiply_strip<Multiplier, Rows, Vectors>(block, {a, block.b, c, done, 0, block.b_strip, strip_bytes},
+                                                  strip);
+    }
+    for (; done * strip < block.columns; ++done) {
+        const Tiles batch{a,
+                          block.b + done * block.b_strip,
+                          c + done * strip_bytes,
+                          block.batches,
+                          block.a_batch,
+                          block.b_batch,
+                          block.c_batch};
+        multiply_strip<Multiplier, Rows, Vectors>(block, batch,
+                                                  std::min(block.columns - done * strip, strip));
     }
     return Rows;
 }
