@@ -114,6 +114,7 @@ private:
         work.once = loop_.tiles == 1;
         work.streaming = step.streaming;
         work.apart = step.apart;
+        work.wants_streams = step.wants_streams;
         work.partial = step.parts > 1;
         work.result = {0, step.result.byte_strides.begin(),
                        work.partial ? step.part_bytes / stage.result_count() : stage.size};

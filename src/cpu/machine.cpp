@@ -29,8 +29,7 @@ Isa supported_isa() {
 #endif
 }
 
-/// From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5, which has AVX-512, gains from it.
-bool fetches_runs_itself() {
+bool is_early_zen() {
 #ifdef __x86_64__
     return supported_isa() == Isa::avx2 && __builtin_cpu_is("amd");
 #else
@@ -98,7 +97,7 @@ Machine inspect_machine() {
             cache_bytes(2, l2),
             cache_bytes(3, l3),
             thread_cap(),
-            fetches_runs_itself()};
+            is_early_zen()};
 }
 
 }  // namespace weft::detail

@@ -73,6 +73,34 @@ TEMPLATE_TEST_CASE("so are those of the interpreter, and of operands that are pa
     CHECK(buffer(x.size() + 1) == Complex());
 }
 
+TEST_CASE("folds of arrays that come from memory read each element once", "[large]") {
+    // Long rows, short rows, a single line, and counts of rows that nothing divides.
+    const auto [rows, columns] =
+        GENERATE(std::pair<Index, Index>{3301, 4099}, std::pair<Index, Index>{44'021, 307},
+                 std::pair<Index, Index>{1, 13'500'007}, std::pair<Index, Index>{11, 1'230'001});
+    CAPTURE(rows, columns);
+    const auto x = eval(generate(shape(rows, columns), [](Index i, Index j) {
+        return static_cast<float>((i * 31 + j * j) % 1009 + i % 7);
+    }));
+    Array<double, 1> sums(shape(rows)), variances(shape(rows));
+    Array<Index, 1> whole_sums(shape(rows));
+    for (Index i = 0; i < rows; ++i) {
+        const std::span row(&x(i, 0), static_cast<std::size_t>(columns));
+        sums(i) = std::accumulate(row.begin(), row.end(), 0.0);
+        whole_sums(i) = static_cast<Index>(sums(i));
+        const double centre = sums(i) / static_cast<double>(columns);
+        for (const double value : row)
+            variances(i) += (value - centre) * (value - centre) / static_cast<double>(columns);
+    }
+    const Index total = std::accumulate(whole_sums.begin(), whole_sums.end(), Index{0});
+    CHECK(item(sum(cast<Index>(x))) == total);
+    CHECK(same(sum<1>(cast<Index>(x)), whole_sums));
+    CHECK(same(sum<1>(Expr<Index, 2>(cast<Index>(flip<0>(x)))), flip(whole_sums)));
+    CHECK(near(sum(x), single(static_cast<double>(total)), {1e-6}));
+    CHECK(near(sum<1>(x), sums, {1e-6}));
+    CHECK(near(var<1>(x), variances, {1e-5}));
+}
+
 TEST_CASE("a hundred thousand arrays stack", "[large]") {
     constexpr int count = 100'000;
     std::vector<Array<int, 1>> pieces;

@@ -6,6 +6,20 @@
 #include "cpu/plan/tuning.hpp"
 
 namespace weft::detail {
+namespace {
+
+bool comes_from_memory(const Machine& machine, Index bytes) {
+    const double reach = machine.is_early_zen ? tuning::l3_reach_of_early_zen : tuning::l3_reach;
+    return as_double(bytes) > reach * as_double(machine.l3_bytes);
+}
+
+bool reads_one_array_from_memory(const Machine& machine, const Step& step) {
+    if (std::ranges::count(step.inputs, true, &Binding::distant) != 1) return false;
+    const auto input = std::ranges::find_if(step.inputs, &Binding::distant) - step.inputs.begin();
+    return comes_from_memory(machine, bytes_read(step.stage(), static_cast<std::size_t>(input)));
+}
+
+}  // namespace
 
 Index bytes_read(const Stage& stage, std::size_t k) {
     const Input& input = stage.inputs[k];
@@ -37,9 +51,8 @@ bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
     }
     Index read = 0;
     for (const auto& [array, most] : arrays) read += most;
-    const double l3 = as_double(machine.l3_bytes);
-    return as_double(bytes) >= tuning::streamed_alone * l3 &&
-           as_double(bytes + read) > tuning::streamed_together * l3;
+    return as_double(bytes) >= tuning::streamed_alone * as_double(machine.l3_bytes) &&
+           comes_from_memory(machine, bytes + read);
 }
 
 void choose_lookahead(const Machine& machine, Loop& loop) {
@@ -53,6 +66,8 @@ void choose_lookahead(const Machine& machine, Loop& loop) {
         ++readers;
         if (!longest || cycles_of(step) > cycles_of(*longest)) longest = &step;
     }
+    if (readers == 1 && machine.is_early_zen)
+        longest->wants_streams = reads_one_array_from_memory(machine, *longest);
     if (readers < 2 ||
         as_double(loop.scratch_bytes) > tuning::most_l2_beside_fetching * as_double(machine.l2_bytes))
         return;

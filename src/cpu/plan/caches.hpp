@@ -15,7 +15,8 @@ bool is_distant(const Machine& machine, Index bytes);
 bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes);
 
 /// A step that reads a distant operand first would wait for memory, and leave it idle in the others.
-/// So the longest step that reads it too fetches the next tile's part.
+/// So the longest step that reads it too fetches the next tile's part. A sole reader may be told to read
+/// several runs side by side.
 void choose_lookahead(const Machine& machine, Loop& loop);
 
 }  // namespace weft::detail

@@ -20,6 +20,10 @@ constexpr Index more_streams_for_wide_states = 4;
 /// Rows this many bytes apart are separate streams to the prefetcher.
 constexpr Index far_rows = 1024;
 constexpr Index most_rows_along = 256;
+/// From memory, a block takes a short run from each of a few places. Nearer ones gain nothing.
+constexpr Index stream_counts[] = {4, 5, 3, 6, 7, 2};  // the best first
+constexpr Index stream_run_bytes = 2048;
+constexpr Index least_stream_distance = 16 << 10;
 /// The side of the largest block that is transposed in registers.
 constexpr Index least_transposed_rows = 16;
 /// Rows of this many elements fill whole vectors of any type.
@@ -60,9 +64,12 @@ public:
             track.packed = needs_packing(track, column_);
             if (track.packed && along() && !track.positions) follow_rows_of(track);
         }
+        // A search for positions pays too much for each run.
+        const bool in_streams = work.wants_streams && !folder.numbered && arrange_streams(work);
         for (Index budget = machine().l1_bytes / 2;; budget /= 2) {
             Bump buffers = memory;
             choose_chunks(folder, budget);
+            if (in_streams) shorten_runs(folder);
             for (Track& track : values_) {
                 if (track.packed) give_buffer(track, column_, 1, buffers);
             }
@@ -103,7 +110,7 @@ public:
 
 private:
     bool along() const { return column_ < reduced_; }
-    Index kept() const { return along() ? reduced_ : column_; }
+    Index kept() const { return !along() ? column_ : merges_rows() ? reduced_ : row_; }
     bool merges_rows() const { return along() && row_ < reduced_; }
     Index row_axis_for(Index column) const { return column < reduced_ ? reduced_ : 0; }
 
@@ -113,6 +120,31 @@ private:
         for (Index axis = 0; axis < reduced_ && track.byte_strides[row_] != track.size; ++axis) {
             if (track.byte_strides[axis] == track.size && extents[axis] >= least_transposed_rows) row_ = axis;
         }
+    }
+
+    /// Makes the rows of a block lie far apart in the distant operand. False if they cannot.
+    bool arrange_streams(const Work& work) {
+        if (!along() || std::ranges::any_of(values_, &Track::packed)) return false;
+        const Track& distant =
+            tracks.data()[std::ranges::find_if(work.operands, &Placed::distant) - work.operands.begin()];
+        if (extents[column_] * distant.byte_strides[column_] < stream_run_bytes / 2) return false;
+        if (extents[row_] > 1 && std::abs(distant.byte_strides[row_]) >= least_stream_distance) return true;
+        const Index axis = extents[row_] > 1 ? row_ : column_;
+        const Index span = extents[axis] * std::abs(distant.byte_strides[axis]);
+        for (const Index count : stream_counts) {
+            if (extents[axis] % count != 0 || span / count < least_stream_distance) continue;
+            split_axis(axis, count);
+            if (axis < reduced_) ++reduced_;
+            row_ = axis + 1;
+            return true;
+        }
+        return false;
+    }
+
+    void shorten_runs(const Folder& folder) {
+        if (extents[row_] > most_streams) chunks[row_] = std::min(chunks[row_], stream_counts[0]);
+        chunks[column_] = std::min(
+            chunks[column_], even_piece(extents[column_], stream_run_bytes / folder.value_size, full_row));
     }
 
     /// Within each kind, the order in which the largest operand lies in memory.
@@ -216,7 +248,8 @@ private:
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
         if (along()) block.ahead = lookahead(work, block.columns);
-        if (block.ahead.lead == fetching_lead && machine().fetches_runs_itself) block.ahead = {};
+        // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
+        if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
         if (folder.numbered) {
             const Track& positions = operands().back();
             block.position = positions.address;

@@ -55,6 +55,13 @@ void Sweep::insert_axis(Index at) {
     for (Track& track : tracks) track.byte_strides[at] = 0;
 }
 
+void Sweep::split_axis(Index axis, Index count) {
+    insert_axis(axis + 1);
+    extents[axis] /= count;
+    extents[axis + 1] = count;
+    for (Track& track : tracks) track.byte_strides[axis + 1] = track.byte_strides[axis] * extents[axis];
+}
+
 void Sweep::give_buffer(Track& track, Index first, Index count, Bump& memory) const {
     bool constant = true;
     for (Index axis = first; axis < first + count; ++axis)

@@ -59,6 +59,8 @@ public:
     void take_axes(const Work& work, const PerAxis& order, bool forward, Bump& memory);
     /// Adds an axis of extent 1.
     void insert_axis(Index at);
+    /// Cuts `axis` into `count` equal parts, which a new axis after it numbers.
+    void split_axis(Index axis, Index count);
 
     /// Gives `track` a buffer for a block, in which the `count` axes from `first` form the rows.
     void give_buffer(Track& track, Index first, Index count, Bump& memory) const;

@@ -53,7 +53,8 @@ struct Work {
     bool streaming = false;           // the result will not be read while it is in cache
     bool apart = false;               // the result is known to overlap no operand
     bool partial = false;             // the box holds only part of the reduced axes, so leave states
-    Index next_tile = 0;  // if not 0, how many bytes on the next tile reads the first distant operand
+    bool wants_streams = false;  // one operand comes from memory, which serves several runs faster than one
+    Index next_tile = 0;         // if not 0, how many bytes on the next tile reads the first distant operand
 
     /// The same, without the first `bytes` of its workspace.
     Work after(Index bytes) const {
