@@ -19,6 +19,9 @@ constexpr Index longest_run_bytes = 4096;
 /// Streaming stores pay only for whole cache lines, so the rows must be long or aligned.
 constexpr Index long_row_bytes = 2048;
 
+/// Scattered rows that are shorter are fetched a block ahead wherever they come from.
+constexpr Index timely_row_bytes = 256;
+
 /// A store waits for its line to be read, so that is fetched this far ahead, into the L1 cache.
 constexpr Index store_lead = 2048;
 
@@ -69,7 +72,7 @@ public:
         for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
         scattered_count_ = 0;
         for (std::size_t k = 0; k < work.operands.size() && scattered_count_ < most_scattered; ++k) {
-            if (work.operands[k].distant && is_scattered(tracks[k]))
+            if (work.operands[k].distant && is_scattered(tracks[k]) && !comes_in_time(tracks[k], work))
                 scattered_[scattered_count_++] = &tracks[k];
         }
         if (packed_bytes == 0 && scattered_count_ == 0) return memory.used();
@@ -137,6 +140,13 @@ private:
             run += stride * (extents[axis] - 1);
         }
         return false;
+    }
+
+    /// A large result that is not streamed is in the L3 cache with its operands. From there, fetching blocks
+    /// of rows that are read in place takes Zen 3 a quarter longer.
+    bool comes_in_time(const Track& track, const Work& work) const {
+        return machine().is_early_zen && work.result.distant && !work.streaming && !track.packed &&
+               extents[0] * track.byte_strides[0] >= timely_row_bytes;
     }
     std::span<const Track* const> scattered() const { return {scattered_, scattered_count_}; }
 
