@@ -99,6 +99,9 @@ TEST_CASE("folds of arrays that come from memory read each element once", "[larg
     CHECK(near(sum(x), single(static_cast<double>(total)), {1e-6}));
     CHECK(near(sum<1>(x), sums, {1e-6}));
     CHECK(near(var<1>(x), variances, {1e-5}));
+    const auto on_all_threads = eval(sum<1>(sqrt(x)));
+    const ThreadLimit one(1);
+    CHECK(same(sum<1>(sqrt(x)), on_all_threads));
 }
 
 TEST_CASE("a hundred thousand arrays stack", "[large]") {

@@ -91,7 +91,7 @@ WEFT_INLINE Factored<V> factored_exp(V x) {
     return {as<V>(as<UnsignedOf<V>>(e.shifted) << fraction_bits_of<V>), e.excess};
 }
 
-/// The same as one number. For an `x` beyond the normal results it is meaningless.
+/// `exp(x) / 2^Halvings`, with no check that this is a normal number, as it must be.
 template <int Halvings, class V>
 WEFT_INLINE V moderate_exponential(V x) {
     if constexpr (!has_fma) return times(nonzero_exponential(x), splat<V>(LaneOf<V>{1} / (1 << Halvings)));
@@ -139,7 +139,7 @@ WEFT_INLINE V exponential_less_one(V x) {
     return magnitude(x) < LimitsOf<V>::epsilon() ? x : half + half;
 }
 
-/// `x / (1 + exp(exponent))`.
+/// `x / (1 + exp(exponent))`. A subnormal `x` may lose its last bit.
 template <class V>
 WEFT_INLINE V over_one_plus_exponential(V x, V exponent) {
     exponent = at_least(exponent, splat<V>(lost_beside_one));

@@ -56,8 +56,8 @@ std::optional<std::byte> decisive_state(const Loop& loop) {
     return folder_of(root.stage())->decisive;
 }
 
-/// Its bits do not depend on its tiles, and no tile is cut to suit a cache or a buffer. A user's function is
-/// left out, since with -ffast-math its vectorised calls may round otherwise than the last few.
+/// Its bits do not depend on its tiles, and no tile is cut to suit a cache or a large buffer. A user's
+/// function is left out, since with -ffast-math its vectorised calls may round unlike the last few.
 bool is_one_near_map(const Loop& loop) {
     const Step& step = loop.steps[0];
     return loop.steps.size() == 1 && step.stage().is<op::Map>() && !step.result.distant &&

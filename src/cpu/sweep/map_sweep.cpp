@@ -142,8 +142,8 @@ private:
         return false;
     }
 
-    /// A large result that is not streamed is in the L3 cache with its operands. From there, fetching blocks
-    /// of rows that are read in place takes Zen 3 a quarter longer.
+    /// Unless its own loop reads it again, a large result that is not streamed is in the L3 cache with its
+    /// operands. From there, fetching blocks of rows that are read in place takes Zen 3 a quarter longer.
     bool comes_in_time(const Track& track, const Work& work) const {
         return machine().is_early_zen && work.result.distant && !work.streaming && !track.packed &&
                extents[0] * track.byte_strides[0] >= timely_row_bytes;
