@@ -94,12 +94,12 @@ TEST_CASE("folds of arrays that come from memory read each element once", "[larg
     }
     const Index total = std::accumulate(whole_sums.begin(), whole_sums.end(), Index{0});
     CHECK(item(sum(cast<Index>(x))) == total);
-    CHECK(same(sum<1>(cast<Index>(x)), whole_sums));
-    CHECK(same(sum<1>(Expr<Index, 2>(cast<Index>(flip<0>(x)))), flip(whole_sums)));
+    CHECK(same(sum<1>(cast<Index>(x)), plain(whole_sums)));
+    CHECK(same(sum<1>(Expr<Index, 2>(cast<Index>(flip<0>(x)))), plain(flip(whole_sums))));
     CHECK(near(sum(x), single(static_cast<double>(total)), {1e-6}));
-    CHECK(near(sum<1>(x), sums, {1e-6}));
-    CHECK(near(var<1>(x), variances, {1e-5}));
-    const auto on_all_threads = eval(sum<1>(sqrt(x)));
+    CHECK(near(sum<1>(x), plain(sums), {1e-6}));
+    CHECK(near(var<1>(x), plain(variances), {1e-5}));
+    const Plain on_all_threads = plain(sum<1>(sqrt(x)));
     const ThreadLimit one(1);
     CHECK(same(sum<1>(sqrt(x)), on_all_threads));
 }

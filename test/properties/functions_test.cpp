@@ -143,7 +143,7 @@ TEMPLATE_TEST_CASE("exp has the same bits whatever stands beside its argument", 
     const TestType reach = std::log(std::numeric_limits<TestType>::max()) + 1;
     const Array<TestType, 1> x = linspace<TestType>(-reach, reach, 4001);
     const Array<TestType, 2> beside_huge = stack<1>(x, full_like(x, -INFINITY));
-    CHECK(same(slice(eval(exp(beside_huge)), all, 0), eval(exp(x))));
+    CHECK(same(slice(eval(exp(beside_huge)), all, 0), plain(exp(x))));
 }
 
 TEMPLATE_TEST_CASE("gelu_tanh follows its formula into the negative tail, and then is 0", "", float, double) {
