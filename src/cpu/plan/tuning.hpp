@@ -40,7 +40,7 @@ inline constexpr Index lines_wasted_per_run = 6;
 /// What exceeds this many L2 caches comes from further away, however the threads share it out.
 inline constexpr Index l2_caches_in_reach = 2;
 /// What exceeds this many L3 caches comes from memory. Zen has one for every few cores, which a virtual
-/// machine hides, and Zen 3 takes up to three times as long to stream a result that they would have held.
+/// machine may hide. Under its limit, Zen 3 takes up to three times as long for a result that it streams.
 inline constexpr double l3_reach = 7.0 / 8;
 inline constexpr double l3_reach_of_early_zen = 1.5;
 /// A result is streamed if it and the operands exceed that, and it alone fills this part of the L3 cache.

@@ -21,8 +21,10 @@ constexpr Index more_streams_for_wide_states = 4;
 constexpr Index far_rows = 1024;
 constexpr Index most_rows_along = 256;
 /// From memory, a block takes a short run from each of a few places. Nearer ones gain nothing.
-constexpr Index stream_counts[] = {4, 5, 3, 6, 7, 2};  // the best first
+constexpr Index usual_streams = 4;
+constexpr Index stream_counts[] = {usual_streams, 5, 3, 6, 7, 2};  // the first that divides an axis is taken
 constexpr Index stream_run_bytes = 2048;
+constexpr Index least_stream_run_bytes = 1024;
 constexpr Index least_stream_distance = 16 << 10;
 /// The side of the largest block that is transposed in registers.
 constexpr Index least_transposed_rows = 16;
@@ -127,7 +129,7 @@ private:
         if (!along() || std::ranges::any_of(values_, &Track::packed)) return false;
         const Track& distant =
             tracks.data()[std::ranges::find_if(work.operands, &Placed::distant) - work.operands.begin()];
-        if (extents[column_] * distant.byte_strides[column_] < stream_run_bytes / 2) return false;
+        if (extents[column_] * distant.byte_strides[column_] < least_stream_run_bytes) return false;
         if (extents[row_] > 1 && std::abs(distant.byte_strides[row_]) >= least_stream_distance) return true;
         const Index axis = extents[row_] > 1 ? row_ : column_;
         const Index span = extents[axis] * std::abs(distant.byte_strides[axis]);
@@ -142,7 +144,7 @@ private:
     }
 
     void shorten_runs(const Folder& folder) {
-        if (extents[row_] > most_streams) chunks[row_] = std::min(chunks[row_], stream_counts[0]);
+        if (extents[row_] > most_streams) chunks[row_] = std::min(chunks[row_], usual_streams);
         chunks[column_] = std::min(
             chunks[column_], even_piece(extents[column_], stream_run_bytes / folder.value_size, full_row));
     }
