@@ -126,6 +126,12 @@ TEST_CASE("small work is one tile on one thread, and large work has tiles for 64
     }
 }
 
+TEST_CASE("rows stay whole although their axis halves more evenly than the one before") {
+    const Loop loop = plan_of(make_sum(imagined({1080, 1920, 3}), {2})).loops.at(0);
+    CHECK(loop.tiles > 1);
+    CHECK(loop.tile[1] == 1920);
+}
+
 TEST_CASE("a deep, narrow product is split along its depth") {
     CHECK(plan_of(make_matmul(imagined({64, 100'000}), imagined({100'000, 64})))
               .loops.at(0)

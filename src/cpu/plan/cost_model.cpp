@@ -191,11 +191,11 @@ CostModel::Estimate CostModel::estimate(const PerAxis& tile) const {
     // By degrees, or a cut that gives 64 tiles would beat a better one that gives 63.
     if (tiles < tuning::enough_tiles && cycles > tuning::large_tile_cycles)
         total *= std::pow(tuning::for_too_few_tiles, std::min(std::log2(tuning::enough_tiles / tiles), 1.0));
-    total += merging;
-    if (most_partial > tuning::most_partial_bytes) total *= tuning::forbidden;
+    double penalty = most_partial > tuning::most_partial_bytes ? tuning::forbidden : 1;
     if (scratch > tuning::most_scratch_bytes)
-        total *= tuning::for_too_much_scratch + std::log2(scratch / tuning::most_scratch_bytes);
-    return {cycles, total};
+        penalty *= tuning::for_too_much_scratch + std::log2(scratch / tuning::most_scratch_bytes);
+    const double whole_tiles = volume(root.extents) / volume(tile);
+    return {cycles, (total + merging) * penalty, (cycles * whole_tiles + merging) * penalty};
 }
 
 }  // namespace weft::detail

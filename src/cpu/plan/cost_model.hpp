@@ -19,6 +19,7 @@ public:
     struct Estimate {
         double tile;   // the cycles of one tile
         double total;  // of all, with the preferences of `tuning`
+        double busy;   // the same if the last tiles cost only their part, and no thread waited for another
     };
     Estimate estimate(const PerAxis& tile) const;
 

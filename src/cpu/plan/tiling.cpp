@@ -29,8 +29,10 @@ double tile_count(const PerAxis& extents, const PerAxis& tile) {
     return count;
 }
 
-/// It goes on past a step that costs more, since several may be needed before a tile fits a cache.
-Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) {
+/// Halves the tile again and again, along the axis that is best by the `guide`. It goes on past a step that
+/// costs more, since several may be needed before a tile fits a cache.
+Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
+               double CostModel::Estimate::*guide) {
     PerAxis tile = extents;
     CostModel::Estimate current = model.estimate(tile);
     // So little work stays on one thread, and in its caches.
@@ -43,7 +45,7 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
             if (!has(tiled, axis) || tile[axis] == 1) continue;
             const PerAxis trial = with_entry(tile, axis, halved(tile[axis]));
             const auto estimate = model.estimate(trial);
-            if (next.empty() || estimate.total * tuning::for_inner_axis < current.total) {
+            if (next.empty() || estimate.*guide * tuning::for_inner_axis < current.*guide) {
                 current = estimate;
                 next = trial;
             }
@@ -54,6 +56,17 @@ Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) 
             best = {tiled, {}, tile, current.tile * tile_count(extents, tile), current.total};
     }
     return best;
+}
+
+/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where several
+/// axes end up cut, a second descent is blind to that.
+Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) {
+    const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
+    Index cut_axes = 0;
+    for (Index axis = 0; axis < extents.size(); ++axis) cut_axes += first.tile[axis] < extents[axis] ? 1 : 0;
+    if (cut_axes < 2) return first;
+    const Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
+    return second.total < first.total ? second : first;
 }
 
 AxisSet cuttable_axes(const Stage& stage) {
