@@ -172,3 +172,15 @@ TEST_CASE("32-bit integers divide exactly by one divisor for all") {
                    })));
     }
 }
+
+TEST_CASE("costly functions of floats have the same bits beside 64-bit values") {
+    Draw draw(1);
+    for (const Index count : {3, 8, 13, 37, 1000}) {
+        const auto x = tensor<float, 1>(draw.fractions({count}));
+        const auto labels = tensor<Index, 1>(draw.integers({count}));
+        const auto costly = sqrt(exp(x)) / (2 + sin(x));
+        const Plain alone = plain(costly);
+        CHECK(same(where(labels < 9, costly, 0), alone));
+        CHECK(item(max(where(labels < 9, costly, 0))) == oracle::max(alone.values));
+    }
+}

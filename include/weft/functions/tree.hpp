@@ -17,7 +17,15 @@ struct TreeFacts {
     std::size_t widest;  // of the sizes of its values
     int cost;
     bool vectorisable;
+    bool has_costly_floats = false;
 };
+
+/// Whether the function takes long enough, from `float` to `float`, to join two half vectors for it.
+template <class T, class... Arguments>
+constexpr bool is_costly_on_floats(const About& about) {
+    constexpr int least_cost = 8;
+    return std::same_as<T, float> && (std::same_as<Arguments, float> && ...) && about.cost >= least_cost;
+}
 
 template <class T>
 inline constexpr std::size_t words_of = (sizeof(T) + sizeof(Word) - 1) / sizeof(Word);
@@ -45,15 +53,16 @@ struct CalledObject {
     static constexpr TreeFacts facts{1, 0, 1, 1, 0, false};
 };
 
-template <Opcode Op, class... Arguments>
-constexpr TreeFacts facts_of_node(std::size_t size) {
-    TreeFacts facts{0, 0, 1, size, Op == Opcode::call ? cost_of_call : 0, false};
+template <Opcode Op, class T, class... Arguments>
+constexpr TreeFacts facts_of_node() {
+    TreeFacts facts{0, 0, 1, sizeof(T), Op == Opcode::call ? cost_of_call : 0, false};
     if constexpr (Op >= Opcode::first_function) {
         constexpr About about = fn::FunctionOf<Op>::about;
         constexpr ElementType last = (element_type_of<typename Arguments::type>(), ...);
         static_assert((about.takes & type_bit(last)) != 0, "the function does not take this element type");
         facts.cost = cost_on(about, last);
         facts.vectorisable = (about.scalar_only & type_bit(last)) == 0;
+        facts.has_costly_floats = is_costly_on_floats<T, typename Arguments::type...>(about);
     }
     for (const TreeFacts& argument : {Arguments::facts...}) {
         facts.operands += argument.operands;
@@ -62,6 +71,7 @@ constexpr TreeFacts facts_of_node(std::size_t size) {
         facts.widest = argument.widest > facts.widest ? argument.widest : facts.widest;
         facts.cost += argument.cost;
         facts.vectorisable = facts.vectorisable && argument.vectorisable;
+        facts.has_costly_floats = facts.has_costly_floats || argument.has_costly_floats;
     }
     return facts;
 }
@@ -72,7 +82,7 @@ struct Apply {
     using type = T;
     using Children = boost::hana::basic_tuple<Arguments...>;
     static constexpr Opcode op = Op;
-    static constexpr TreeFacts facts = facts_of_node<Op, Arguments...>(sizeof(T));
+    static constexpr TreeFacts facts = facts_of_node<Op, T, Arguments...>();
 };
 
 template <class Tree>

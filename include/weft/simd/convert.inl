@@ -43,6 +43,11 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
         } else {
             return as<Result>(is_signed ? _mm256_cvtepi8_epi64(x) : _mm256_cvtepu8_epi64(x));
         }
+    } else if constexpr (sizeof(Result) == 16 && sizeof(To) == 4 && sizeof(From) == 2) {
+        return as<Result>(is_signed ? _mm_cvtepi16_epi32(as<__m128i>(v))
+                                    : _mm_cvtepu16_epi32(as<__m128i>(v)));
+    } else if constexpr (sizeof(Result) == 16 && sizeof(To) == 4 && sizeof(From) == 1) {
+        return as<Result>(is_signed ? _mm_cvtepi8_epi32(as<__m128i>(v)) : _mm_cvtepu8_epi32(as<__m128i>(v)));
     } else if constexpr (sizeof(V) == 32 && sizeof(To) < sizeof(From)) {
         const __m256i kept = _mm256_shuffle_epi8(
             as<__m256i>(v), low_bytes<sizeof(From), sizeof(To)>(std::make_index_sequence<32>{}));

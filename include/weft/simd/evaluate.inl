@@ -169,8 +169,20 @@ template <class T, class F, std::size_t Lanes, std::size_t Count, class... A>
 WEFT_INLINE Vectors<Computed<T>, Lanes, Count> apply_function(const Vectors<A, Lanes, Count>&... arguments) {
     using Last = typename decltype((std::type_identity<A>{}, ...))::type;
     Vectors<Computed<T>, Lanes, Count> result;
-    WEFT_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) result.parts[k] = apply_lanes<F, Last>(arguments.parts[k]...);
+    // Beside 64-bit values, such as positions or random bits, floats fill only half of each vector.
+    if constexpr (Count % 2 == 0 && 2 * Lanes * sizeof(float) == vector_bytes &&
+                  is_costly_on_floats<T, A...>(F::about)) {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Count; k += 2) {
+            const auto both =
+                apply_lanes<F, Last>(side_by_side(arguments.parts[k], arguments.parts[k + 1])...);
+            result.parts[k] = half_of<0>(both);
+            result.parts[k + 1] = half_of<1>(both);
+        }
+    } else {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Count; ++k) result.parts[k] = apply_lanes<F, Last>(arguments.parts[k]...);
+    }
     return result;
 }
 

@@ -39,7 +39,10 @@ template <class Tree>
 void map_loop(const void* closure, const Block& block) {
     using Out = typename Tree::type;
     constexpr std::size_t lanes = vector_bytes / Tree::facts.widest;
-    using Whole = Columns<lanes, (vector_bytes > 16 && Tree::facts.cost < costly_tree ? 2 : 1), false>;
+    constexpr bool joins_halves = Tree::facts.has_costly_floats && Tree::facts.widest > sizeof(float);
+    using Whole =
+        Columns<lanes, (joins_halves || (vector_bytes > 16 && Tree::facts.cost < costly_tree) ? 2 : 1),
+                false>;
     using Partial = Columns<lanes, 1, true>;
     constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), line_bytes);
     constexpr Index burst = burst_bytes / Tree::facts.widest;  // in columns
