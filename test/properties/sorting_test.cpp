@@ -148,3 +148,26 @@ TEST_CASE("nothing is read of an empty vector that is searched") {
     const std::vector<double> nothing;
     CHECK(same(searchsorted(view(nothing), Array<double, 1>{-1, 0, 1}), list({0, 0, 0})));
 }
+
+TEMPLATE_TEST_CASE("labels that lie close together are ordered by counting, and keep their order", "",
+                   std::int8_t, int, Index) {
+    Draw draw(9);
+    for (const Index length : {127, 128, 129, 300, 5000}) {
+        Plain values = draw.integers({3, length}, -60, 60);
+        // The last line is spread too widely, which shows only at its end.
+        values.values.back() = sizeof(TestType) == 1 ? 127 : 1e6;
+        const auto order = [&](Index count, double sign) {
+            return oracle::along(values, 1, count, [&](Line line) {
+                Line places(line.size());
+                std::iota(places.begin(), places.end(), 0);
+                std::ranges::stable_sort(places, {},
+                                         [&](double k) { return sign * line[static_cast<std::size_t>(k)]; });
+                places.resize(static_cast<std::size_t>(count));
+                return places;
+            });
+        };
+        const auto x = scattered<TestType, 2>(values, draw);
+        CHECK(always(argsort(x), order(length, 1)));
+        CHECK(same(std::get<1>(topk(x, length / 2)), order(length / 2, -1)));
+    }
+}

@@ -35,6 +35,11 @@ constexpr Index shared_lines = 16;
 constexpr Index runs_per_winner = 2;
 constexpr Index shortest_run = 8;
 
+/// Keys are counted if there are so many, and no fewer than the values that they span. With more values, the
+/// places that they are written to would not stay in the caches.
+constexpr Index shortest_counted = 128;
+constexpr Index most_counted_values = 1 << 16;
+
 /// The sizes of a stage's lines.
 struct Lines {
     op::Sort sort;
@@ -187,6 +192,30 @@ struct IndexOrder {
     }
 };
 
+/// Finds the order of keys that lie close together, as labels do, by counting each value. False if they do
+/// not. `counts` has room for `length`.
+template <class Key>
+bool order_by_counting(const Key* keys, Index length, Index wanted, std::uint64_t* counts, Index* order) {
+    if (length < shortest_counted) return false;
+    const auto most_values = static_cast<std::uint64_t>(std::min(length, most_counted_values));
+    Key least = keys[0], most = keys[0];
+    for (Index first = 0; first < length; first += shortest_counted) {
+        for (const Key key : std::span(keys + first, keys + std::min(first + shortest_counted, length))) {
+            least = std::min(least, key);
+            most = std::max(most, key);
+        }
+        if (std::uint64_t{most} - least >= most_values) return false;
+    }
+    std::uint64_t* const end = std::fill_n(counts, std::uint64_t{most} - least + 1, 0);
+    for (const Key key : std::span(keys, keys + length)) ++counts[key - least];
+    std::exclusive_scan(counts, end, counts, std::uint64_t{0});
+    for (Index k = 0; k < length; ++k) {
+        if (const auto place = static_cast<Index>(counts[keys[k] - least]++); place < wanted)
+            order[place] = k;
+    }
+    return true;
+}
+
 template <class Key>
 void find_order(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
                 Index threads) {
@@ -200,6 +229,7 @@ void find_order(const Lines& lines, const Buffers& buffers, const std::byte* val
     if (lines.selects()) {
         count = list_candidates(lines, order.keys, buffers.least, items);
     } else {
+        if (order_by_counting(order.keys, count, lines.wanted, items, reinterpret_cast<Index*>(out))) return;
         std::iota(items, items + count, std::uint64_t{0});
     }
     order.sort({items, items + count}, lines.wanted);
