@@ -7,7 +7,7 @@ struct WindowLoops {
     static constexpr Index lanes = lanes_of<V>, size = sizeof(T);
     static constexpr bool gives_taps = Fold == WindowFold::arg_minimum || Fold == WindowFold::arg_maximum;
     /// So many vectors hide the latency of each other's steps.
-    static constexpr Index together = 4;
+    static constexpr Index together = Fold <= WindowFold::dot ? 8 : 4;
 
     /// How the columns of an operand lie.
     enum class Step { none, one, two, any };
@@ -17,6 +17,12 @@ struct WindowLoops {
     WEFT_INLINE static V every_other(const std::byte* data, std::index_sequence<Lane...>) {
         return __builtin_shufflevector(load<V>(data), load<V>(data + (lanes - 1) * size),
                                        (2 * Lane + (2 * Lane < lanes_of<V> ? 0 : 1))...);
+    }
+
+    /// A constant where it can be, which saves the registers of the addresses.
+    template <Step S>
+    WEFT_INLINE static Index step_of(const Plane& plane) {
+        return S == Step::any ? plane.column_stride : static_cast<Index>(S) * size;
     }
 
     template <Step S>
@@ -32,7 +38,7 @@ struct WindowLoops {
     template <Index Count, Step A, Step B>
     WEFT_INLINE static void fold(const WindowBlock& block, Index row, Index column, Index count) {
         const auto& [a, b] = block.operands;
-        const Index a_step = a.first_taps.column_stride, b_step = b.first_taps.column_stride;
+        const Index a_step = step_of<A>(a.first_taps), b_step = step_of<B>(b.first_taps);
         const std::byte* const a_first = a.first_taps.at<std::byte>(row, column);
         const std::byte* const b_first = b.first_taps.at<std::byte>(row, column);
         V totals[Count];
@@ -79,6 +85,10 @@ struct WindowLoops {
             Index column = 0;
             for (; column + count * lanes <= block.columns; column += count * lanes)
                 fold<count, A, B>(block, row, column, lanes);
+            if constexpr (constexpr Index fewer = 4; count > fewer) {
+                if (column + fewer * lanes <= block.columns)
+                    fold<fewer, A, B>(block, row, std::exchange(column, column + fewer * lanes), lanes);
+            }
             // The last vector goes over some columns again.
             for (; column < block.columns; column += lanes)
                 fold<1, A, B>(block, row, std::max<Index>(std::min(column, block.columns - lanes), 0),
