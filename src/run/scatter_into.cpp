@@ -1,13 +1,20 @@
 // `scatter_add`, `put` and their kin, which check and evaluate all that they read before they write.
 #include <weft/engine/device.hpp>
 
+#include "core/element_dispatch.hpp"
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
+#include "ops/repeats.hpp"
 #include "program/overlap.hpp"
+#include "program/symbols.hpp"
 #include "run/evaluate.hpp"
 
 namespace weft::detail {
 namespace {
+
+/// With so many indices for each place, and in all, the values are first combined among themselves.
+constexpr Index least_crowding = 32;
+constexpr Index least_crowded_indices = 1 << 15;
 
 void check_indices(const char* name, const Operand& indices, Index axis, Index extent) {
     const ElementType type = indices.source.type;
@@ -32,19 +39,53 @@ Operand apart_from(const Operand& operand, const Operand& destination, bool dens
 
 /// `indices` and `values` span the axes of `destination`, and then inner ones.
 void write_scattered(const Scattering& how, const Operand& destination, const Operand& indices,
-                     const Operand& values) {
-    const op::Scatter scatter{.axis = how.axis, .skips_bad = false, .in_place = true, .kind = how.kind};
+                     const Operand& values, bool few_repeats = false) {
+    const op::Scatter scatter{
+        .axis = how.axis, .skips_bad = false, .in_place = true, .kind = how.kind, .few_repeats = few_repeats};
     evaluate(std::array{assignment_to(destination, make_scatter(scatter, how.name, destination.source.type,
                                                                 destination.extents, indices, values))});
 }
 
-Operand checked_indices(const Scattering& how, const Operand& indices, const Operand& destination) {
+void check_places(const Scattering& how, const Operand& indices, const Operand& destination) {
     require_host(how.name, destination.source);
     require_host(how.name, indices.source);
     check_writable(destination);
-    Operand stored = apart_from(indices, destination, true);
-    check_indices(how.name, stored, how.axis, destination.extents[how.axis]);
-    return stored;
+}
+
+/// Whether the sums need no compensation, and none of the dense `indices` is bad. One pass finds out both.
+bool have_few_repeats(const Scattering& how, const Operand& indices, const Operand& destination) {
+    const Index count = indices.extents.product(), extent = destination.extents[how.axis];
+    if (how.kind != ScatterKind::sum || destination.source.type < ElementType::float32 ||
+        indices.source.type != ElementType::int64 || count <= longest_run)
+        return false;
+    const Operand buckets = new_array(ElementType::uint8, {bucket_count(count, extent)});
+    return are_spread_out(pointer_to(first_address(indices.source)), sizeof(Index), count, extent,
+                          pointer_to<std::uint8_t>(first_address(buckets.source)));
+}
+
+bool is_crowded(const Scattering& how, const Operand& destination, const Operand& indices,
+                const Operand& values) {
+    const Index count = indices.extents.product();
+    return how.kind != ScatterKind::replace && count >= least_crowded_indices &&
+           count / least_crowding >= destination.extents[how.axis] && !destination.extents.contains(0) &&
+           destination.source.size >= Index{sizeof(float)} &&
+           destination.source.type <= ElementType::float64 && values.source.place != Place::device;
+}
+
+/// Totals that start from nothing can be cut into parts for the threads, and read lazy indices as they come.
+void combine_with_totals(const Scattering& how, const Operand& destination, const Operand& indices,
+                         const Operand& values) {
+    const ElementType type = destination.source.type;
+    const op::Scatter scatter{.axis = how.axis, .skips_bad = false, .in_place = false, .kind = how.kind};
+    const Operand totals =
+        evaluated(make_scatter(scatter, how.name, type, destination.extents, indices, values));
+    const auto combined = [&](Symbol old, Symbol total) {
+        if (how.kind == ScatterKind::minimum) return of<fn::Minimum>(old, total);
+        if (how.kind == ScatterKind::maximum) return of<fn::Maximum>(old, total);
+        // Adding a total of 0 would turn -0 into 0.
+        return is_floating(type) ? old - (0 - total) : old + total;
+    };
+    evaluate(std::array{assignment_to(destination, computed(combined, destination, totals))});
 }
 
 }  // namespace
@@ -53,10 +94,21 @@ void scatter_into(const Scattering& how, const Operand& destination, const Opera
                   const Operand& values) {
     const PerAxis taken = taken_extents(destination.extents, how.axis, indices.extents);
     strides_over(how.name, values.extents, values.strides, taken);
-    const Operand stored = checked_indices(how, indices, destination);
-    const Operand spread = as_scattered(
-        broadcast_operand(how.name, apart_from(values, destination, false), taken), how.axis, indices.rank());
-    write_scattered(how, destination, broadcast_operand(how.name, stored, spread.extents), spread);
+    check_places(how, indices, destination);
+    const auto spread = [&](const Operand& operand) {
+        return as_scattered(broadcast_operand(how.name, operand, taken), how.axis, indices.rank());
+    };
+    if (is_crowded(how, destination, indices, values)) {
+        const Operand addends = spread(values);
+        return combine_with_totals(how, destination, broadcast_operand(how.name, indices, addends.extents),
+                                   addends);
+    }
+    const Operand stored = apart_from(indices, destination, true);
+    const bool few_repeats = have_few_repeats(how, stored, destination);
+    if (!few_repeats) check_indices(how.name, stored, how.axis, destination.extents[how.axis]);
+    const Operand addends = spread(apart_from(values, destination, false));
+    write_scattered(how, destination, broadcast_operand(how.name, stored, addends.extents), addends,
+                    few_repeats);
 }
 
 void scatter_along_into(const Scattering& how, const Operand& destination, const Operand& indices,
@@ -67,7 +119,9 @@ void scatter_along_into(const Scattering& how, const Operand& destination, const
     const auto spread = [&](const Operand& operand) {
         return as_scattered(broadcast_operand(how.name, operand, taken), how.axis, 1);
     };
-    const Operand stored = checked_indices(how, indices, destination);
+    check_places(how, indices, destination);
+    const Operand stored = apart_from(indices, destination, true);
+    check_indices(how.name, stored, how.axis, destination.extents[how.axis]);
     write_scattered(how, destination, spread(stored), spread(apart_from(values, destination, false)));
 }
 

@@ -11,6 +11,9 @@ struct Deviations {
     /// Any L1 cache keeps this much from the first reading to the second.
     static constexpr Index most_reread_bytes = 16 << 10;
 
+    /// So many sums hide the latency of each other's additions.
+    static constexpr Index side_by_side = 4;
+
     struct State {
         double squares;
         double mean;
@@ -46,7 +49,6 @@ struct Deviations {
 
     /// Of the differences of a row to `guess`. It fetches `lead` bytes ahead, unless that is 0.
     WEFT_INLINE static Sums sums_of_row(const Rows& values, Index row, Index columns, T guess, Index lead) {
-        constexpr Index side_by_side = 4;
         const std::byte* const data = values.data + row * values.stride;
         Sums sums;
         Index column = 0;
@@ -93,27 +95,51 @@ struct Deviations {
         }
     }
 
+    template <Index Count>
+    WEFT_INLINE static V load_part(const Rows& values, Index row, Index column, Index count) {
+        return Count == 1 ? load_some(values, row, column, count)
+                          : load<V>(values.data + row * values.stride + column * size);
+    }
+
+    /// Of `count` columns, which fill `Count` vectors unless that is 1.
+    template <Index Count>
+    WEFT_INLINE static void fold_columns(const Rows& values, Index rows, Index column, Index count,
+                                         State* states) {
+        V origins[Count], guesses[Count] = {};
+        Sums sums[Count];
+        WEFT_UNROLL
+        for (Index k = 0; k < Count; ++k)
+            origins[k] = origin_for(load_part<Count>(values, 0, column + k * lanes, count));
+        for (Index row = 0; row < rows; ++row) {
+            WEFT_UNROLL
+            for (Index k = 0; k < Count; ++k)
+                guesses[k] += load_part<Count>(values, row, column + k * lanes, count) - origins[k];
+        }
+        WEFT_UNROLL
+        for (Index k = 0; k < Count; ++k) guesses[k] = origins[k] + guesses[k] / static_cast<T>(rows);
+        for (Index row = 0; row < rows; ++row) {
+            WEFT_UNROLL
+            for (Index k = 0; k < Count; ++k)
+                sums[k].add(load_part<Count>(values, row, column + k * lanes, count) - guesses[k]);
+        }
+        WEFT_UNROLL
+        for (Index k = 0; k < Count; ++k) {
+            for (Index lane = 0; lane < std::min(count, lanes); ++lane) {
+                states[column + k * lanes + lane] =
+                    state_of(guesses[k][lane], sums[k].differences[lane], sums[k].squares[lane], rows);
+            }
+        }
+    }
+
     static void across(const void*, const Block& block) {
         const Rows values = block.operands[0];
         auto* const states = reinterpret_cast<State*>(block.out);
-        for (Index column = 0; column < block.columns; column += lanes) {
-            const Index count = std::min(lanes, block.columns - column);
-            const V first = origin_for(load_some(values, 0, column, count));
-            V guess{};
-            for (Index row = 0; row < block.rows; ++row)
-                guess += load_some(values, row, column, count) - first;
-            guess = first + guess / static_cast<T>(block.rows);
-            V sum{};
-            V squares{};
-            for (Index row = 0; row < block.rows; ++row) {
-                const V difference = load_some(values, row, column, count) - guess;
-                sum += difference;
-                squares = multiply_add(difference, difference, squares);
-            }
-            for (Index lane = 0; lane < count; ++lane) {
-                states[column + lane] = state_of(guess[lane], sum[lane], squares[lane], block.rows);
-            }
-        }
+        Index column = 0;
+        for (; !values.constant && column + side_by_side * lanes <= block.columns;
+             column += side_by_side * lanes)
+            fold_columns<side_by_side>(values, block.rows, column, side_by_side * lanes, states);
+        for (; column < block.columns; column += lanes)
+            fold_columns<1>(values, block.rows, column, std::min(lanes, block.columns - column), states);
     }
 
     static void merge(const void*, const Block& block) {

@@ -21,6 +21,15 @@ struct Plane {
 };
 
 /// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
+/// Rows of a few elements, which may repeat and lie in any order. All but `count` is in bytes.
+struct ShortRows {
+    Index count;
+    Index stride;                    // not 0
+    Index size;                      // of an element
+    std::span<const Index> offsets;  // of a row's elements from its first
+    Index lowest, span;              // of the bytes that those cover
+};
+
 using CopyKernel = void (*)(Plane to, Plane from, Index rows, Index columns);
 
 /// Where the interpreter finds a value. Steps are in bytes. A buffer has none, and holds one piece.
@@ -203,7 +212,7 @@ struct Kernels {
     EvalLoop (*copy_loop)(Index element_size);
     CopyKernel (*copy)(Index element_size);
     /// Copies the first rows, if they are short, and returns how many. Neither side may have gaps.
-    Index (*shuffle_rows)(std::byte* to, Plane from, Index rows, Index columns, Index element_size);
+    Index (*shuffle_rows)(std::byte* to, const std::byte* from, const ShortRows& rows);
     /// Writes `first + row * row_step + column * column_step`.
     void (*positions)(Plane to, Index first, Index row_step, Index column_step, Index rows, Index columns);
     /// For a narrow map. It stops before a vector that is partial or has a bad position, and says where.

@@ -10,44 +10,62 @@ WEFT_INLINE Vector<std::uint8_t, 16> picked(Vector<std::uint8_t, 16> from, Vecto
     return as<Vector<std::uint8_t, 16>>(_mm_shuffle_epi8(as<__m128i>(from), as<__m128i>(places)));
 }
 
-/// Loads and stores spill into the next rows, so the last rows are left out.
-template <class V>
-Index shuffle_rows_by(std::byte* to, Plane from, Index rows, Index columns, Index size) {
-    constexpr Index width = sizeof(V), lane_size = sizeof(LaneOf<V>);
-    const Index row_bytes = columns * size, row_span = (columns - 1) * std::abs(from.column_stride) + size;
-    if (from.row_stride <= 0 || std::max(row_bytes, row_span) > width ||
-        (from.row_stride | from.column_stride) % lane_size != 0)
-        return 0;
-    const Index together = std::min(width / row_bytes, (width - row_span) / from.row_stride + 1);
-    const Index lowest = std::min<Index>((columns - 1) * from.column_stride, 0);
-    LaneOf<V> places[lanes_of<V>] = {};
-    LaneOf<V>* next = places;
-    for (Index row = 0; row < together; ++row) {
-        for (Index column = 0; column < columns; ++column) {
-            const Index start = row * from.row_stride + column * from.column_stride - lowest;
-            for (Index byte = 0; byte < size; byte += lane_size)
-                *next++ = static_cast<LaneOf<V>>((start + byte) / lane_size);
-        }
-    }
-    const V order = load<V>(reinterpret_cast<const std::byte*>(places));
-    const Index last =
-        rows - std::max(ceil_div(width, row_bytes), ceil_div(width - row_span, from.row_stride) + 1);
-    Index row = 0;
+/// One load serves at most this many stores, as where each element is repeated.
+inline constexpr Index most_shuffled_stores = 4;
+
+template <class V, Index Stores>
+void shuffle_groups(std::byte* to, Index to_step, const std::byte* from, Index from_step, Index groups,
+                    const LaneOf<V>* places) {
+    V orders[Stores];
+    for (Index k = 0; k < Stores; ++k) orders[k] = load<V>(places + k * Index{lanes_of<V>});
 #pragma GCC unroll 2
-    for (; row <= last; row += together)
-        store(to + row * row_bytes, picked(load<V>(from.data + lowest + row * from.row_stride), order));
-    return row;
+    for (Index group = 0; group < groups; ++group) {
+        const V values = load<V>(from + group * from_step);
+        WEFT_UNROLL
+        for (Index k = 0; k < Stores; ++k)
+            store(to + group * to_step + k * Index{sizeof(V)}, picked(values, orders[k]));
+    }
 }
 
-inline Index shuffle_rows(std::byte* to, Plane from, Index rows, Index columns, Index size) {
-    return size >= Index{sizeof(std::uint32_t)}
-               ? shuffle_rows_by<Vector<std::uint32_t, 8>>(to, from, rows, columns, size)
-               : shuffle_rows_by<Vector<std::uint8_t, 16>>(to, from, rows, columns, size);
+/// Loads and stores spill into the next rows, so the last rows are left out.
+template <class V>
+Index shuffle_rows_by(std::byte* to, const std::byte* from, const ShortRows& rows) {
+    constexpr Index width = sizeof(V), lane_size = sizeof(LaneOf<V>);
+    const Index row_bytes = std::ssize(rows.offsets) * rows.size, pitch = std::abs(rows.stride);
+    if (rows.span > width || row_bytes > most_shuffled_stores * width) return 0;
+    const Index together =
+        std::min(most_shuffled_stores * width / row_bytes, (width - rows.span) / pitch + 1);
+    const Index stores = ceil_div(together * row_bytes, width);
+    // A load starts with the first of its rows or, if they go down, ends with it.
+    const Index start = rows.lowest + (rows.stride < 0 ? rows.span - width : 0);
+    LaneOf<V> places[most_shuffled_stores * lanes_of<V>] = {};
+    LaneOf<V>* next = places;
+    for (Index row = 0; row < together; ++row) {
+        for (const Index offset : rows.offsets) {
+            const Index first = row * rows.stride + offset - start;
+            if (first % lane_size != 0) return 0;
+            for (Index byte = 0; byte < rows.size; byte += lane_size)
+                *next++ = static_cast<LaneOf<V>>((first + byte) / lane_size);
+        }
+    }
+    const Index reach = std::max(ceil_div(stores * width, row_bytes), ceil_div(width - rows.span, pitch) + 1);
+    const Index groups = rows.count < reach ? 0 : (rows.count - reach) / together + 1;
+    constexpr std::array loops{shuffle_groups<V, 1>, shuffle_groups<V, 2>, shuffle_groups<V, 3>,
+                               shuffle_groups<V, most_shuffled_stores>};
+    loops[static_cast<std::size_t>(stores - 1)](to, together * row_bytes, from + start,
+                                                together * rows.stride, groups, places);
+    return groups * together;
+}
+
+inline Index shuffle_rows(std::byte* to, const std::byte* from, const ShortRows& rows) {
+    return rows.size >= Index{sizeof(std::uint32_t)}
+               ? shuffle_rows_by<Vector<std::uint32_t, 8>>(to, from, rows)
+               : shuffle_rows_by<Vector<std::uint8_t, 16>>(to, from, rows);
 }
 
 #else
 
 /// The baseline has no shuffle whose order is chosen at run time.
-inline Index shuffle_rows(std::byte*, Plane, Index, Index, Index) { return 0; }
+inline Index shuffle_rows(std::byte*, const std::byte*, const ShortRows&) { return 0; }
 
 #endif

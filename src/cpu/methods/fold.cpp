@@ -12,13 +12,20 @@ namespace {
 
 /// Of the library's loops that keep more than one number for each result.
 constexpr int cost_of_tracking = 8;
+/// Fewer totals are divided before a loop of the library has started.
+constexpr Index least_divided_by_vectors = 32;
 
 template <class T>
 void divide(std::byte* states, Index count, double divisor) {
-    auto* const values = reinterpret_cast<RealOf<T>*>(states);
-    for (Index k = 0; k < count * (ComplexElement<T> ? 2 : 1); ++k) {
-        values[k] = static_cast<RealOf<T>>(values[k] / divisor);
+    using Real = RealOf<T>;
+    count *= ComplexElement<T> ? 2 : 1;
+    // A quotient of two floats has the same bits if it is rounded to `double` first.
+    if (const auto same = static_cast<Real>(divisor); same == divisor && count >= least_divided_by_vectors) {
+        const Rows arguments[] = {{states, 0, false}, {reinterpret_cast<const std::byte*>(&same), 0, true}};
+        return run_function(opcode_of<fn::Divide>, element_type_of<Real>(), states, arguments, count);
     }
+    auto* const values = reinterpret_cast<Real*>(states);
+    for (Index k = 0; k < count; ++k) values[k] = static_cast<Real>(values[k] / divisor);
 }
 
 /// Its loops fold the formula's values only if `is_compiled`, and otherwise stored ones.

@@ -23,6 +23,7 @@ constexpr Index longest_short_row = 256;
 struct Places {
     Index out, table, indices;
 
+    bool operator==(const Places&) const = default;
     void operator+=(const Places& step) {
         *this = {out + step.out, table + step.table, indices + step.indices};
     }
@@ -76,14 +77,23 @@ public:
 private:
     bool copies_rows() const { return along_.indices == 0 && along_.table == Size && along_.out == Size; }
 
-    /// The extent and the steps of the last axis that is longer than 1, which leaves `outer_`.
+    /// The extent and the steps of the last axis that is longer than 1, with those before it that it runs
+    /// on into. They leave `outer_`.
     std::pair<Index, Places> take_last_axis() {
-        Index axis = outer_.size() - 1;
-        while (axis >= 0 && outer_[axis] == 1) --axis;
-        if (axis < 0) return {1, {}};
-        return {std::exchange(outer_[axis], 1),
-                {work_.result.byte_strides[axis], work_.operands[0].byte_strides[axis],
-                 work_.operands[1].byte_strides[axis]}};
+        Index extent = 1;
+        Places steps{};
+        for (Index axis = outer_.size(); axis-- > 0;) {
+            if (outer_[axis] == 1) continue;
+            const Places own{work_.result.byte_strides[axis], work_.operands[0].byte_strides[axis],
+                             work_.operands[1].byte_strides[axis]};
+            if (extent == 1) {
+                steps = own;
+            } else if (own != Places{steps.out * extent, steps.table * extent, steps.indices * extent}) {
+                break;
+            }
+            extent *= std::exchange(outer_[axis], 1);
+        }
+        return {extent, steps};
     }
 
     [[gnu::noinline]] void fill_or_fail(const Places at) const {

@@ -8,6 +8,7 @@
 #include "cpu/methods/method.hpp"
 #include "cpu/sweep/copy_box.hpp"
 #include "ops/index_rules.hpp"
+#include "ops/repeats.hpp"
 
 namespace weft::detail {
 namespace {
@@ -26,8 +27,6 @@ constexpr double cycles_per_listing = 4;
 constexpr Index listed_addends = 64;
 /// The element of the index so many further on is fetched.
 constexpr Index fetched_ahead = 24;
-/// The indices are counted in one bucket for about so many.
-constexpr Index addends_per_bucket = 16;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
@@ -44,9 +43,8 @@ double jumping_bytes(const Stage& stage, const PerAxis& box) {
     return volume(box.part(stage.as<op::Scatter>().axis, stage.rank)) * as_double(stage.size);
 }
 
-/// Whether the indices are one line, in which none comes so often that its sum needs care. Counting them in
-/// buckets takes far less time than tracking the errors does.
-bool are_spread_out(const Stage& stage, const Work& work) {
+/// Whether the indices are one line, and that is spread out.
+bool has_spread_out_line(const Stage& stage, const Work& work) {
     const Placed& indices = work.operands[0];
     const Index last = work.extents.size() - 1, count = work.extents[last];
     if (stage.type != computed_type(stage.type) || last != stage.rank ||
@@ -54,15 +52,8 @@ bool are_spread_out(const Stage& stage, const Work& work) {
                     [](Index stride) { return stride != 0; }))
         return false;
     const Index extent = stage.extents[stage.as<op::Scatter>().axis];
-    const std::size_t mask =
-        std::bit_ceil(static_cast<std::size_t>(std::min(extent, count / addends_per_bucket))) - 1;
-    auto* const buckets = reinterpret_cast<std::uint8_t*>(work.workspace);
-    static_assert(longest_run < std::numeric_limits<std::uint8_t>::max());
-    std::fill_n(buckets, mask + 1, 0);
-    for (Index k = 0, at = indices.address, step = indices.byte_strides[last]; k < count; ++k, at += step) {
-        if (++buckets[from_front(*pointer_to<Index>(at), extent) & mask] > longest_run) return false;
-    }
-    return true;
+    return are_spread_out(pointer_to(indices.address), indices.byte_strides[last], count, extent,
+                          reinterpret_cast<std::uint8_t*>(work.workspace));
 }
 
 /// What is done with an element of the result, its excess and a value.
@@ -136,7 +127,7 @@ public:
     void run() {
         if (outer_.contains(0) || count_ == 0 || rows_ == 0) return;
         if constexpr (kind_of<T> >= 2) {
-            if (compensates(stage_) && !are_spread_out(stage_, work_)) return add_with_excess();
+            if (compensates(stage_) && !has_spread_out_line(stage_, work_)) return add_with_excess();
         }
         const Index unused = address_of(&unused_);
         switch (scatter_.kind) {
@@ -254,12 +245,15 @@ private:
             });
         }
         if (owned == extent) {
+            const bool is_usual = step.indices == sizeof(Index) && step.out == 0 && out_pitch == sizeof(T) &&
+                                  (!has_excess<Visit> || excess_pitch == sizeof(C));
             return each_row([&] {
                 const auto visit_if_owned = [&](Index k) {
                     if (const std::uint64_t entry = entry_of(k); entry < owned) [[likely]]
                         visit_one(k, entry);
                 };
                 Index k = 0;
+                if (is_usual) k = visit_line(visit, at, step.values, count, extent, jumps_far);
                 for (; jumps_far && k + fetched_ahead < count; ++k) {
                     fetch(k + fetched_ahead, step);
                     visit_if_owned(k);
@@ -293,6 +287,35 @@ private:
                     visit_one(added.numbers[k], added.entries[k]);
             }
         });
+    }
+
+    /// Of adjacent indices into adjacent totals. It stops at one that is negative or bad, and says where.
+    template <class Visit>
+    [[gnu::noinline]] static Index visit_line(const Visit& visit, const Places at, Index value_step,
+                                              Index count, std::uint64_t extent, bool fetches) {
+        const auto* const indices = pointer_to<std::uint64_t>(at.indices);
+        T* const totals = pointer_to<T>(at.out);
+        C* const excesses = pointer_to<C>(at.excess);
+        const auto visit_if_usual = [&](Index k) {
+            const std::uint64_t entry = indices[k];
+            if (entry >= extent) [[unlikely]]
+                return false;
+            visit(totals[entry], excesses[has_excess<Visit> ? entry : 0],
+                  read<C>(pointer_to(at.values + k * value_step)));
+            return true;
+        };
+        Index k = 0;
+        for (; fetches && k + fetched_ahead < count; ++k) {
+            const std::uint64_t later = std::min(indices[k + fetched_ahead], extent);
+            __builtin_prefetch(totals + later, 1);
+            if constexpr (has_excess<Visit>) __builtin_prefetch(excesses + later, 1);
+            if (!visit_if_usual(k)) return k;
+        }
+#pragma GCC unroll 4
+        for (; k < count; ++k) {
+            if (!visit_if_usual(k)) break;
+        }
+        return k;
     }
 
     template <class Visit>
@@ -357,9 +380,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
 
 Index workspace(const Stage& stage, const Work& work) {
     if (!compensates(stage)) return 0;
-    const Index buckets =
-        2 * std::min(stage.extents[stage.as<op::Scatter>().axis], work.extents.back() / addends_per_bucket) +
-        1;
+    const Index buckets = bucket_count(work.extents.back(), stage.extents[stage.as<op::Scatter>().axis]);
     return std::max(buckets, work.extents.part(0, stage.rank).product() * stage.inputs[1].source.size);
 }
 

@@ -114,25 +114,54 @@ bool interleaves(const Axis& columns, const Axis& rows, Index size) {
 
 /// So many rows pay for preparing a shuffle.
 constexpr Index least_shuffled_rows = 48;
+/// A row that several short axes make has at most this many elements.
+constexpr Index longest_shuffled_row = 32;
 
-/// Copies what shuffles can of each plane, and returns how many of its rows that is.
-Index shuffle_rows(std::span<const Axis> axes, Index to, Index from, Index size) {
-    const Axis columns = axes[0], rows = axes[1];
+/// Whether a shuffle beats the kernels at rows of one axis.
+bool is_worth_shuffling(const Axis& columns, const Axis& rows, Index size) {
+    if (columns.from != size) return rows.to <= machine().vector_bytes && !interleaves(columns, rows, size);
+    // A contiguous row takes only two moves, or is reversed as one element, so a shuffle must take several.
+    const bool is_reversed_element = rows.from == -rows.to && (rows.to & (rows.to - 1)) == 0;
+    return rows.to + std::abs(rows.from) <= machine().vector_bytes && !is_reversed_element;
+}
+
+/// Copies what shuffles can, and returns the axis of which they did the first indices, and how many. The
+/// axes before it make one short row.
+std::pair<Index, Index> shuffle_rows(std::span<const Axis> axes, Index to, Index from, Index size) {
+    std::size_t short_axes = 0;
+    Index length = 1;
+    for (; axes[short_axes].extent < least_shuffled_rows; ++short_axes) {
+        if (axes[short_axes].to != length * size || short_axes + 1 == axes.size()) return {};
+        if (length *= axes[short_axes].extent; length > longest_shuffled_row) return {};
+    }
+    const Axis rows = axes[short_axes];
+    if (short_axes == 0 || rows.to != length * size || rows.from == 0 ||
+        (short_axes == 1 && !is_worth_shuffling(axes[0], rows, size)))
+        return {};
+
     // A load would also take what lies in a gap, which may be unmapped or another thread's.
-    const bool has_gaps =
-        std::abs(columns.from) > size || rows.from > (columns.extent - 1) * std::abs(columns.from) + size;
-    // A contiguous row takes only two moves, so a shuffle must take several rows.
-    const Index reach = columns.from == size ? rows.to + rows.from : rows.to;
-    if (has_gaps || rows.extent < least_shuffled_rows || columns.to != size ||
-        rows.to != columns.extent * size || reach > machine().vector_bytes ||
-        interleaves(columns, rows, size))
-        return 0;
+    Axis by_stride[max_axes];
+    std::ranges::partial_sort_copy(
+        axes.first(short_axes), std::span(by_stride, short_axes), {},
+        [](const Axis& axis) { return std::abs(axis.from); },
+        [](const Axis& axis) { return std::abs(axis.from); });
+    Index lowest = 0, span = size;
+    for (const Axis& axis : std::span(by_stride, short_axes)) {
+        if (std::abs(axis.from) > span) return {};
+        span += (axis.extent - 1) * std::abs(axis.from);
+        lowest += (axis.extent - 1) * std::min<Index>(axis.from, 0);
+    }
+    if (std::abs(rows.from) > span) return {};
+
+    Index offsets[longest_shuffled_row];
+    Index* next = offsets;
+    for_each_index(axes.first(short_axes), 0, 0, [&](Index, Index in) { *next++ = in; });
+    const ShortRows pattern{rows.extent, rows.from, size, {offsets, next}, lowest, span};
     Index done = 0;
-    for_each_index(axes.subspan(2), to, from, [&](Index out, Index in) {
-        done = kernels().shuffle_rows(pointer_to(out), {pointer_to(in), rows.from, columns.from}, rows.extent,
-                                      columns.extent, size);
+    for_each_index(axes.subspan(short_axes + 1), to, from, [&](Index out, Index in) {
+        done = kernels().shuffle_rows(pointer_to(out), pointer_to(in), pattern);
     });
-    return done;
+    return {short_axes, done};
 }
 
 /// Whether `copy_short_rows` beats the kernels, which are better at contiguous rows and at transposing long
@@ -152,11 +181,11 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
     Index size = to.size;
     Index out = to.address, in = from.address;
     if (rank > 1 && !from.positions) {
-        const Index done = shuffle_rows({axes, axes + rank}, out, in, size);
-        axes[1].extent -= done;
-        if (axes[1].extent == 0) return;
-        out += done * axes[1].to;
-        in += done * axes[1].from;
+        const auto [rows, done] = shuffle_rows({axes, axes + rank}, out, in, size);
+        axes[rows].extent -= done;
+        if (axes[rows].extent == 0) return;
+        out += done * axes[rows].to;
+        in += done * axes[rows].from;
     }
     if (rank > 1 && !from.positions && axes[0].to == size && axes[0].from == size) {
         // A short contiguous run is one larger element.

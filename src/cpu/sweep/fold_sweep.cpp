@@ -7,6 +7,7 @@
 #include "cpu/machine.hpp"
 #include "cpu/sweep/copy_box.hpp"
 #include "cpu/sweep/one_block.hpp"
+#include "cpu/sweep/stacked_rows.hpp"
 #include "cpu/sweep/sweep.hpp"
 
 namespace weft::detail {
@@ -113,6 +114,7 @@ public:
 private:
     bool along() const { return column_ < reduced_; }
     Index kept() const { return !along() ? column_ : merges_rows() ? reduced_ : row_; }
+    bool stacks() const { return stacked_.count() > 1 && chunks[column_] == extents[column_]; }
     bool merges_rows() const { return along() && row_ < reduced_; }
     Index row_axis_for(Index column) const { return column < reduced_ ? reduced_ : 0; }
 
@@ -180,17 +182,21 @@ private:
                (track.byte_strides[column] != 0 && track.byte_strides[column] != track.size);
     }
 
+    StackedRows stacked_for(const Folder& folder, Index column) const {
+        return {folder, values_, column, column < reduced_ ? 0 : extents[0], extents[column]};
+    }
+
     /// Cycles for one element, if the vectors run along `column`.
     double cost_of_columns(const Folder& folder, Index column) const {
         const Index row = row_axis_for(column);
         const Index lanes = std::max<Index>(machine().vector_bytes / folder.value_size, 1);
-        const double columns = as_double(extents[column]);
+        const Index width = extents[column] * stacked_for(folder, column).count();
+        const double columns = as_double(width);
         const double height = as_double(std::min(extents[row], longest_run));
         // With few vectors in a row, each waits for the one before.
-        const double step = std::max(per_instruction * folder.cost,
-                                     extents[column] < accumulators * lanes ? addition_latency : 0.0);
-        double cost =
-            step * as_double(ceil_div(extents[column], lanes)) / columns + per_block / (columns * height);
+        const double step =
+            std::max(per_instruction * folder.cost, width < accumulators * lanes ? addition_latency : 0.0);
+        double cost = step * as_double(ceil_div(width, lanes)) / columns + per_block / (columns * height);
         cost += column < reduced_ ? per_folded_row / columns
                                   : (result().byte_strides[column] == result().size ? per_adjacent_result
                                                                                     : per_strided_result) /
@@ -240,6 +246,9 @@ private:
         std::fill_n(chunks, rank, 1);
         chunks[row_] = height;
         chunks[column_] = std::min(extents[column_], width >= full_row ? width / full_row * full_row : width);
+        stacked_ = stacked_for(folder, column_);
+        if (stacks())
+            chunks[row_] = even_piece(extents[row_], longest_run * stacked_.count(), stacked_.count());
     }
 
     void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
@@ -249,6 +258,7 @@ private:
             *next++ = {track.data(), track.stride(row_), track.stride(column_) == 0};
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
+        if (stacks()) return stacked_.fold(folder, values_, rows, block);
         if (along()) block.ahead = lookahead(work, block.columns);
         // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
         if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
@@ -293,6 +303,7 @@ private:
     Index reduced_;
     Index column_;
     Index row_;
+    StackedRows stacked_;
     Index blocks_;  // that go into each result
     std::byte* levels_;
     Index level_bytes_;

@@ -1,0 +1,76 @@
+// Arrays with a short last axis, such as pixels and points: each way of filling vectors from them gives what
+// plain loops do.
+#include "support/scattered.hpp"
+
+using namespace weft;
+using namespace support;
+
+TEMPLATE_TEST_CASE("short rows are mirrored and repeated with no reach past either array", "", std::int8_t,
+                   float16, float, double) {
+    Draw draw(1);
+    for (int round = 0; round < 400; ++round) {
+        const Index rows = draw.between(46, 110), outer = draw.between(1, 4), inner = draw.between(1, 5);
+        Indices strides{0, draw.one_in(2) ? 0 : 1, draw.one_in(3) ? 0 : 1};
+        const std::size_t slower = draw.one_in(2) ? 1 : 2;
+        const Indices extents{rows, outer, inner};
+        strides[slower] *= (extents[3 - slower] - 1) * strides[3 - slower] + 1;
+        const Index span = (outer - 1) * strides[1] + (inner - 1) * strides[2] + 1;
+        strides[0] = draw.one_in(4) ? draw.between(1, span + 1) : span;
+        // Vectors end where their elements do, so that AddressSanitizer sees a step beyond.
+        std::vector<TestType> from(static_cast<std::size_t>((rows - 1) * strides[0] + span)),
+            to(static_cast<std::size_t>(rows * outer * inner));
+        for (TestType& element : from)
+            element = static_cast<TestType>(static_cast<float>(draw.between(0, 100)));
+        Index first = 0;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            if (!draw.one_in(2)) continue;
+            first += (extents[axis] - 1) * strides[axis];
+            strides[axis] *= -1;
+        }
+        CAPTURE(extents, strides);
+        const auto source = view(from.data() + first, as_shape<3>(extents), as_array<3>(strides));
+        const auto target = view(to.data(), source.shape());
+        target = source;
+        CHECK(same(target, plain(source)));
+    }
+}
+
+TEST_CASE("many short rows are folded into one") {
+    Draw draw(2);
+    for (const Index columns : {2, 3, 5, 16, 23, 40, 63}) {
+        const Index rows = draw.one_of({17, 130, 1031, 30'011 / columns, 200'003 / columns});
+        CAPTURE(rows, columns);
+        const Plain values = draw.integers({rows, columns}), centre = draw.integers({columns}),
+                    weights = draw.integers({rows, 1});
+        const auto x = tensor<float, 2>(values);
+        const auto down = [](const Plain& each, const auto& fold) { return oracle::reduce(each, {0}, fold); };
+        CHECK(always(sum<0>(x), down(values, oracle::sum)));
+        CHECK(always(min<0>(tensor<std::int8_t, 2>(values)), down(values, oracle::min)));
+        CHECK(always(argmax<0>(x), down(values, oracle::argmax)));
+        CHECK(always(var<0>(x), down(values, oracle::var), {1e-5, 0}));
+        CHECK(always(mean<0>(tensor<std::int8_t, 2>(values)), down(values, oracle::mean), {1e-14, 0}));
+        CHECK(always(sum<0>(x * tensor<float, 1>(centre) + Tensor<float>(1)),
+                     down(values * centre + single(1), oracle::sum)));
+        CHECK(always(sum<0>(x * tensor<float, 2>(weights)), down(values * weights, oracle::sum)));
+        CHECK(always(reduce<0>([](float a, float b) { return a + b; }, 0, x), down(values, oracle::sum)));
+        CHECK(always(imag(sum<0>(x * std::complex<float>(0, 1))), down(values, oracle::sum)));
+    }
+}
+
+TEMPLATE_TEST_CASE("the means of many short rows are correctly rounded", "", float, double) {
+    const Plain values = Draw(3).integers({1000, 3});
+    const auto third = [](const Line& row) { return double{static_cast<TestType>(oracle::sum(row) / 3)}; };
+    CHECK(always(mean<1>(tensor<TestType, 2>(values)), oracle::reduce(values, {1}, third)));
+}
+
+TEST_CASE("short rows are taken by a matrix of indices, however that lies") {
+    Draw draw(4);
+    for (int round = 0; round < 20; ++round) {
+        const Plain table = draw.integers({2, 50, draw.between(1, 4), draw.between(1, 3)}),
+                    indices = draw.integers({draw.between(1, 400), draw.between(1, 3)}, 0, 49);
+        const Plain expected = oracle::take(table, 1, indices);
+        CHECK(always(take<1>(tensor<float, 4>(table), tensor<Index, 2>(indices)), expected));
+        CHECK(
+            always(take<1>(scattered<float, 4>(table, draw), scattered<Index, 2>(indices, draw)), expected));
+    }
+}
