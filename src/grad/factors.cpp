@@ -67,7 +67,8 @@ void give_product(Pullback& step, std::size_t k, const Operand& gradient, const 
     const Operand a = permuted(gradient, joined(kept, inner));
     const Operand b = permuted(other, joined(kept, inner));
     step.reads.push_back({k, step.stage.inputs[k].strides.pick(kept),
-                          inner.empty() ? computed(chain, a, b) : make_product(a, b, kept.size()), shift});
+                          inner.empty() ? computed(chain, a, b) : make_contraction(a, b, kept.size()),
+                          shift});
 }
 
 }  // namespace

@@ -24,6 +24,9 @@ Operand make_fold(FoldKind kind, const Operand& values, const PerAxis& axes, Ind
 /// `a` and `b` have the same extents. The sum is over their axes from `rank` on.
 Operand make_product(const Operand& a, const Operand& b, Index rank);
 
+/// The same, for axes in any order: it may copy a factor, and lay out the result as suits the kernel.
+Operand make_contraction(const Operand& a, const Operand& b, Index rank);
+
 /// `matmul(weights, values)` as one stage, if `weights` is a large softmax of a formula of a product.
 std::optional<Operand> as_attention(const Operand& weights, const Operand& values);
 

@@ -85,8 +85,8 @@ private:
         const PerAxis kept = listed(both & wanted);
         const PerAxis order = joined(kept, listed(both & ~wanted));
         const Operand product =
-            make_product(permuted(broadcast_operand("einsum", a, space), order),
-                         permuted(broadcast_operand("einsum", b, space), order), kept.size());
+            make_contraction(permuted(broadcast_operand("einsum", a, space), order),
+                             permuted(broadcast_operand("einsum", b, space), order), kept.size());
         Operand result{product.source, PerAxis(space.size(), 1), PerAxis(space.size(), 0)};
         for (Index k = 0; k < kept.size(); ++k) {
             result.extents[kept[k]] = product.extents[k];

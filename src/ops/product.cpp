@@ -109,12 +109,13 @@ Operand make_tensordot(const Operand& a, const Operand& b, Index count) {
     if (a.extents.part(left, a.rank()) != depth)
         fail<ShapeError>("tensordot: the last ", count, " extents of ", a.extents, " are not the first of ",
                          b.extents);
-    return product_of(
-        joined(joined(a.extents.part(0, left), b.extents.part(count, b.rank())), depth), left + right,
-        {a.source,
+    const PerAxis space = joined(joined(a.extents.part(0, left), b.extents.part(count, b.rank())), depth);
+    return make_contraction(
+        {a.source, space,
          joined(joined(a.strides.part(0, left), PerAxis(right, 0)), a.strides.part(left, a.rank()))},
-        {b.source,
-         joined(joined(PerAxis(left, 0), b.strides.part(count, b.rank())), b.strides.part(0, count))});
+        {b.source, space,
+         joined(joined(PerAxis(left, 0), b.strides.part(count, b.rank())), b.strides.part(0, count))},
+        left + right);
 }
 
 Operand make_matmul(const Operand& a, const Operand& b) {

@@ -159,6 +159,30 @@ TEST_CASE("einsum is right for any sizes and layouts") {
     }
 }
 
+TEMPLATE_TEST_CASE("products whose factors are first laid out anew are right", "", std::int8_t, float) {
+    for (int seed = 0; seed < 6; ++seed) {
+        Draw draw(seed);
+        const Plain a = draw.integers({draw.between(4, 6), draw.between(24, 27), draw.between(6, 9)});
+        const Plain b = draw.integers({draw.between(8, 9), a.extents[1], draw.between(3, 5)});
+        const Plain c = draw.integers({25, 24, 3}), d = draw.integers({24, draw.between(24, 27), 3});
+        const auto x = scattered<TestType, 3>(a, draw), y = scattered<TestType, 3>(b, draw);
+        const auto z = scattered<TestType, 3>(c, draw), w = scattered<TestType, 3>(d, draw);
+        CAPTURE(seed);
+        const Plain expected = oracle::einsum({"aib", "cid"}, "abcd", {a, b});
+        REQUIRE(always(einsum<"aib,cid->abcd">(x, y), expected));
+        REQUIRE(always(einsum<"aib,cid->acdb">(x, y), oracle::transpose(expected, {0, 2, 3, 1})));
+        REQUIRE(always(tensordot<1>(transpose(y, {0, 2, 1}), transpose(x, {1, 0, 2})) + 1,
+                       oracle::transpose(expected, {2, 3, 0, 1}) + single(1)));
+        REQUIRE(always(einsum<"ijk,jlk->ilk">(z, w), oracle::einsum({"ijk", "jlk"}, "ilk", {c, d})));
+        if constexpr (std::floating_point<TestType>) {
+            const Plain weights = draw.integers({25, d.extents[1], 3});
+            const auto [by_z, by_w] = vjp(einsum<"ijk,jlk->ilk">(z, w), tensor<float, 3>(weights), z, w);
+            REQUIRE(same(by_z, oracle::einsum({"ilk", "jlk"}, "ijk", {weights, d})));
+            REQUIRE(same(by_w, oracle::einsum({"ilk", "ijk"}, "jlk", {weights, c})));
+        }
+    }
+}
+
 TEST_CASE("take, scans and sorts are right along any axis") {
     for (int seed = 0; seed < 45; ++seed) {
         Draw draw(seed);
