@@ -184,3 +184,15 @@ TEST_CASE("costly functions of floats have the same bits beside 64-bit values") 
         CHECK(item(max(where(labels < 9, costly, 0))) == oracle::max(alone.values));
     }
 }
+
+TEST_CASE("sums of truths and of narrow integers do not overflow on the way") {
+    for (const Index count : {5, 1024, 2049, 70'001}) {
+        const Array<std::uint16_t, 1> greatest = full(shape(count), std::uint16_t{65'535});
+        const Array<std::int8_t, 1> least = full(shape(count), std::int8_t{-128});
+        CHECK(item(sum(greatest)) == 65'535 * static_cast<std::uint64_t>(count));
+        CHECK(item(sum(least)) == -128 * count);
+        CHECK(item(mean(least)) == -128);
+        CHECK(item(count_nonzero(least)) == count);
+        CHECK(item(sum(arange(count) % 2 == 1)) == count / 2);
+    }
+}

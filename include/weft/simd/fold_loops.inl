@@ -16,10 +16,27 @@ WEFT_INLINE V fold_lanes(V v) {
     }
 }
 
-/// Folds each row to one element, `out_stride` from the last.
+/// `Tree`, or one with the same sum over a row in narrower lanes. A row is too short to overflow those.
 template <Opcode Op, class Tree>
+struct Narrowest {
+    using type = Tree;
+};
+template <Opcode Convert, class Wide, class Values>
+    requires(sizeof(Wide) == 8 && Convert == conversion_to(element_type_of<Wide>()) &&
+             std::integral<typename Values::type> && sizeof(typename Values::type) <= 2)
+struct Narrowest<opcode_of<fn::Add>, Apply<Convert, Wide, Values>> {
+    using type =
+        Converted<std::conditional_t<std::same_as<typename Values::type, bool> && Values::facts.widest <= 2,
+                                     std::int16_t, std::int32_t>,
+                  Values>;
+};
+
+/// Folds each row to one element, `out_stride` from the last.
+template <Opcode Op, class Given>
 void fold_along_rows(const void* closure, const Block& block) {
     using F = FunctionOf<Op>;
+    using Out = typename Given::type;
+    using Tree = typename Narrowest<Op, Given>::type;
     using T = typename Tree::type;
     using Whole = FoldColumns<Tree>;
     using Partial = Columns<Whole::lanes, 1, true>;
@@ -64,8 +81,8 @@ void fold_along_rows(const void* closure, const Block& block) {
             streams.advance(Partial::width);
             total = F::vector(total, select(lanes_below<V>(count), values, identity));
         }
-        *reinterpret_cast<T*>(block.out + row * block.out_stride) =
-            static_cast<T>(fold_lanes<Whole::lanes / 2, F>(total)[0]);
+        *reinterpret_cast<Out*>(block.out + row * block.out_stride) =
+            static_cast<Out>(fold_lanes<Whole::lanes / 2, F>(total)[0]);
     }
 }
 

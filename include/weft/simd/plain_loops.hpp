@@ -103,10 +103,14 @@ void scan_loop(const void* closure, const ScanBlock& block) {
             value = convert<Carried>(function(value, read<Inputs>(inputs[K].at(step, lane))...));
             *reinterpret_cast<T*>(out.at(step, lane)) = static_cast<T>(value);
         };
-        if (lanes == 1) {
-            // Kept apart so that the value stays in a register.
-            Carried value = read<T>(block.operands[0].data);
-            for (Index step = 0; step < block.steps; ++step) advance(value, step, 0);
+        // The value stays in a register, and the processor overlaps short lines by itself.
+        constexpr Index longest_overlapped = 32;
+        if (lanes == 1 || (block.steps <= longest_overlapped && out.step_stride == sizeof(T))) {
+            const ScanLanes initial = block.operands[0];
+            for (Index lane = 0, steps = block.steps; lane < lanes; ++lane) {
+                Carried value = read<T>(initial.at(0, lane));
+                for (Index step = 0; step < steps; ++step) advance(value, step, lane);
+            }
             return;
         }
         Carried carried[max_scan_lanes];
