@@ -74,3 +74,29 @@ TEST_CASE("short rows are taken by a matrix of indices, however that lies") {
             always(take<1>(scattered<float, 4>(table, draw), scattered<Index, 2>(indices, draw)), expected));
     }
 }
+
+TEMPLATE_TEST_CASE("short rows of narrow elements become long ones", "", std::int8_t, std::int16_t) {
+    Draw draw(5);
+    for (Index columns = 2; columns <= 17; ++columns) {
+        const Plain values = draw.integers({draw.between(15, 70), columns}, -99, 99);
+        const std::vector<TestType> stored(values.values.begin(), values.values.end());
+        CHECK(same(eval(transpose(view(stored.data(), as_shape<2>(values.extents)))),
+                   oracle::transpose(values, {1, 0})));
+    }
+}
+
+TEMPLATE_TEST_CASE("products with a few columns or little depth write only their own result", "", float,
+                   double) {
+    Draw draw(6);
+    for (Index columns = 2; columns <= 9; ++columns) {
+        const Plain a = draw.integers({40, draw.between(2, 19), 3}), b = draw.integers({40, 3, columns});
+        Array<TestType, 3> result = full(shape(40, a.extents[1] + 1, columns), TestType{7});
+        narrow<1>(result, 0, a.extents[1]) = matmul(tensor<TestType, 3>(a), tensor<TestType, 3>(b));
+        CHECK(same(result,
+                   oracle::concatenate({oracle::matmul(a, b), oracle::filled({40, 1, columns}, 7)}, 1)));
+
+        const Plain few = draw.integers({9, columns}), many = draw.integers({1000 + columns, columns});
+        CHECK(always(matmul(tensor<TestType, 2>(few), transpose(tensor<TestType, 2>(many))),
+                     oracle::matmul(few, oracle::transpose(many, {1, 0}))));
+    }
+}

@@ -121,6 +121,9 @@ void copy_reversed(Plane to, Plane from, Index rows, Index columns) {
 inline constexpr Index few_columns = 8;
 
 template <class T>
+void copy_plane(Plane to, Plane from, Index rows, Index columns);
+
+template <class T>
 bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index size = sizeof(T);
     const Index step = from.column_stride;
@@ -129,6 +132,12 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
         if (copy_channels<T, 2>(to, from, rows, columns) || copy_channels<T, 3>(to, from, rows, columns) ||
             copy_channels<T, 4>(to, from, rows, columns) ||
             (step != 0 && transpose_plane<T>(to, from, rows, columns))) {
+            return true;
+        }
+        if (const Index done = size <= 2 ? transpose_few_rows<T>(to, from, rows, columns) : 0; done > 0) {
+            to.data += done * size;
+            from.data += done * step;
+            if (done < columns) copy_plane<T>(to, from, rows, columns - done);
             return true;
         }
     }

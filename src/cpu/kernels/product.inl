@@ -107,6 +107,9 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
         std::byte* c = tiles.c + tile * tiles.c_step;
         const Index c_row = block.c_row;
         const bool accumulate = block.accumulate;
+        // Where short rows follow one another, the next one overwrites what a whole vector spills.
+        const bool spills = Partial && Vectors == 1 && parts == 1 && !accumulate && 2 * c_row >= width &&
+                            c_row == last_lanes * Index{sizeof(LaneOf<V>)};
         WEFT_UNROLL
         for (Index row = 0; row < Rows; row += parts, c += c_row) {
             WEFT_UNROLL
@@ -122,7 +125,8 @@ template <class Multiplier, Index Rows, Index Vectors, bool Partial>
                         total += before;
                     }
                 }
-                partial ? store_first(c + v * width, total, last_lanes) : store(c + v * width, total);
+                partial && !(spills && row + 1 < Rows) ? store_first(c + v * width, total, last_lanes)
+                                                       : store(c + v * width, total);
             }
         }
     }
@@ -177,6 +181,7 @@ void multiply(const ProductBlock& block) {
         row += narrow && left >= 8      ? multiply_rows<Multiplier, 8, 1>(block, row)
                : left >= 6 && left != 8 ? multiply_rows<Multiplier, 6, Vectors>(block, row)
                : left >= 4              ? multiply_rows<Multiplier, 4, Vectors>(block, row)
+               : narrow && left == 3    ? multiply_rows<Multiplier, 3, 1>(block, row)
                : left >= 2              ? multiply_rows<Multiplier, 2, Vectors>(block, row)
                                         : multiply_rows<Multiplier, 1, Vectors>(block, row);
     }
@@ -187,8 +192,10 @@ void multiply_complex(const ProductBlock& given) {
     ProductBlock block = given;
     block.columns *= 2;
     for (Index row = 0; row < block.rows;) {
-        row += (block.rows - row >= 3 ? multiply_rows<MultiplyComplex<T>, 6>(block, row)
-                                      : multiply_rows<MultiplyComplex<T>, 2>(block, row)) /
+        const Index left = block.rows - row;
+        row += (left >= 3 && left != 4 ? multiply_rows<MultiplyComplex<T>, 6>(block, row)
+                : left >= 2            ? multiply_rows<MultiplyComplex<T>, 4>(block, row)
+                                       : multiply_rows<MultiplyComplex<T>, 2>(block, row)) /
                2;
     }
 }

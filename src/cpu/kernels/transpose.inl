@@ -84,6 +84,27 @@ bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
     return true;
 }
 
+/// For fewer rows than a block has, of columns that follow one another. Each load runs on into the next
+/// columns, so the last ones are left out. Returns how many it did.
+template <class T>
+Index transpose_few_rows(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T), side = 16 / size;
+    using V = Vector<T, side>;
+    if (rows >= side || from.column_stride != rows * size) return 0;
+    Index column = 0;
+    for (const Index reach = side - 1 + ceil_div(side, rows); column + reach <= columns; column += side) {
+        V vectors[side];
+        WEFT_UNROLL
+        for (Index k = 0; k < side; ++k) vectors[k] = load<V>(from.data + (column + k) * from.column_stride);
+        transpose_runs(vectors);
+        WEFT_UNROLL
+        for (Index k = 0; k < side; ++k) {
+            if (k < rows) store(to.data + k * to.row_stride + column * size, vectors[k]);
+        }
+    }
+    return column;
+}
+
 /// The rows of `from` and the columns of `to` are adjacent. False if the matrix is too narrow.
 template <class T>
 bool transpose_plane(Plane to, Plane from, Index rows, Index columns) {

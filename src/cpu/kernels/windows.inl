@@ -77,11 +77,49 @@ struct WindowLoops {
         }
     }
 
+    /// Of two vectors of columns in `Height` rows, which have the same weights.
+    template <Index Height>
+    WEFT_INLINE static void dot_rows(const WindowBlock& block, Index row, Index column) {
+        const auto& [a, b] = block.operands;
+        const std::byte* const a_first = a.first_taps.at<std::byte>(row, column);
+        const std::byte* const b_first = b.first_taps.at<std::byte>(0, column);
+        V totals[Height][2] = {};
+        for (Index tap = 0; tap < block.taps; ++tap) {
+            WEFT_UNROLL
+            for (Index k = 0; k < 2; ++k) {
+                const V weights = load<V>(b_first + b.offsets[tap] + k * lanes * size);
+                WEFT_UNROLL
+                for (Index down = 0; down < Height; ++down) {
+                    const std::byte* const x = a_first + a.offsets[tap] + down * a.first_taps.row_stride;
+                    totals[down][k] = multiply_add(load<V>(x + k * lanes * size), weights, totals[down][k]);
+                }
+            }
+        }
+        WEFT_UNROLL
+        for (Index k = 0; k < 2 * Height; ++k)
+            store(block.out.at<T>(row + k / 2, column) + k % 2 * lanes, totals[k / 2][k % 2]);
+    }
+
+    /// Does the first rows of a depthwise convolution with each load of the weights for several, and returns
+    /// how many.
+    WEFT_INLINE static Index rows_sharing_weights(const WindowBlock& block) {
+        constexpr Index height = together / 2, width = 2 * lanes;
+        if (block.operands[1].first_taps.row_stride != 0 || block.columns < width) return 0;
+        Index row = 0;
+        for (; row + height <= block.rows; row += height) {
+            for (Index column = 0; column < block.columns; column += width)
+                dot_rows<height>(block, row, std::min(column, block.columns - width));
+        }
+        return row;
+    }
+
     template <Step A, Step B>
     static void rows(const WindowBlock& given) {
         const WindowBlock block = given;  // a copy, which no store can change
         constexpr Index count = A == Step::any ? 1 : together;
-        for (Index row = 0; row < block.rows; ++row) {
+        Index row = 0;
+        if constexpr (A == Step::one && B == Step::one) row = rows_sharing_weights(block);
+        for (; row < block.rows; ++row) {
             Index column = 0;
             for (; column + count * lanes <= block.columns; column += count * lanes)
                 fold<count, A, B>(block, row, column, lanes);

@@ -33,6 +33,8 @@ constexpr Index blocks_of_kept_left = 4;
 constexpr Index streamed_rows = 16;
 /// A block's depth is cut at multiples of this, which are whole cache lines of the left factor.
 constexpr Index depth_multiple = 16;
+/// Strips with less depth are packed in one copy, since each takes less time than starting one.
+constexpr Index shallow_strip = 64;
 /// Small matrices that go to the kernel together take at most this part of the L1 cache.
 constexpr Index l1_divisor_together = 4;
 
@@ -244,7 +246,16 @@ private:
                                          {pointer_to(from), depth_.b[0], strip * element_}, block.depth,
                                          block.columns * element_);
         }
-        for (Index first = 0; first < block.columns; first += strip) {
+        Index first = 0;
+        if (lengths.size() == 1 && !product.pairs && block.depth < shallow_strip) {
+            const Index extents[] = {block.columns / strip, block.depth, strip};
+            const Index to_strides[] = {block.b_strip, block.b_depth, element_};
+            const Index from_strides[] = {strip * columns_.b, depth_.b[0], columns_.b};
+            first = extents[0] * strip;
+            if (first > 0)
+                copy_box(extents, {address_of(to), to_strides, element_}, {from, from_strides, element_});
+        }
+        for (; first < block.columns; first += strip) {
             pack(product, std::min(strip, block.columns - first), lengths, to + first / strip * block.b_strip,
                  element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, pair_.b);
         }
