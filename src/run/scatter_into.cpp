@@ -1,12 +1,12 @@
 // `scatter_add`, `put` and their kin, which check and evaluate all that they read before they write.
 #include <weft/engine/device.hpp>
+#include <weft/functions/folds.hpp>
 
 #include "core/element_dispatch.hpp"
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
 #include "ops/repeats.hpp"
 #include "program/overlap.hpp"
-#include "program/symbols.hpp"
 #include "run/evaluate.hpp"
 
 namespace weft::detail {
@@ -72,20 +72,44 @@ bool is_crowded(const Scattering& how, const Operand& destination, const Operand
            destination.source.type <= ElementType::float64 && values.source.place != Place::device;
 }
 
+/// An element whose total is still the `identity` is not touched, since it may be another thread's.
+template <class F, class T>
+void combine_into(const Operand& destination, const Operand& totals, T identity) {
+    using Bits = SignedOfSize<sizeof(T)>;
+    T* const first = pointer_to<T>(first_address(destination.source));
+    const T* total = pointer_to<T>(first_address(totals.source));
+    const PerAxis rows = with_entry(destination.extents, destination.rank() - 1, 1);
+    const Index length = destination.extents.back(), step = destination.strides.back();
+    PerAxis index(rows.size(), 0);
+    do {
+        T* const row = first + offset_by(index, destination.strides.begin());
+        for (Index k = 0; k < length; ++k, ++total) {
+            if (std::bit_cast<Bits>(*total) != std::bit_cast<Bits>(identity))
+                row[k * step] = F::scalar(row[k * step], *total);
+        }
+    } while (advance(index, rows));
+}
+
 /// Totals that start from nothing can be cut into parts for the threads, and read lazy indices as they come.
 void combine_with_totals(const Scattering& how, const Operand& destination, const Operand& indices,
                          const Operand& values) {
     const ElementType type = destination.source.type;
-    const op::Scatter scatter{.axis = how.axis, .skips_bad = false, .in_place = false, .kind = how.kind};
+    const op::Scatter scatter{.axis = how.axis,
+                              .skips_bad = false,
+                              .in_place = false,
+                              .kind = how.kind,
+                              .from_negative_zero = true};
     const Operand totals =
         evaluated(make_scatter(scatter, how.name, type, destination.extents, indices, values));
-    const auto combined = [&](Symbol old, Symbol total) {
-        if (how.kind == ScatterKind::minimum) return of<fn::Minimum>(old, total);
-        if (how.kind == ScatterKind::maximum) return of<fn::Maximum>(old, total);
-        // Adding a total of 0 would turn -0 into 0.
-        return is_floating(type) ? old - (0 - total) : old + total;
-    };
-    evaluate(std::array{assignment_to(destination, computed(combined, destination, totals))});
+    with_element(type, [&]<class T>(T) {
+        if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= sizeof(float)) {
+            if (how.kind == ScatterKind::minimum)
+                return combine_into<fn::Minimum>(destination, totals, identity_of<opcode_of<fn::Minimum>, T>);
+            if (how.kind == ScatterKind::maximum)
+                return combine_into<fn::Maximum>(destination, totals, identity_of<opcode_of<fn::Maximum>, T>);
+            combine_into<fn::Add>(destination, totals, static_cast<T>(-0.0));
+        }
+    });
 }
 
 }  // namespace

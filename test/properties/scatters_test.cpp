@@ -61,8 +61,21 @@ TEST_CASE("crowded indices keep the sign of a zero that they miss, and NaN, and 
     scatter_add(totals, indices, slice(totals, 0));
     CHECK(same(totals, list({30'001, not_a_number, 0})));
     CHECK(std::signbit(totals(2)));
+    Array<float, 1> zeros_of_each_sign{-0.0F, 0.0F};
+    scatter_add(zeros_of_each_sign, indices, 0.0F);
+    CHECK_FALSE(item(any_of(signbit(zeros_of_each_sign))));
     scatter_max(totals, indices, where(arange(60'000) == 59'998, std::nanf(""), 5.0F));
     CHECK(same(totals, list({not_a_number, not_a_number, 0})));
+}
+
+TEST_CASE("crowded indices leave alone the elements that they do not name") {
+    const Array<Index, 1> indices = arange(60'000) % 2;
+    constexpr std::uint32_t signalling = 0x7f800123;
+    Array<float, 1> totals{0, 0, std::bit_cast<float>(signalling)};
+    scatter_add(totals, indices, 1);
+    scatter_min(totals, indices, 7);
+    CHECK(totals(1) == 7);
+    CHECK(std::bit_cast<std::uint32_t>(totals(2)) == signalling);
 }
 
 TEST_CASE("scatter_add is careful where one index among many others comes often") {

@@ -25,6 +25,7 @@ template <Opcode Convert, class Wide, class Values>
     requires(sizeof(Wide) == 8 && Convert == conversion_to(element_type_of<Wide>()) &&
              std::integral<typename Values::type> && sizeof(typename Values::type) <= 2)
 struct Narrowest<opcode_of<fn::Add>, Apply<Convert, Wide, Values>> {
+    static_assert(longest_run * 2 * vector_bytes / sizeof(Wide) <= std::numeric_limits<std::int16_t>::max());
     using type =
         Converted<std::conditional_t<std::same_as<typename Values::type, bool> && Values::facts.widest <= 2,
                                      std::int16_t, std::int32_t>,

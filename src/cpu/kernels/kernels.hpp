@@ -20,7 +20,6 @@ struct Plane {
     }
 };
 
-/// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
 /// Rows of a few elements, which may repeat and lie in any order. All but `count` is in bytes.
 struct ShortRows {
     Index count;
@@ -30,6 +29,7 @@ struct ShortRows {
     Index lowest, span;              // of the bytes that those cover
 };
 
+/// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
 using CopyKernel = void (*)(Plane to, Plane from, Index rows, Index columns);
 
 /// Where the interpreter finds a value. Steps are in bytes. A buffer has none, and holds one piece.

@@ -347,6 +347,7 @@ void run(const Stage& stage, const Work& work) {
     with_element(stage.type, [&]<class T>(T) {
         T identity{};
         if constexpr (std::is_arithmetic_v<T>) {
+            if (scatter.from_negative_zero) identity = static_cast<T>(-0.0);
             if (scatter.kind == ScatterKind::minimum) identity = identity_of<opcode_of<fn::Minimum>, T>;
             if (scatter.kind == ScatterKind::maximum) identity = identity_of<opcode_of<fn::Maximum>, T>;
         }
