@@ -82,8 +82,8 @@ void fold_along_rows(const void* closure, const Block& block) {
             streams.advance(Partial::width);
             total = F::vector(total, select(lanes_below<V>(count), values, identity));
         }
-        *reinterpret_cast<Out*>(block.out + row * block.out_stride) =
-            static_cast<Out>(fold_lanes<Whole::lanes / 2, F>(total)[0]);
+        total = fold_lanes<Whole::lanes / 2, F>(total);
+        *reinterpret_cast<Out*>(block.out + row * block.out_stride) = static_cast<Out>(total[0]);
     }
 }
 
