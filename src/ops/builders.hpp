@@ -8,6 +8,10 @@ namespace weft::detail {
 /// A stage that writes out the elements of `operand`.
 std::shared_ptr<Stage> copy_stage(const Operand& operand);
 
+/// `x`, written out with the axes that move it in this `order`. A copy of overlapping windows would be larger
+/// than their array, so they stay.
+Operand stored_in(const PerAxis& order, const Operand& x);
+
 /// The functions `steps`, one after the other, of each element. Each has its result's type.
 Operand through(const Operand& x, std::initializer_list<std::pair<Opcode, ElementType>> steps,
                 Role role = Role::stage);

@@ -25,20 +25,6 @@ Index fastest_axis(const Operand& x) {
     return *std::ranges::find_if(axes, [&](Index axis) { return x.strides[axis] != 0; });
 }
 
-/// `x`, with the axes that move it in memory in this `order`. A copy of overlapping windows would be larger
-/// than their array, so they stay.
-Operand copied_in(const PerAxis& order, const Operand& x) {
-    PerAxis axes;
-    for (const Index axis : order) {
-        if (x.strides[axis] != 0) axes.push_back(axis);
-    }
-    if (!is_nested(x.extents.pick(axes), x.strides.pick(axes).begin())) return x;
-    const Operand copy = result_of(copy_stage(permuted(x, axes)));
-    Operand result{copy.source, x.extents, PerAxis(x.rank(), 0)};
-    for (Index k = 0; k < axes.size(); ++k) result.strides[axes[k]] = copy.strides[k];
-    return result;
-}
-
 /// The result's axes lie in the order `outer`, and then `merged`, which move only `right` and become one.
 Operand rearranged_product(Operand left, Operand right, Index rank, const Roles& roles, const PerAxis& outer,
                            const PerAxis& merged) {
@@ -48,11 +34,11 @@ Operand rearranged_product(Operand left, Operand right, Index rank, const Roles&
         return reshaped_strides(permuted(x, order), extents).has_value();
     };
     if (roles.batch.contains(fastest_axis(right)) || !has_one_column_axis(right))
-        right = copied_in(joined(joined(outer, roles.depth), merged), right);
+        right = stored_in(joined(joined(outer, roles.depth), merged), right);
     if (!has_one_column_axis(right)) return make_product(left, right, rank);
     if (const Index axis = fastest_axis(left);
         roles.batch.contains(axis) || (roles.rows.contains(axis) && roles.rows.size() > 1))
-        left = copied_in(order, left);
+        left = stored_in(order, left);
 
     const Operand product =
         reshaped(make_product(reshaped(permuted(left, order), extents),
@@ -64,6 +50,18 @@ Operand rearranged_product(Operand left, Operand right, Index rank, const Roles&
 }
 
 }  // namespace
+
+Operand stored_in(const PerAxis& order, const Operand& x) {
+    PerAxis axes;
+    for (const Index axis : order) {
+        if (x.strides[axis] != 0) axes.push_back(axis);
+    }
+    if (!is_nested(x.extents.pick(axes), x.strides.pick(axes).begin())) return x;
+    const Operand copy = result_of(copy_stage(permuted(x, axes)));
+    Operand result{copy.source, x.extents, PerAxis(x.rank(), 0)};
+    for (Index k = 0; k < axes.size(); ++k) result.strides[axes[k]] = copy.strides[k];
+    return result;
+}
 
 Operand make_contraction(const Operand& a, const Operand& b, Index rank) {
     Roles roles;

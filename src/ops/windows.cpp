@@ -16,11 +16,6 @@ constexpr Index least_channels_as_columns = 8;
 
 PerAxis axes_from(Index first, Index count) { return first_axes(first + count).part(first, first + count); }
 
-/// `x`, written out with its axes in `order`.
-Operand stored_in(const PerAxis& order, const Operand& x) {
-    return permuted(result_of(copy_stage(permuted(x, order))), undoing(order));
-}
-
 /// The checked options for one input.
 class Windows {
 public:

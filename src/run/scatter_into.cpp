@@ -1,11 +1,11 @@
 // `scatter_add`, `put` and their kin, which check and evaluate all that they read before they write.
 #include <weft/engine/device.hpp>
-#include <weft/functions/folds.hpp>
 
 #include "core/element_dispatch.hpp"
 #include "ops/builders.hpp"
 #include "ops/index_rules.hpp"
 #include "ops/repeats.hpp"
+#include "ops/scatter_identity.hpp"
 #include "program/overlap.hpp"
 #include "run/evaluate.hpp"
 
@@ -103,11 +103,10 @@ void combine_with_totals(const Scattering& how, const Operand& destination, cons
         evaluated(make_scatter(scatter, how.name, type, destination.extents, indices, values));
     with_element(type, [&]<class T>(T) {
         if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= sizeof(float)) {
-            if (how.kind == ScatterKind::minimum)
-                return combine_into<fn::Minimum>(destination, totals, identity_of<opcode_of<fn::Minimum>, T>);
-            if (how.kind == ScatterKind::maximum)
-                return combine_into<fn::Maximum>(destination, totals, identity_of<opcode_of<fn::Maximum>, T>);
-            combine_into<fn::Add>(destination, totals, static_cast<T>(-0.0));
+            const auto combine = how.kind == ScatterKind::minimum   ? combine_into<fn::Minimum, T>
+                                 : how.kind == ScatterKind::maximum ? combine_into<fn::Maximum, T>
+                                                                    : combine_into<fn::Add, T>;
+            combine(destination, totals, identity_for<T>(scatter));
         }
     });
 }

@@ -96,8 +96,7 @@ struct Scatter {
     Flag in_place;   // starts from what the destination holds, and not from the identity
     ScatterKind kind = ScatterKind::sum;
     Flag few_repeats = false;
-    Flag from_negative_zero =
-        false;  // the start of sums that go on to be added, since that changes no number
+    Flag from_negative_zero = false;  // for sums that are then added to others, where +0 would change -0
 };
 
 /// Adds arrays into a vector of zeros through strides, which may overlap. The inputs are pairs: values,

@@ -137,7 +137,7 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
         if (const Index done = size <= 2 ? transpose_few_rows<T>(to, from, rows, columns) : 0; done > 0) {
             to.data += done * size;
             from.data += done * step;
-            if (done < columns) copy_plane<T>(to, from, rows, columns - done);
+            copy_plane<T>(to, from, rows, columns - done);
             return true;
         }
     }

@@ -22,7 +22,7 @@ struct WindowLoops {
     /// A constant where it can be, which saves the registers of the addresses.
     template <Step S>
     WEFT_INLINE static Index step_of(const Plane& plane) {
-        return S == Step::any ? plane.column_stride : static_cast<Index>(S) * size;
+        return S == Step::none ? 0 : S == Step::one ? size : S == Step::two ? 2 * size : plane.column_stride;
     }
 
     template <Step S>

@@ -1,22 +1,18 @@
 // Adds values to the result, or otherwise combines them with it, at the positions that another operand holds.
 //
 // Each box owns a part of the result, and adds in the order of the inner axes.
-#include <weft/functions/folds.hpp>
-
-#include "core/compensated.hpp"
 #include "core/element_dispatch.hpp"
+#include "cpu/methods/addend_loops.hpp"
 #include "cpu/methods/method.hpp"
 #include "cpu/sweep/copy_box.hpp"
-#include "ops/index_rules.hpp"
 #include "ops/repeats.hpp"
+#include "ops/scatter_identity.hpp"
 
 namespace weft::detail {
 namespace {
 
 /// A shorter axis does not pay for a loop of its own.
 constexpr Index shortest_row = 2;
-/// Nor does a shorter row pay for vectors.
-constexpr Index least_run = 8;
 constexpr Index long_row = 32;
 constexpr double cycles_per_zero = 0.25;
 constexpr double cycles_per_index = 4;
@@ -24,9 +20,6 @@ constexpr double cycles_per_index = 4;
 constexpr double cycles_per_piece = 160;
 /// More for each index, if a box must pick its own from those of others.
 constexpr double cycles_per_listing = 4;
-constexpr Index listed_addends = 64;
-/// The element of the index so many further on is fetched.
-constexpr Index fetched_ahead = 24;
 
 /// Whether one element may get so many addends that their errors must be tracked.
 bool compensates(const Stage& stage) {
@@ -55,47 +48,6 @@ bool has_spread_out_line(const Stage& stage, const Work& work) {
     return are_spread_out(pointer_to(indices.address), indices.byte_strides[last], count, extent,
                           reinterpret_cast<std::uint8_t*>(work.workspace));
 }
-
-/// What is done with an element of the result, its excess and a value.
-template <class T>
-struct Adding {
-    void operator()(T& total, Computed<T>&, Computed<T> value) const {
-        if constexpr (std::same_as<T, bool>) {
-            total = total || value;
-        } else {
-            total = static_cast<T>(wrapping(Computed<T>(total)) + wrapping(value));
-        }
-    }
-};
-
-template <class T, ScatterKind Kind>
-struct Choosing {
-    void operator()(T& kept, Computed<T>&, Computed<T> value) const {
-        if constexpr (Kind == ScatterKind::replace) {
-            kept = static_cast<T>(value);
-        } else if constexpr (!ComplexElement<T>) {
-            // With NaN apart, the choice is one instruction and no branch.
-            const Computed<T> old = kept;
-            const Computed<T> best = (Kind == ScatterKind::minimum ? value < old : value > old) ? value : old;
-            kept = static_cast<T>(best);
-            if (value != value) [[unlikely]]
-                kept = static_cast<T>(value);
-        }
-    }
-};
-
-/// The visitor that tracks the errors of its sums.
-template <class T>
-struct AddingWithExcess {
-    void operator()(T& total, Computed<T>& excess, Computed<T> value) const {
-        add_compensated(total, excess, value);
-    }
-};
-
-template <class T>
-struct ClearingExcess {
-    void operator()(T&, Computed<T>& excess, Computed<T>) const { excess = {}; }
-};
 
 template <class T>
 class Scattering {
@@ -131,19 +83,15 @@ public:
         }
         const Index unused = address_of(&unused_);
         switch (scatter_.kind) {
-            case ScatterKind::sum: return for_each_addend(Adding<T>{}, unused);
-            case ScatterKind::minimum: return for_each_addend(Choosing<T, ScatterKind::minimum>{}, unused);
-            case ScatterKind::maximum: return for_each_addend(Choosing<T, ScatterKind::maximum>{}, unused);
-            default: return for_each_addend(Choosing<T, ScatterKind::replace>{}, unused);
+            case ScatterKind::sum: return for_each_addend<Adding<T>>(unused);
+            case ScatterKind::minimum: return for_each_addend<Choosing<T, ScatterKind::minimum>>(unused);
+            case ScatterKind::maximum: return for_each_addend<Choosing<T, ScatterKind::maximum>>(unused);
+            default: return for_each_addend<Choosing<T, ScatterKind::replace>>(unused);
         }
     }
 
 private:
     using C = Computed<T>;
-
-    template <class Visit>
-    static constexpr bool has_excess =
-        std::same_as<Visit, AddingWithExcess<T>> || std::same_as<Visit, ClearingExcess<T>>;
 
     void add_with_excess() {
         const PerAxis box = work_.extents.part(0, stage_.rank);
@@ -152,22 +100,36 @@ private:
         if (volume(outer_) * as_double(rows_) * as_double(count_) >= volume(box)) {
             std::fill_n(pointer_to<C>(excesses), box.product(), C{});
         } else {
-            for_each_addend(ClearingExcess<T>{}, excesses);
+            for_each_addend<ClearingExcess<T>>(excesses);
         }
-        for_each_addend(AddingWithExcess<T>{}, excesses);
+        for_each_addend<AddingWithExcess<T>>(excesses);
     }
 
-    /// Addresses, or the steps between them.
-    struct Places {
-        Index out, excess, indices, values;
-    };
-
     template <class Visit>
-    void for_each_addend(const Visit& visit, Index excesses) const {
+    void for_each_addend(Index excesses) const {
+        const Index axis = scatter_.axis;
+        const bool wraps = !scatter_.skips_bad && stage_.inputs[0].source.type != ElementType::uint64;
+        const AddendRows rows{.stage = stage_,
+                              .extent = static_cast<std::uint64_t>(stage_.extents[axis]),
+                              .first = static_cast<std::uint64_t>(work_.begin[axis]),
+                              .owned = static_cast<std::uint64_t>(work_.extents[axis]),
+                              .wrap = wraps ? stage_.extents[axis] : 0,
+                              .out_pitch = work_.result.byte_strides[axis],
+                              .excess_pitch = excess_strides_[axis],
+                              .step = steps_along(along_),
+                              .down = steps_along(down_),
+                              .count = count_,
+                              .rows = rows_,
+                              .jumps_far = cycles_per_jump(jumping_bytes(stage_, work_.extents)) > 0};
+        using Loops = AddendLoops<T, Visit>;
+        const auto loop = rows.step.indices == 0      ? Loops::with_one_index
+                          : rows.owned == rows.extent ? Loops::into_whole_axis
+                                                      : Loops::into_part_of_axis;
         PerAxis index(outer_.size(), 0);
         do {
-            visit_rows(visit, {work_.result.at(index), excesses + offset_by(index, excess_strides_.begin()),
-                               work_.operands[0].at(index), work_.operands[1].at(index)});
+            loop({rows,
+                  {work_.result.at(index), excesses + offset_by(index, excess_strides_.begin()),
+                   work_.operands[0].at(index), work_.operands[1].at(index)}});
         } while (advance(index, outer_));
     }
 
@@ -176,160 +138,10 @@ private:
                 work_.operands[1].byte_strides[axis]};
     }
 
-    template <class Visit>
-    [[gnu::noinline]] void visit_rows(const Visit& visit, Places at) const {
-        const Index axis = scatter_.axis;
-        const ElementType index_type = stage_.inputs[0].source.type;
-        const auto extent = static_cast<std::uint64_t>(stage_.extents[axis]);
-        const auto first = static_cast<std::uint64_t>(work_.begin[axis]);
-        const auto owned = static_cast<std::uint64_t>(work_.extents[axis]);
-        const Index wrap = scatter_.skips_bad || index_type == ElementType::uint64 ? 0 : stage_.extents[axis];
-        const Index out_pitch = work_.result.byte_strides[axis], excess_pitch = excess_strides_[axis];
-        const Places step = steps_along(along_), down = steps_along(down_);
-        const Index count = count_;
-        const bool jumps_far = cycles_per_jump(jumping_bytes(stage_, work_.extents)) > 0;
-        // Of addend `k` within the box; not below `owned` if it is not the box's.
-        const auto entry_of = [&](Index k) {
-            const Index index = *pointer_to<Index>(at.indices + k * step.indices);
-            auto row = static_cast<std::uint64_t>(index);
-            if (row >= extent) [[unlikely]] {
-                row = from_front(index, wrap);
-                if (row >= extent && !scatter_.skips_bad)
-                    fail_index(stage_.name, index, index_type, axis, stage_.extents[axis]);
-            }
-            return row - first;
-        };
-        const auto out_of = [&](Index k, std::uint64_t entry) {
-            return pointer_to<T>(at.out + k * step.out + static_cast<Index>(entry) * out_pitch);
-        };
-        const auto excess_of = [&](Index k, std::uint64_t entry) {
-            return pointer_to<C>(
-                at.excess +
-                (has_excess<Visit> ? k * step.excess + static_cast<Index>(entry) * excess_pitch : 0));
-        };
-        const auto visit_one = [&](Index k, std::uint64_t entry) {
-            visit(*out_of(k, entry), *excess_of(k, entry), read<C>(pointer_to(at.values + k * step.values)));
-        };
-
-        // An index that is negative or bad only fetches in vain.
-        const auto fetch = [&](Index place, const Places& apart) {
-            const auto entry = *pointer_to<std::uint64_t>(at.indices + place * apart.indices) - first;
-            if (owned != extent && entry >= owned) return;
-            const auto fetch_in = [&](Index line, Index pitch) {
-                __builtin_prefetch(pointer_to(static_cast<Index>(static_cast<std::uint64_t>(line) +
-                                                                 entry * static_cast<std::uint64_t>(pitch))),
-                                   1);
-            };
-            fetch_in(at.out + place * apart.out, out_pitch);
-            if constexpr (has_excess<Visit>) fetch_in(at.excess + place * apart.excess, excess_pitch);
-        };
-        const auto each_row = [&](const auto& visit_row) {
-            for (Index left = rows_; left > 0; --left) {
-                if (jumps_far && step.indices == 0 && left > fetched_ahead) fetch(fetched_ahead, down);
-                visit_row();
-                at = {at.out + down.out, at.excess + down.excess, at.indices + down.indices,
-                      at.values + down.values};
-            }
-        };
-
-        if (step.indices == 0) {
-            const bool in_runs = count >= least_run && step.out == sizeof(T) && step.values == sizeof(C) &&
-                                 (!has_excess<Visit> || step.excess == sizeof(C));
-            return each_row([&] {
-                const std::uint64_t entry = entry_of(0);
-                if (entry >= owned) return;
-                if (in_runs)
-                    return visit_run(visit, out_of(0, entry), excess_of(0, entry), pointer_to(at.values),
-                                     count);
-                for (Index k = 0; k < count; ++k) visit_one(k, entry);
-            });
-        }
-        if (owned == extent) {
-            const bool is_usual = step.indices == sizeof(Index) && step.out == 0 && out_pitch == sizeof(T) &&
-                                  (!has_excess<Visit> || excess_pitch == sizeof(C));
-            return each_row([&] {
-                const auto visit_if_owned = [&](Index k) {
-                    if (const std::uint64_t entry = entry_of(k); entry < owned) [[likely]]
-                        visit_one(k, entry);
-                };
-                Index k = 0;
-                if (is_usual) k = visit_line(visit, at, step.values, count, extent, jumps_far);
-                for (; jumps_far && k + fetched_ahead < count; ++k) {
-                    fetch(k + fetched_ahead, step);
-                    visit_if_owned(k);
-                }
-                for (; k < count; ++k) visit_if_owned(k);
-            });
-        }
-        // The box's own addends are listed first, with no branch to mispredict. Those of one list are fetched
-        // while the one before is added.
-        each_row([&] {
-            struct {
-                Index count = 0;
-                Index numbers[listed_addends];
-                std::uint64_t entries[listed_addends];
-            } lists[2];
-            for (Index next = 0, turn = 0; next < count || lists[1 - turn].count > 0; turn = 1 - turn) {
-                auto &fetched = lists[turn], &added = lists[1 - turn];
-                Index listed = 0;
-                for (const Index end = std::min(next + listed_addends, count); next < end; ++next) {
-                    fetched.numbers[listed] = next;
-                    const std::uint64_t entry = fetched.entries[listed] = entry_of(next);
-                    listed += entry < owned ? 1 : 0;
-                }
-                fetched.count = listed;
-                for (Index k = 0; k < listed; ++k) {
-                    __builtin_prefetch(out_of(fetched.numbers[k], fetched.entries[k]), 1, 2);
-                    if constexpr (has_excess<Visit>)
-                        __builtin_prefetch(excess_of(fetched.numbers[k], fetched.entries[k]), 1, 2);
-                }
-                for (Index k = 0, end = added.count; k < end; ++k)
-                    visit_one(added.numbers[k], added.entries[k]);
-            }
-        });
-    }
-
-    /// Of adjacent indices into adjacent totals. It stops at one that is negative or bad, and says where.
-    template <class Visit>
-    [[gnu::noinline]] static Index visit_line(const Visit& visit, const Places at, Index value_step,
-                                              Index count, std::uint64_t extent, bool fetches) {
-        const auto* const indices = pointer_to<std::uint64_t>(at.indices);
-        T* const totals = pointer_to<T>(at.out);
-        C* const excesses = pointer_to<C>(at.excess);
-        const auto visit_if_usual = [&](Index k) {
-            const std::uint64_t entry = indices[k];
-            if (entry >= extent) [[unlikely]]
-                return false;
-            visit(totals[entry], excesses[has_excess<Visit> ? entry : 0],
-                  read<C>(pointer_to(at.values + k * value_step)));
-            return true;
-        };
-        Index k = 0;
-        for (; fetches && k + fetched_ahead < count; ++k) {
-            const std::uint64_t later = std::min(indices[k + fetched_ahead], extent);
-            __builtin_prefetch(totals + later, 1);
-            if constexpr (has_excess<Visit>) __builtin_prefetch(excesses + later, 1);
-            if (!visit_if_usual(k)) return k;
-        }
-#pragma GCC unroll 4
-        for (; k < count; ++k) {
-            if (!visit_if_usual(k)) break;
-        }
-        return k;
-    }
-
-    template <class Visit>
-    static void visit_run(const Visit& visit, T* __restrict totals, C* __restrict excesses,
-                          const std::byte* values, Index count) {
-        constexpr Index excess_step = has_excess<Visit> ? 1 : 0;
-        for (Index k = 0; k < count; ++k)
-            visit(totals[k], excesses[k * excess_step], read<C>(values + k * Index{sizeof(C)}));
-    }
-
     const Stage& stage_;
     const Work& work_;
     const op::Scatter& scatter_;
-    PerAxis outer_;           // the extents of the addends, but for the two axes of `visit_rows`
+    PerAxis outer_;           // the extents of the addends, but for the two axes of their rows
     PerAxis excess_strides_;  // in bytes
     Index along_, count_;
     Index down_, rows_;
@@ -345,12 +157,7 @@ FoldKind fold_kind_of(ScatterKind kind) {
 void run(const Stage& stage, const Work& work) {
     const auto& scatter = stage.as<op::Scatter>();
     with_element(stage.type, [&]<class T>(T) {
-        T identity{};
-        if constexpr (std::is_arithmetic_v<T>) {
-            if (scatter.from_negative_zero) identity = static_cast<T>(-0.0);
-            if (scatter.kind == ScatterKind::minimum) identity = identity_of<opcode_of<fn::Minimum>, T>;
-            if (scatter.kind == ScatterKind::maximum) identity = identity_of<opcode_of<fn::Maximum>, T>;
-        }
+        const T identity = identity_for<T>(scatter);
         if (!scatter.in_place)
             copy_box(work.extents.part(0, stage.rank), work.result,
                      {address_of(&identity), PerAxis(stage.rank, 0).begin(), stage.size});

@@ -114,7 +114,7 @@ public:
 private:
     bool along() const { return column_ < reduced_; }
     Index kept() const { return !along() ? column_ : merges_rows() ? reduced_ : row_; }
-    bool stacks() const { return stacked_.count() > 1 && chunks[column_] == extents[column_]; }
+    bool stacks() const { return stacked_ > 1 && chunks[column_] == extents[column_]; }
     bool merges_rows() const { return along() && row_ < reduced_; }
     Index row_axis_for(Index column) const { return column < reduced_ ? reduced_ : 0; }
 
@@ -182,15 +182,15 @@ private:
                (track.byte_strides[column] != 0 && track.byte_strides[column] != track.size);
     }
 
-    StackedRows stacked_for(const Folder& folder, Index column) const {
-        return {folder, values_, column, column < reduced_ ? 0 : extents[0], extents[column]};
+    Index stacked_for(const Folder& folder, Index column) const {
+        return rows_to_stack(folder, values_, column, column < reduced_ ? 0 : extents[0], extents[column]);
     }
 
     /// Cycles for one element, if the vectors run along `column`.
     double cost_of_columns(const Folder& folder, Index column) const {
         const Index row = row_axis_for(column);
         const Index lanes = std::max<Index>(machine().vector_bytes / folder.value_size, 1);
-        const Index width = extents[column] * stacked_for(folder, column).count();
+        const Index width = extents[column] * stacked_for(folder, column);
         const double columns = as_double(width);
         const double height = as_double(std::min(extents[row], longest_run));
         // With few vectors in a row, each waits for the one before.
@@ -247,8 +247,7 @@ private:
         chunks[row_] = height;
         chunks[column_] = std::min(extents[column_], width >= full_row ? width / full_row * full_row : width);
         stacked_ = stacked_for(folder, column_);
-        if (stacks())
-            chunks[row_] = even_piece(extents[row_], longest_run * stacked_.count(), stacked_.count());
+        if (stacks()) chunks[row_] = even_piece(extents[row_], longest_run * stacked_, stacked_);
     }
 
     void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
@@ -258,7 +257,7 @@ private:
             *next++ = {track.data(), track.stride(row_), track.stride(column_) == 0};
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
-        if (stacks()) return stacked_.fold(folder, values_, rows, block);
+        if (stacks()) return fold_stacked(folder, values_, stacked_, rows, block);
         if (along()) block.ahead = lookahead(work, block.columns);
         // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
         if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
@@ -303,8 +302,8 @@ private:
     Index reduced_;
     Index column_;
     Index row_;
-    StackedRows stacked_;
-    Index blocks_;  // that go into each result
+    Index stacked_;  // rows that go side by side
+    Index blocks_;   // that go into each result
     std::byte* levels_;
     Index level_bytes_;
 };

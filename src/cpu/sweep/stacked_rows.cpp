@@ -20,36 +20,35 @@ constexpr Index least_height_for_wide_states = 64;
 /// So many operands may have one row for all, which is then repeated in a buffer.
 constexpr Index most_repeated = 4;
 
-Index at_most(Index count) {
+Index power_of_two_up_to(Index count) {
     return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max<Index>(count, 1))));
 }
 
 }  // namespace
 
-StackedRows::StackedRows(const Folder& folder, std::span<const Track> operands, Index column, Index rows,
-                         Index columns)
-    : count_(1) {
+Index rows_to_stack(const Folder& folder, std::span<const Track> operands, Index column, Index rows,
+                    Index columns) {
     Index widest = folder.value_size, repeated = 0;
     for (const Track& track : operands) {
         const Index step = track.byte_strides[column], pitch = track.byte_strides[0];
         if (track.positions || (step != 0 && step != track.size) || (pitch != 0 && pitch != step * columns))
-            return;
+            return 1;
         if (step != 0) widest = std::max(widest, track.size);
         repeated += step != 0 && pitch == 0 ? 1 : 0;
     }
     const Index row_bytes = columns * widest;
     if (folder.numbered || repeated > most_repeated || columns == 1 || row_bytes >= full_row_bytes ||
         row_bytes % (vectors_in_step * machine().vector_bytes) == 0)
-        return;
+        return 1;
     const Index state_size = folder.loops.state_size;
     const Index height = state_size > folder.value_size ? least_height_for_wide_states : least_height;
-    count_ = at_most(
+    return power_of_two_up_to(
         std::min({most_row_bytes / row_bytes, most_state_bytes / (columns * state_size), rows / height}));
 }
 
-void StackedRows::fold(const Folder& folder, std::span<const Track> operands, Rows* rows,
-                       const Block& block) const {
-    const Index count = std::min(count_, at_most(block.rows)), height = block.rows / count;
+void fold_stacked(const Folder& folder, std::span<const Track> operands, Index stacked, Rows* rows,
+                  const Block& block) {
+    const Index count = std::min(stacked, power_of_two_up_to(block.rows)), height = block.rows / count;
     const Index columns = block.columns;
     alignas(cache_line) std::byte copies[most_repeated][most_row_bytes];
     alignas(cache_line) std::byte states[most_state_bytes], rest[most_state_bytes];
