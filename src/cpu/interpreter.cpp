@@ -6,6 +6,8 @@ namespace {
 
 /// Few enough that the loads of one piece overlap the stores of the one before.
 constexpr Index streamed_piece_bytes = 2048;
+/// Whole strips of any instruction set.
+constexpr Index least_folded_row_bytes = 1024;
 
 /// Some columns of some rows, from the current row on.
 struct Piece {
@@ -165,35 +167,50 @@ void run_bound(const Routine& routine, const Block& block) {
     }
 }
 
-/// Folds the values at some rows and columns of `block`, which fit the buffer, by `loop` into `out`.
-void fold_part(const InterpretedFold& fold, const Block& block, Index row, const Piece& part, EvalLoop loop,
-               std::byte* out) {
-    const Rows values{fold.buffer, part.columns * fold.stored.value_size, false};
-    Block computed{part.rows, part.columns, nullptr, fold.buffer, values.stride, false, block.ahead};
+/// Writes the values at some rows and columns of `block` to `out`, with no gaps.
+void compute_part(const InterpretedFold& fold, const Block& block, Index row, const Piece& part,
+                  std::byte* out) {
+    Block computed{part.rows, part.columns, nullptr, out, part.columns * fold.stored.value_size,
+                   false,     block.ahead};
     if (block.ahead.data) computed.ahead.data += row * block.ahead.stride + part.column * block.ahead.size;
     bind(fold.routine, block, row, part.column);
     run_bound(fold.routine, computed);
-    loop(fold.stored.closure, {part.rows, part.columns, &values, out, block.out_stride, false});
 }
 
 void fold_along(const void* closure, const Block& block) {
     const auto& fold = *static_cast<const InterpretedFold*>(closure);
-    const Index together =
-        InterpretedFold::buffer_bytes / std::max<Index>(block.columns * fold.stored.value_size, 1);
+    const Rows values{fold.buffer, block.columns * fold.stored.value_size, false};
+    const Index together = InterpretedFold::buffer_bytes / std::max<Index>(values.stride, 1);
     for (Index row = 0; row < block.rows; row += together) {
-        fold_part(fold, block, row, {0, block.columns, std::min(together, block.rows - row)},
-                  fold.stored.loops.along, block.out + row * block.out_stride);
+        const Index rows = std::min(together, block.rows - row);
+        compute_part(fold, block, row, {0, block.columns, rows}, fold.buffer);
+        fold.stored.loops.along(
+            fold.stored.closure,
+            {rows, block.columns, &values, block.out + row * block.out_stride, block.out_stride, false});
     }
 }
 
+/// Rows that are long enough for the chains do not all fit the buffer. The totals so far are then its first
+/// row, which keeps the order of the fold.
 void fold_across(const void* closure, const Block& block) {
     const auto& fold = *static_cast<const InterpretedFold*>(closure);
     const Index size = fold.stored.value_size;
-    const Index together =
-        std::bit_floor(static_cast<unsigned>(InterpretedFold::buffer_bytes / (block.rows * size)));
-    for (Index column = 0; column < block.columns; column += together) {
-        fold_part(fold, block, 0, {column, std::min(together, block.columns - column), block.rows},
-                  fold.stored.loops.across, block.out + column * size);
+    const Index width = std::max<Index>(
+        std::bit_floor(static_cast<unsigned>(InterpretedFold::buffer_bytes / (block.rows * size))),
+        least_folded_row_bytes / size);
+    for (Index column = 0; column < block.columns; column += width) {
+        const Index columns = std::min(width, block.columns - column);
+        const Rows values{fold.buffer, columns * size, false};
+        std::byte* const totals = block.out + column * size;
+        for (Index row = 0, carried = 0; row < block.rows; carried = 1) {
+            const Index rows =
+                std::min(InterpretedFold::buffer_bytes / values.stride - carried, block.rows - row);
+            std::copy_n(totals, carried * values.stride, fold.buffer);
+            compute_part(fold, block, row, {column, columns, rows}, fold.buffer + carried * values.stride);
+            fold.stored.loops.across(fold.stored.closure,
+                                     {carried + rows, columns, &values, totals, block.out_stride, false});
+            row += rows;
+        }
     }
 }
 

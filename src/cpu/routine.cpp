@@ -18,8 +18,8 @@ static_assert(std::has_single_bit(std::size_t{elements_in_piece}) &&
 /// Bounds the stack, in a build whose links call each other and do not jump.
 constexpr Index longest_chain = 24;
 constexpr Index widest_element = 16;
-/// A load, the function and a store.
-constexpr Index most_links_per_function = 3;
+/// A load, the function with two locations, and a store.
+constexpr Index most_links_per_function = 4;
 
 bool is_function(const Instruction& instruction) { return instruction.op >= Opcode::call; }
 
@@ -40,8 +40,9 @@ public:
         routine_.rows = memory_.take<Rows>(count_);
         count_uses();
         place_leaves();
+        const Index linked = choose_links();
         make_passes();
-        make_chains();
+        if (linked > 0) make_chains(linked);
         // With no buffer to fit, there is no reason to cut a block.
         routine_.piece_size =
             routine_.passes.size() > 1 ? elements_in_piece : std::numeric_limits<std::int32_t>::max();
@@ -53,6 +54,7 @@ private:
     struct Uses {
         Index count;
         Index left;  // while the passes are being made
+        bool is_link;
     };
 
     const Instruction& at(Index value) const { return code_[static_cast<std::size_t>(value)]; }
@@ -96,20 +98,23 @@ private:
     }
 
     /// Free buffers form one list for each size of element, linked through their first bytes.
-    std::byte*& first_free(const Location& location) {
-        return free_[std::countr_zero(static_cast<unsigned>(location.size))];
+    std::byte*& first_free(Index value) {
+        return free_[std::countr_zero(static_cast<unsigned>(size_in_buffer(value)))];
     }
 
-    void take_buffer(Location& location) {
-        std::byte*& first = first_free(location);
+    Index size_in_buffer(Index value) const { return size_of(is_link(value) ? held_type_ : at(value).type); }
+
+    void take_buffer(Index value) {
+        Location& location = locations_[value];
+        std::byte*& first = first_free(value);
         location.data = first ? std::exchange(first, read<std::byte*>(first))
-                              : memory_.take(elements_in_piece * location.size);
+                              : memory_.take(elements_in_piece * size_in_buffer(value));
         location.column_mask = elements_in_piece - 1;
     }
 
     void release(Value value) {
         if (--uses_[value].left > 0 || at(value).is_leaf()) return;
-        std::byte*& first = first_free(locations_[value]);
+        std::byte*& first = first_free(value);
         std::memcpy(locations_[value].data, &first, sizeof first);
         first = locations_[value].data;
     }
@@ -127,7 +132,7 @@ private:
             } else {
                 pass.loop = function_loop(instruction.op, at(instruction.arguments().back()).type);
             }
-            if (value + 1 < count_) take_buffer(locations_[value]);
+            if (value + 1 < count_) take_buffer(value);
             for_each_operand(instruction, [&](Value argument) {
                 arguments[pass.argument_count++] = locations_ + argument;
                 release(argument);
@@ -142,11 +147,7 @@ private:
         routine_.passes = {passes, next};
     }
 
-    bool is_link(Index value, ElementType type) const {
-        if (value == count_ || at(value).op == Opcode::call || at(value).type != type) return false;
-        return routine_.links->held_first[static_cast<std::size_t>(at(value).op)] &&
-               at(at(value).fields[0]).type == type;
-    }
+    bool is_link(Index value) const { return value < count_ && uses_[value].is_link; }
 
     Index next_function(Index value) const {
         while (++value < count_ && !is_function(at(value))) {
@@ -154,25 +155,52 @@ private:
         return value;
     }
 
+    const ChainLinks::Applications& applications_of(const Instruction& function) const {
+        return routine_.links->applications[static_cast<std::size_t>(function.op)];
+    }
+
+    /// Only links know truths as masks, so a truth's function and all its readers are links, or none is.
+    /// False if that already holds.
+    bool unlink_across_truths() {
+        bool changed = false;
+        for (Index value = next_function(-1); value < count_; value = next_function(value)) {
+            for_each_operand(at(value), [&](Value argument) {
+                if (at(argument).type != ElementType::boolean || is_link(argument) == is_link(value)) return;
+                uses_[argument].is_link = uses_[value].is_link = false;
+                changed = true;
+            });
+        }
+        return changed;
+    }
+
     /// Chains hold the type of the last floating value. They pay if they take in most of the functions.
-    void make_chains() {
+    /// Returns how many they do.
+    Index choose_links() {
         const auto last = std::find_if(code_.rbegin(), code_.rend(), [](const Instruction& instruction) {
             return instruction.type == ElementType::float32 || instruction.type == ElementType::float64;
         });
-        if (last == code_.rend()) return;
-        routine_.links = &kernels().chain_links(last->type);
-        Index linked = 0;
-        for (Index value = next_function(-1); value < count_; value = next_function(value)) {
-            linked += is_link(value, last->type) ? 1 : 0;
+        if (last == code_.rend()) return 0;
+        held_type_ = last->type;
+        routine_.links = &kernels().chain_links(held_type_);
+        Index functions = 0;
+        for (Index value = next_function(-1); value < count_; value = next_function(value), ++functions) {
+            const auto& [type, by_held] = applications_of(at(value));
+            uses_[value].is_link = by_held[0] && at(at(value).arguments().back()).type == type;
         }
-        if (2 * linked < std::ssize(routine_.passes)) return;
+        if (code_.back().type != held_type_) uses_[count_ - 1].is_link = false;
+        while (unlink_across_truths()) {
+        }
+        const Index linked = std::ranges::count(uses_, uses_ + count_, true, &Uses::is_link);
+        return 2 * linked < functions ? 0 : linked;
+    }
 
+    void make_chains(Index linked) {
         Pass* const passes = memory_.take<Pass>(std::ssize(routine_.passes));
         next_link_ = memory_.take<Link>(most_links_per_function * linked);
         Pass* next = passes;
         const Pass* plain = routine_.passes.data();
         for (Index value = next_function(-1); value < count_;) {
-            if (is_link(value, last->type)) {
+            if (is_link(value)) {
                 *next++ = {nullptr, next_link_, nullptr, nullptr, 0, nullptr};
                 value = make_chain(value, plain);
             } else {
@@ -191,16 +219,19 @@ private:
             *next_link_++ = {function, location};
         };
         for (Index held = -1;; ++plain) {
-            const Instruction& function = at(value);
-            const auto op = static_cast<std::size_t>(function.op);
-            const Value a = function.fields[0];
-            const Value b = function.arguments().back();
-            if (held != a && held != b) link(links.load, locations_ + (held = a));
-            held == a ? link(links.held_first[op], locations_ + b)
-                      : link(links.held_second[op], locations_ + a);
+            const std::span<const Value> arguments = at(value).arguments();
+            if (std::ranges::count(arguments, held) == 0)
+                link(links.load, locations_ + (held = arguments[0]));
+            const auto place =
+                static_cast<std::size_t>(std::ranges::find(arguments, held) - arguments.begin());
+            const Link::Function function = applications_of(at(value)).by_held[place];
+            if (arguments.size() == 1) link(function, nullptr);
+            for (std::size_t k = 0; k < arguments.size(); ++k) {
+                if (k != place) link(function, locations_ + arguments[k]);
+            }
 
             held = std::exchange(value, next_function(value));
-            if (!is_link(value, function.type) || next_link_ - first >= longest_chain) {
+            if (!is_link(value) || next_link_ - first >= longest_chain) {
                 if (value == count_) routine_.result_link = next_link_;
                 link(links.finish, location_of_result(held));
                 ++plain;
@@ -219,6 +250,7 @@ private:
     Routine& routine_;
     Location* locations_;  // of each instruction's value, and then of the result
     Uses* uses_;
+    ElementType held_type_{};  // by the chains
     Index argument_count_ = 0;
     std::byte* free_[std::bit_width(unsigned{widest_element})]{};
     Link* next_link_ = nullptr;
@@ -233,14 +265,16 @@ const Routine& routine_in(const Work& work, std::span<const Instruction> code) {
 
 Index most_routine_bytes(std::span<const Instruction> code) {
     constexpr Index lists = 10;
-    constexpr Index each = sizeof(Location) + 2 * sizeof(Index) + sizeof(Rows) + sizeof(Routine::Load) +
+    constexpr Index each = sizeof(Location) + 3 * sizeof(Index) + sizeof(Rows) + sizeof(Routine::Load) +
                            2 * sizeof(Pass) + most_links_per_function * sizeof(Link);
     const Index count = std::ssize(code);
     Index bytes = Index{sizeof(Routine)} + lists * cache_line + (count + 1) * each;
     for (const Instruction& instruction : code) {
         if (!is_function(instruction)) continue;
         const Index arguments = instruction.op == Opcode::call ? count : std::ssize(instruction.fields);
-        bytes += elements_in_piece * size_of(instruction.type) + arguments * Index{sizeof(Location*)};
+        const Index size =
+            size_of(instruction.type == ElementType::boolean ? ElementType::float64 : instruction.type);
+        bytes += elements_in_piece * size + arguments * Index{sizeof(Location*)};
     }
     return bytes;
 }

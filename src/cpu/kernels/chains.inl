@@ -1,7 +1,7 @@
 // The links of the interpreter's chains. Included once per instruction set.
 //
 // A link gets a strip of eight vectors in the registers that arguments come in, and ends by jumping to the
-// next link with them.
+// next link with them. It holds truths as masks, which are as wide as the numbers.
 
 template <class T>
 struct Chains {
@@ -60,16 +60,41 @@ struct Chains {
         }
     };
 
-    template <class F, bool HeldFirst>
+    /// The held values are argument `Held` of `F`. Each other one has a link's location, from this link on.
+    template <class F, std::size_t Held, class... A>
     struct Applying {
+        using Last = typename decltype((std::type_identity<A>{}, ...))::type;
+        static constexpr std::size_t others = sizeof...(A) - 1;
+
+        /// With a form for each choice of constants, the others need no registers.
+        template <bool... Constant>
         WEFT_INLINE static void run(const Link* link, Index column, const Strip& held) {
-            if constexpr (F::about.arity == 1) {
-                pass_on(link, column, apply_function<T, F>(held));
-            } else if constexpr (HeldFirst) {
-                pass_on(link, column, apply_function<T, F>(held, strip_at(link, column)));
+            if constexpr (sizeof...(Constant) == others) {
+                apply<Constant...>(link, column, held, std::index_sequence_for<A...>{});
+            } else if (link[sizeof...(Constant)].location->constant) {
+                run<Constant..., true>(link, column, held);
             } else {
-                pass_on(link, column, apply_function<T, F>(strip_at(link, column), held));
+                run<Constant..., false>(link, column, held);
             }
+        }
+
+        template <bool... Constant, std::size_t... Place>
+        WEFT_INLINE static void apply(const Link* link, Index column, const Strip& held,
+                                      std::index_sequence<Place...>) {
+            constexpr bool constant[] = {Constant..., false};
+            const std::byte* const data[] = {
+                Place == Held ? nullptr : address_at(link + Place - (Place > Held), column)...};
+            // Or g++ loads a whole strip before the forms part, and runs out of registers.
+            asm volatile("" ::: "memory");
+            Strip result;
+            WEFT_UNROLL
+            for (std::size_t k = 0; k < vectors; ++k) {
+                result.parts[k] = pinned(as<V>(apply_lanes<F, Last>(as<Vector<A, lanes_of<V>>>(
+                    Place == Held                      ? held.parts[k]
+                    : constant[Place - (Place > Held)] ? splat<V>(load<T>(data[Place]))
+                                                       : load<V>(data[Place] + k * sizeof(V)))...)));
+            }
+            pass_on(link + (others > 1 ? others - 1 : 0), column, result);
         }
     };
 
@@ -90,18 +115,27 @@ struct Chains {
 #endif
     }
 
-    template <class F, class... A>
-    static constexpr bool keeps_type(TypeList<A...>) {
-        return (std::same_as<A, T> && ...) && std::same_as<decltype(F::scalar(A{}...)), T>;
+    template <class A>
+    static constexpr bool is_held = std::same_as<A, T> || std::same_as<A, bool>;
+
+    template <class F, class... A, std::size_t... Held>
+    static ChainLinks::Applications applications(TypeList<A...>, std::index_sequence<Held...>) {
+        if constexpr ((is_held<A> && ...) && is_held<decltype(F::scalar(A{}...))>) {
+            return {element_type_of<typename Applying<F, 0, A...>::Last>(),
+                    {erased<Applying<F, Held, A...>>()...}};
+        } else {
+            return {};
+        }
     }
 
+    /// A function that takes numbers has its links for those. Of the conversions to `T`, that of truths has.
     template <class F>
-    static void enter(ChainLinks& links, std::size_t op) {
-        if constexpr (takes_vectors_of<F, T> && F::about.arity <= 2 && F::about.cost <= costliest_link) {
-            if constexpr (keeps_type<F>(arguments_of<F, T>())) {
-                links.held_first[op] = erased<Applying<F, true>>();
-                if constexpr (F::about.arity == 2) links.held_second[op] = erased<Applying<F, false>>();
-            }
+    static ChainLinks::Applications applications() {
+        using Last = std::conditional_t<takes<F, T> && !std::same_as<F, ConvertTo<T>>, T, bool>;
+        if constexpr (takes_vectors_of<F, Last> && F::about.cost <= costliest_link) {
+            return applications<F>(arguments_of<F, Last>(), std::make_index_sequence<F::about.arity>{});
+        } else {
+            return {};
         }
     }
 
@@ -114,7 +148,7 @@ struct Chains {
                          erased<Finishing<false>>(),
                          erased<Finishing<true>>()};
         auto op = static_cast<std::size_t>(Opcode::first_function);
-        (enter<F>(links, op++), ...);
+        ((links.applications[op++] = applications<F>()), ...);
         return links;
     }
 };

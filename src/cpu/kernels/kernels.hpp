@@ -51,17 +51,21 @@ struct Link {
 };
 
 struct ChainLinks {
-    using ByOpcode = std::array<Link::Function, 1 << 8 * sizeof(Opcode)>;
+    /// The links of a function whose last argument is of `type`, by the argument that the held values are.
+    /// Null if it has none. With three arguments, the location of the next link is the function's too.
+    struct Applications {
+        ElementType type{};
+        std::array<Link::Function, std::tuple_size_v<decltype(Instruction::fields)>> by_held{};
+    };
+
     static constexpr Index longest_strip = 128;
 
     /// Runs a chain, whose first link is a load, on the strip from `column` on.
     void (*run)(const Link* first, Index column);
     Index strip;  // in elements
     Link::Function load, store;
-    Link::Function finish, finish_streaming;  // they store, and end the chain
-    // Those that apply a function to the held values as its first or its second argument. Null if it has
-    // none.
-    ByOpcode held_first{}, held_second{};
+    Link::Function finish, finish_streaming;                           // they store, and end the chain
+    std::array<Applications, 1 << 8 * sizeof(Opcode)> applications{};  // by opcode
 };
 
 /// `c = a * b`, or `c += a * b`, for each of `batches`. The columns of `b` and `c` are adjacent.
