@@ -60,16 +60,21 @@ Operand make_sort(const Operand& values, Index axis) {
     return sort_stage("sort", values, {axis, false, true}, values.extents[axis]);
 }
 
-Operand make_sorted_lines(const Operand& values, const FoldAxes& axes) {
+Operand make_sorted_lines(const Operand& values, const FoldAxes& axes, double least, double most) {
     PerAxis kept, reduced, extents;
     for (Index axis = 0; axis < values.rank(); ++axis) {
         (has(axes.reduced, axis) ? reduced : kept).push_back(axis);
         if (axes.keep || !has(axes.reduced, axis))
             extents.push_back(has(axes.reduced, axis) ? 1 : values.extents[axis]);
     }
-    return make_sort(reshaped(permuted(values, joined(kept, reduced)),
-                              joined(extents, {values.extents.pick(reduced).product()})),
-                     extents.size());
+    const Index length = values.extents.pick(reduced).product();
+    const auto place_of = [&](double fraction) {
+        return static_cast<Index>(fraction * as_double(length - 1));
+    };
+    const op::Sort sort{extents.size(), false, true, place_of(least),
+                        std::min(place_of(most) + 1, length - 1)};
+    return sort_stage("sort", reshaped(permuted(values, joined(kept, reduced)), joined(extents, {length})),
+                      sort, length);
 }
 
 std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count) {

@@ -171,3 +171,61 @@ TEMPLATE_TEST_CASE("labels that lie close together are ordered by counting, and 
         CHECK(same(std::get<1>(topk(x, length / 2)), order(length / 2, -1)));
     }
 }
+
+TEMPLATE_TEST_CASE("quantiles of long lines are those of the sorted lines, whatever the sample meets", "",
+                   float, double, std::int32_t, std::uint64_t) {
+    Draw draw(9);
+    const auto quantile_of = [](double q) {
+        return [q](const Line& given) {
+            const Line line = sorted(given);
+            const double place = q * static_cast<double>(line.size() - 1);
+            const auto below = static_cast<std::size_t>(place);
+            return line[below] +
+                   (line[std::min(below + 1, line.size() - 1)] - line[below]) * (place - std::floor(place));
+        };
+    };
+    // Among so many lines, a few samples miss.
+    for (const Indices& extents : {Indices{1, 257}, {1500, 520}, {3, 1301}, {1, 70'001}}) {
+        CAPTURE(extents);
+        Plain values = draw.integers(extents, 0, draw.one_of({2, 1000, 1'000'000}));
+        if (extents[0] == 3) std::ranges::sort(values.values);
+        const auto x = tensor<TestType, 2>(values);
+        CHECK(always(median<1>(x), oracle::reduce(values, {1}, quantile_of(0.5))));
+        if (extents[0] > 3) continue;
+        CHECK(same(median<0>(eval(transpose(x))), oracle::reduce(values, {1}, quantile_of(0.5))));
+        for (const double q : {0.0, 0.001, 0.25, 0.9999, 1.0})
+            CHECK(near(quantile<1>(x, q), oracle::reduce(values, {1}, quantile_of(q)), {1e-6}));
+        const auto several = eval(quantile<1>(x, Array<double, 1>{0.5, 0.375}));
+        CHECK(same(slice(several, 0), oracle::reduce(values, {1}, quantile_of(0.5))));
+        CHECK(near(slice(several, 1), oracle::reduce(values, {1}, quantile_of(0.375)), {1e-6}));
+    }
+}
+
+TEMPLATE_TEST_CASE("the median of a long line finds one NaN, and keeps the sign of a zero", "", float,
+                   double) {
+    Array<TestType, 1> x = arange<TestType>(-2000, 2001);
+    CHECK(!std::signbit(item(median(x))));
+    x(2000) = -TestType{0};
+    CHECK(std::signbit(item(median(x))));
+    x += 1;
+    CHECK(item(median(x)) == 1);
+    x(1234) = std::numeric_limits<TestType>::quiet_NaN();
+    CHECK(std::isnan(item(median(x))));
+}
+
+TEMPLATE_TEST_CASE("many winners come in the order of a stable sort", "", std::int16_t, float, double) {
+    Draw draw(10);
+    for (const Index winners : {40, 100, 300, 600}) {
+        CAPTURE(winners);
+        const Plain values =
+            draw.integers({winners == 100 ? 900 : 3, 601}, -9000, draw.one_of({-8000, 9000}));
+        const Plain expected = oracle::along(values, 1, winners, [&](const Line& line) {
+            Line places(line.size());
+            std::iota(places.begin(), places.end(), 0.0);
+            std::ranges::stable_sort(places, std::greater(),
+                                     [&](double place) { return line[static_cast<std::size_t>(place)]; });
+            return Line(places.begin(), places.begin() + winners);
+        });
+        CHECK(same(std::get<1>(topk(tensor<TestType, 2>(values), winners)), expected));
+    }
+}

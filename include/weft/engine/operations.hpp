@@ -130,6 +130,8 @@ struct Sort {
     Index axis;  // of the result
     Flag falling;
     Flag gives_values = false;  // all the elements themselves, rising
+    /// Of those, only these places are read, and the last one to find NaN. The others may be left unwritten.
+    Index first_read = 0, last_read = std::numeric_limits<Index>::max();
 };
 
 /// Where each element of the second input belongs in the first, which the inner axis runs along.

@@ -122,8 +122,9 @@ WEFT_EXPORT Operand make_pad(const Operand& operand, PerAxis before, PerAxis aft
                              const Operand& value);
 
 WEFT_EXPORT Operand make_sort(const Operand& values, Index axis);
-/// The elements that each result of a reduction would fold, sorted along a new last axis.
-WEFT_EXPORT Operand make_sorted_lines(const Operand& values, const FoldAxes& axes);
+/// The elements that each result of a reduction would fold, sorted along a new last axis. Only the last place
+/// and those of the quantiles from `least` to `most` may be read.
+WEFT_EXPORT Operand make_sorted_lines(const Operand& values, const FoldAxes& axes, double least, double most);
 WEFT_EXPORT Operand make_argsort(const Operand& values, Index axis);
 /// The `count` greatest, and their indices. Throws `ValueError` unless there are that many.
 WEFT_EXPORT std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index count);

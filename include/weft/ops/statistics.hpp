@@ -17,12 +17,18 @@ namespace detail::inline WEFT_BUILD {
 
 inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
-/// The elements that go into each result of the reduction `R`, sorted.
+inline void check_quantile(double q) {
+    if (!(q >= 0 && q <= 1)) fail<ValueError>("quantile: q is ", q, ", and must be from 0 to 1");
+}
+
+/// The elements that go into each result of the reduction `R`, sorted for the quantiles from `least` to
+/// `most`.
 template <class X, class R>
 class OrderStatistics {
 public:
-    OrderStatistics(const X& x, const R& over)
-        : count_(over.count), lines_(make_sorted_lines(operand_as<Computed<ValueOf<X>>>(x), over.axes())) {}
+    OrderStatistics(const X& x, const R& over, double least, double most)
+        : count_(over.count),
+          lines_(make_sorted_lines(operand_as<Computed<ValueOf<X>>>(x), over.axes(), least, most)) {}
 
     auto median() const {
         const auto low = nth((count_ - 1) / 2), high = nth(count_ / 2);
@@ -31,7 +37,6 @@ public:
     }
 
     auto quantile(double q) const {
-        if (!(q >= 0 && q <= 1)) fail<ValueError>("quantile: q is ", q, ", and must be from 0 to 1");
         const double place = q * static_cast<double>(count_ - 1);
         const auto below = static_cast<Index>(place);
         const double part = place - static_cast<double>(below);
@@ -65,7 +70,9 @@ private:
     Operand lines_;
 };
 
-auto median_over(const auto& x, const auto& over, auto...) { return OrderStatistics(x, over).median(); }
+auto median_over(const auto& x, const auto& over, auto...) {
+    return OrderStatistics(x, over, 0.5, 0.5).median();
+}
 
 auto count_nonzero_over(const auto& x, const auto& over, auto...) { return sum_over(cast<bool>(x), over); }
 
@@ -114,7 +121,9 @@ WEFT_REDUCTION(nanmax, RealExpression, std::same_as<KeepDims>)
 /// there is a NaN, or nothing. Throws `ValueError` unless `q` is from 0 to 1.
 template <Index... Axes, RealExpression X, std::same_as<KeepDims>... Options>
 auto quantile(const X& x, double q, Options... options) {
-    return detail::OrderStatistics(x, detail::static_reduction<Axes...>("quantile", x.shape(), options...))
+    detail::check_quantile(q);
+    return detail::OrderStatistics(x, detail::static_reduction<Axes...>("quantile", x.shape(), options...), q,
+                                   q)
         .quantile(q);
 }
 
@@ -122,10 +131,17 @@ auto quantile(const X& x, double q, Options... options) {
 template <Index... Axes, RealExpression X, RealExpression Q, std::same_as<KeepDims>... Options>
     requires(Q::rank == 1)
 auto quantile(const X& x, const Q& qs, Options... options) {
+    const auto fractions = weft::to_host(weft::cast<double>(qs));
+    double least = qs.size() == 0 ? 0 : 1, most = 0;
+    for (const double q : fractions) {
+        detail::check_quantile(q);
+        least = std::min(least, q);
+        most = std::max(most, q);
+    }
     const detail::OrderStatistics sorted(
-        x, detail::static_reduction<Axes...>("quantile", x.shape(), options...));
+        x, detail::static_reduction<Axes...>("quantile", x.shape(), options...), least, most);
     std::vector<decltype(sorted.quantile(0))> each;
-    for (const double q : weft::to_host(weft::cast<double>(qs))) each.push_back(sorted.quantile(q));
+    for (const double q : fractions) each.push_back(sorted.quantile(q));
     if (each.empty()) each.push_back(sorted.quantile(0));
     return weft::narrow(weft::stack(each), 0, qs.size());
 }

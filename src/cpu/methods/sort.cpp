@@ -1,10 +1,9 @@
 // Sorts the elements along one axis, or finds their order.
-#include <functional>
-#include <numeric>
-
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/sort_key.hpp"
+#include "cpu/methods/key_order.hpp"
 #include "cpu/methods/method.hpp"
+#include "cpu/methods/selection.hpp"
 #include "cpu/methods/sort_keys.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
@@ -29,16 +28,6 @@ constexpr Index longest_ranked_for_winners = 48;
 /// Strided lines up to this long are copied so many together, which reads whole cache lines.
 constexpr Index longest_shared_line = 1 << 14;
 constexpr Index shared_lines = 16;
-
-/// To find a few winners, the least key of each run of elements is found first. With this many runs for each
-/// winner, few keys but theirs are under the bound that those give.
-constexpr Index runs_per_winner = 2;
-constexpr Index shortest_run = 8;
-
-/// Keys are counted if there are so many, and no fewer than the values that they span. With more values, the
-/// places that they are written to would not stay in the caches.
-constexpr Index shortest_counted = 128;
-constexpr Index most_counted_values = 1 << 16;
 
 /// The sizes of a stage's lines.
 struct Lines {
@@ -69,13 +58,7 @@ struct Lines {
                                                                  : 1) {}
 
     bool is_copied() const { return is_strided || side_by_side; }
-
-    /// All of a winner's run may be candidates, as in a line that is in order, so long runs are cut.
-    Index run() const {
-        const auto balanced = static_cast<Index>(2 * std::sqrt(as_double(length / wanted)));
-        return std::min(length / (runs_per_winner * wanted), round_up(balanced + 1, 2 * shortest_run));
-    }
-    bool selects() const { return !sort.gives_values && run() >= shortest_run; }
+    bool selects() const { return !sort.gives_values && run_for_winners(length, wanted) > 0; }
 };
 
 struct Buffers {
@@ -98,7 +81,9 @@ struct Buffers {
           spare_keys(memory.take(
               lines.sort.gives_values && needs_spare_keys(lines.size) ? lines.length * lines.size : 0)),
           items(memory.take<std::uint64_t>(lines.sort.gives_values ? 0 : lines.length)),
-          least(memory.take<std::uint64_t>(lines.selects() ? 2 * ceil_div(lines.length, lines.run()) : 0)) {}
+          least(memory.take<std::uint64_t>(
+              lines.selects() ? 2 * ceil_div(lines.length, run_for_winners(lines.length, lines.wanted))
+                              : 0)) {}
 };
 
 /// Keys do not tell zeros apart, nor NaNs. They get back their own bits, in their first order.
@@ -114,138 +99,6 @@ void restore_equals(const T* values, T* sorted, Index length) {
     }
 }
 
-template <class Key>
-void sort_values(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
-                 Index threads) {
-    kernels().sort_keys(lines.type, values, out, lines.length, 0);
-    sort_rising(reinterpret_cast<Key*>(out), lines.length, threads,
-                needs_spare_keys(sizeof(Key)) ? reinterpret_cast<Key*>(buffers.spare_keys) : nullptr);
-    kernels().values_of_keys(lines.type, out, lines.length);
-    using Floating = std::conditional_t<sizeof(Key) == 4, float, double>;
-    if (is_floating(lines.type))
-        restore_equals(reinterpret_cast<const Floating*>(values), reinterpret_cast<Floating*>(out),
-                       lines.length);
-}
-
-/// Lists, rising, some indices among which are the `wanted` first, and returns how many.
-template <class Key>
-Index list_candidates(const Lines& lines, const Key* keys, std::uint64_t* least, std::uint64_t* indices) {
-    const Index run = lines.run();
-    const Index runs = ceil_div(lines.length, run);
-    kernels().least_keys(sizeof(Key), keys, lines.length, run, least);
-    std::uint64_t* const ranked = std::copy_n(least, runs, least + runs) - runs;
-    sort_rising(ranked, runs, 1);
-    const std::uint64_t bound = ranked[lines.wanted - 1];
-    Index count = 0;
-    Index ties_left = lines.wanted;
-    for (Index first = 0; first < lines.length; first += run, ++least) {
-        if (*least > bound || (*least == bound && ties_left == 0)) continue;
-        for (Index k = first, end = std::min(first + run, lines.length); k < end; ++k) {
-            if (keys[k] > bound || (keys[k] == bound && ties_left == 0)) [[likely]]
-                continue;
-            ties_left -= keys[k] == bound ? 1 : 0;
-            indices[count++] = static_cast<std::uint64_t>(k);
-        }
-    }
-    return count;
-}
-
-/// Sorts indices by their keys. An item is one number, with the key above the index, so equal keys keep their
-/// order. Where both do not fit, the key gives up its low bits, and items that then tie are sorted again.
-template <class Key>
-struct IndexOrder {
-    const Key* keys;
-    int index_bits;
-    Index threads;
-
-    std::uint64_t index_in(std::uint64_t item) const { return item & ((std::uint64_t{1} << index_bits) - 1); }
-
-    /// The indices of `items` must be rising. Only the `wanted` first are sure to end in their places.
-    void sort(std::span<std::uint64_t> items, Index wanted) const {
-        Key least = 0, most = std::numeric_limits<Key>::max();
-        if (std::numeric_limits<Key>::digits + index_bits > 64) {
-            std::swap(least, most);
-            for (const std::uint64_t item : items) {
-                least = std::min(least, keys[index_in(item)]);
-                most = std::max(most, keys[index_in(item)]);
-            }
-            if (least == most) return;
-        }
-        const auto key_bits = static_cast<int>(std::bit_width(std::uint64_t{most} - least));
-        const int dropped = std::max(key_bits + index_bits - 64, 0);
-        for (std::uint64_t& item : items)
-            item = (std::uint64_t{keys[index_in(item)]} - least) >> dropped << index_bits | index_in(item);
-        sort_rising(items.data(), std::ssize(items), threads);
-        if (dropped > 0) sort_ties(items, wanted);
-    }
-
-    void sort_ties(std::span<std::uint64_t> items, Index wanted) const {
-        const auto tie = [bits = index_bits](std::uint64_t a, std::uint64_t b) {
-            return (a ^ b) >> bits == 0;
-        };
-        auto first = std::adjacent_find(items.begin(), items.end(), tie);
-        while (first != items.end() && first - items.begin() < wanted) {
-            const auto last = std::find_if_not(first, items.end(), std::bind_front(tie, *first));
-            sort({first, last}, wanted - (first - items.begin()));
-            first = std::adjacent_find(last, items.end(), tie);
-        }
-    }
-};
-
-/// Finds the order of keys that lie close together, as labels do, by counting each value. False if they do
-/// not. `counts` has room for `length`.
-template <class Key>
-bool order_by_counting(const Key* keys, Index length, Index wanted, std::uint64_t* counts, Index* order) {
-    if (length < shortest_counted) return false;
-    const auto most_values = static_cast<std::uint64_t>(std::min(length, most_counted_values));
-    Key least = keys[0], most = keys[0];
-    for (Index first = 0; first < length; first += shortest_counted) {
-        for (const Key key : std::span(keys + first, keys + std::min(first + shortest_counted, length))) {
-            least = std::min(least, key);
-            most = std::max(most, key);
-        }
-        if (std::uint64_t{most} - least >= most_values) return false;
-    }
-    std::uint64_t* const end = std::fill_n(counts, std::uint64_t{most} - least + 1, 0);
-    for (const Key key : std::span(keys, keys + length)) ++counts[key - least];
-    std::exclusive_scan(counts, end, counts, std::uint64_t{0});
-    for (Index k = 0; k < length; ++k) {
-        if (const auto place = static_cast<Index>(counts[keys[k] - least]++); place < wanted)
-            order[place] = k;
-    }
-    return true;
-}
-
-template <class Key>
-void find_order(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
-                Index threads) {
-    const IndexOrder<Key> order{
-        reinterpret_cast<const Key*>(buffers.keys),
-        static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines.length - 1))), threads};
-    std::uint64_t* const items = buffers.items;
-    kernels().sort_keys(lines.type, values, buffers.keys, lines.length,
-                        lines.sort.falling ? ~std::uint64_t{0} : 0);
-    Index count = lines.length;
-    if (lines.selects()) {
-        count = list_candidates(lines, order.keys, buffers.least, items);
-    } else {
-        if (order_by_counting(order.keys, count, lines.wanted, items, reinterpret_cast<Index*>(out))) return;
-        std::iota(items, items + count, std::uint64_t{0});
-    }
-    order.sort({items, items + count}, lines.wanted);
-    std::transform(items, items + lines.wanted, reinterpret_cast<Index*>(out),
-                   [order](std::uint64_t item) { return static_cast<Index>(order.index_in(item)); });
-}
-
-void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
-               Index threads) {
-    with_size(lines.size, [&](auto bytes) {
-        using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
-        if (lines.sort.gives_values) return sort_values<Key>(lines, buffers, values, out, threads);
-        find_order<Key>(lines, buffers, values, out, threads);
-    });
-}
-
 /// Whether some value is a NaN or a negative zero, which its key does not give back.
 template <std::floating_point T>
 bool has_lossy_key(const std::byte* values, Index count) {
@@ -256,6 +109,55 @@ bool has_lossy_key(const std::byte* values, Index count) {
         signs |= (std::bit_cast<KeyOf<T>>(std::numeric_limits<T>::infinity()) - size) | ((size - 1) & bits);
     }
     return (signs & top_bit_of<T>) != 0;
+}
+
+bool has_lossy_key(ElementType type, const std::byte* values, Index count) {
+    return is_floating(type) &&
+           (type == ElementType::float32 ? has_lossy_key<float> : has_lossy_key<double>)(values, count);
+}
+
+/// Writes only the places that are read. False if the line must be sorted after all.
+template <class Key>
+bool select_values(const Lines& lines, const std::byte* values, Key* out, Index threads) {
+    const Index first = lines.sort.first_read, last = lines.sort.last_read;
+    if (last >= lines.length || !select_keys(lines.type, values, out, lines.length, first, last, threads))
+        return false;
+    if (std::binary_search(out + first, out + last + 1, top_bit_of<Key>) &&
+        has_lossy_key(lines.type, values, lines.length))
+        return false;
+    kernels().values_of_keys(lines.type, out + first, last - first + 1);
+    if (last + 1 < lines.length) kernels().values_of_keys(lines.type, out + lines.length - 1, 1);
+    return true;
+}
+
+template <class Key>
+void sort_values(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
+                 Index threads) {
+    if constexpr (sizeof(Key) >= sizeof(float)) {
+        if (select_values(lines, values, reinterpret_cast<Key*>(out), threads)) return;
+    }
+    kernels().sort_keys(lines.type, values, out, lines.length, 0);
+    sort_rising(reinterpret_cast<Key*>(out), lines.length, threads,
+                needs_spare_keys(sizeof(Key)) ? reinterpret_cast<Key*>(buffers.spare_keys) : nullptr);
+    kernels().values_of_keys(lines.type, out, lines.length);
+    using Floating = std::conditional_t<sizeof(Key) == 4, float, double>;
+    if (is_floating(lines.type))
+        restore_equals(reinterpret_cast<const Floating*>(values), reinterpret_cast<Floating*>(out),
+                       lines.length);
+}
+
+void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
+               Index threads) {
+    with_size(lines.size, [&](auto bytes) {
+        using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
+        if (lines.sort.gives_values) return sort_values<Key>(lines, buffers, values, out, threads);
+        kernels().sort_keys(lines.type, values, buffers.keys, lines.length,
+                            lines.sort.falling ? ~std::uint64_t{0} : 0);
+        find_order(
+            std::span(reinterpret_cast<const Key*>(buffers.keys), static_cast<std::size_t>(lines.length)),
+            {reinterpret_cast<Index*>(out), static_cast<std::size_t>(lines.wanted)}, buffers.items,
+            buffers.least, threads);
+    });
 }
 
 /// Some lines in memory. The strides are from line to line, and then along each.
@@ -296,10 +198,7 @@ bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& 
         order_side_by_side(lines, buffers, bunch);
         return true;
     }
-    if (is_floating(lines.type) &&
-        (lines.type == ElementType::float32 ? has_lossy_key<float> : has_lossy_key<double>)(buffers.values,
-                                                                                            keys))
-        return false;
+    if (has_lossy_key(lines.type, buffers.values, keys)) return false;
     kernels().sort_keys(lines.type, buffers.values, buffers.results, keys, 0);
     kernels().sort_columns(lines.size, buffers.results, lines.length);
     kernels().values_of_keys(lines.type, buffers.results, keys);
