@@ -61,6 +61,12 @@ inline double volume(std::span<const Index> extents) {
     return product;
 }
 
+inline double volume_along(std::span<const Index> extents, AxisSet axes) {
+    double product = 1;
+    for (Index axis = 0; const Index extent : extents) product *= has(axes, axis++) ? as_double(extent) : 1;
+    return product;
+}
+
 /// The axes longer than 1, by rising magnitude of `keys`. Of equal ones, the later axis comes first.
 PerAxis axes_by(const PerAxis& extents, const Index* keys);
 

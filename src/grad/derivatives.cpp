@@ -2,6 +2,7 @@
 #include "grad/derivatives.hpp"
 
 #include "core/element_dispatch.hpp"
+#include "grad/factored_sum.hpp"
 
 namespace weft::detail {
 namespace {
@@ -134,13 +135,23 @@ std::vector<std::pair<std::size_t, Operand>> FormulaGradient::pull_back(Symbol g
     for (auto step = static_cast<Value>(live_.size()); step-- > 0;) {
         if (gradients_[step]) pull_back_step(step, step == values_.back() ? value : sketch_.symbol(step));
     }
-    std::vector<std::pair<std::size_t, Operand>> results;
+    std::vector<std::size_t> inputs;
+    std::vector<FactoredSum> sums;
+    std::vector<Symbol> terms;
+    const std::vector<AxisSet> axes = sketch_.axes_of_values();
+    AxisSet space = 0;
+    for (Index axis = 0; axis < stage_.extents.size(); ++axis)
+        space |= stage_.extents[axis] > 1 ? bit(axis) : 0;
     for (std::size_t k = 0; k < values_.size(); ++k) {
         const Instruction& instruction = stage_.formula.code[k];
         if (instruction.op != Opcode::load || !gradients_[values_[k]]) continue;
-        results.emplace_back(instruction.index(),
-                             sketch_.finish(*std::exchange(gradients_[values_[k]], std::nullopt)));
+        inputs.push_back(instruction.index());
+        sums.emplace_back(*std::exchange(gradients_[values_[k]], std::nullopt), space & ~axes[values_[k]]);
+        terms.push_back(sums.back().terms());
     }
+    sketch_.share_costly_parts(terms);
+    std::vector<std::pair<std::size_t, Operand>> results;
+    for (std::size_t k = 0; k < inputs.size(); ++k) results.emplace_back(inputs[k], sums[k].finish());
     return results;
 }
 
@@ -167,7 +178,8 @@ void FormulaGradient::pull_back_step(Value value, Symbol result) {
         }
         // In a lower derivative, all that shows of a `where` may be the zeros that these pass on.
         leaves_out_ = leaves_out_ || instruction.op == opcode_of<fn::Select> ||
-                      instruction.op == opcode_of<fn::Chain> || instruction.op == opcode_of<fn::ZeroWins>;
+                      instruction.op == opcode_of<fn::IfGreater> || instruction.op == opcode_of<fn::Chain> ||
+                      instruction.op == opcode_of<fn::ZeroWins>;
     }
 }
 

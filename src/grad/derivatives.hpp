@@ -20,8 +20,8 @@ public:
     /// The formula's value, computed again.
     Symbol value() { return sketch_.symbol(values_.back()); }
 
-    /// The gradients of inputs over all the axes of the stage, from `gradient`, that of `value`. Inputs
-    /// that are one array get one between them.
+    /// The gradients of inputs over all the axes of the stage, from `gradient`, that of `value`. They may be
+    /// summed along those that do not move the input. Inputs that are one array get one between them.
     std::vector<std::pair<std::size_t, Operand>> pull_back(Symbol gradient, Symbol value);
 
     /// Whether a `where` lay on the way, which may leave out values that are not finite.

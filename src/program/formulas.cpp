@@ -40,6 +40,20 @@ int cost_of(std::span<const Instruction> code) {
     return cost;
 }
 
+std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span<const Input> inputs) {
+    std::vector<AxisSet> all;
+    for (const Instruction& instruction : code) {
+        AxisSet axes = 0;
+        for (const Value argument : instruction.arguments()) axes |= all[argument];
+        if (instruction.op == Opcode::load) {
+            const AxisList& strides = inputs[instruction.index()].strides;
+            for (Index axis = 0; axis < strides.size(); ++axis) axes |= strides[axis] != 0 ? bit(axis) : 0;
+        }
+        all.push_back(axes);
+    }
+    return all;
+}
+
 bool has_effects(const Stage& stage) {
     if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>() ||
         stage.is<op::External>())
@@ -88,6 +102,11 @@ Value FormulaBuilder::read(Opcode op, const Input& input) {
     const auto number = static_cast<std::size_t>(std::ranges::find_if(inputs_, same) - inputs_.begin());
     if (number == inputs_.size()) inputs_.push_back(input);
     return add(Instruction::leaf(op, input.source.type, number));
+}
+
+void FormulaBuilder::read_instead(Value value, const Input& input) {
+    code_[value] = Instruction::leaf(Opcode::load, input.source.type, inputs_.size());
+    inputs_.push_back(input);
 }
 
 FormulaBuilder::Extract FormulaBuilder::extract(Value result) const {

@@ -15,6 +15,9 @@ const About& about(Opcode op);
 
 int cost_of(std::span<const Instruction> code);
 
+/// The axes that each instruction's value changes along.
+std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span<const Input> inputs);
+
 /// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
 bool has_effects(const Stage& stage);
 
@@ -40,6 +43,9 @@ public:
     /// `op` is `load` or `object`.
     Value read(Opcode op, const Input& input);
 
+    /// From now on `value` is read from `input`, and not computed.
+    void read_instead(Value value, const Input& input);
+
     /// Adds all of `code`, and returns its value for each instruction. `leaf` gives those of the leaves.
     template <class Leaf>
     std::vector<Value> add_all(std::span<const Instruction> code, const Leaf& leaf) {
@@ -53,6 +59,7 @@ public:
     }
 
     std::span<const Instruction> code() const { return code_; }
+    std::span<const Input> inputs() const { return inputs_; }
     const Input& input_of(const Instruction& leaf) const { return inputs_[leaf.index()]; }
 
     struct Extract {

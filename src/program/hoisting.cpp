@@ -8,6 +8,10 @@ namespace {
 /// What is left of the formula runs in the interpreter, so the saving must be clear.
 constexpr double least_repeats = 4;
 constexpr int least_cost = 12;
+/// On the CPU, some cheaper parts pay too in a space of this size.
+constexpr double large_volume = 1 << 16;
+constexpr double least_repeats_if_cheap = 32;
+constexpr Index least_narrowing = 4;
 
 /// A part of the formula of `node`, as a map over the axes that it changes along.
 Node map_of_part(const Node& node, FormulaBuilder::Extract part, AxisSet axes) {
@@ -20,31 +24,35 @@ Node map_of_part(const Node& node, FormulaBuilder::Extract part, AxisSet axes) {
     return map;
 }
 
-/// The axes that each instruction's value changes along.
-std::vector<AxisSet> axes_of_values(const Stage& stage) {
-    std::vector<AxisSet> all;
-    for (const Instruction& instruction : stage.formula.code) {
-        AxisSet axes = 0;
-        for (const Value argument : instruction.arguments()) axes |= all[argument];
-        for (Index axis = 0; instruction.op == Opcode::load && axis < stage.extents.size(); ++axis) {
-            if (stage.inputs[instruction.index()].strides[axis] != 0) axes |= bit(axis);
-        }
-        all.push_back(axes);
-    }
-    return all;
+double repeats_of(const Stage& stage, AxisSet axes) { return volume_along(stage.extents, ~axes); }
+
+Index widest_in(std::span<const Instruction> code) {
+    return size_of(
+        std::ranges::max(code, {}, [](const Instruction& step) { return size_of(step.type); }).type);
 }
 
-bool is_repeated(const Stage& stage, AxisSet axes) {
-    double repeats = 1;
-    for (Index axis = 0; axis < stage.extents.size(); ++axis)
-        repeats *= has(axes, axis) ? 1 : as_double(stage.extents[axis]);
-    return repeats >= least_repeats;
+/// `part` changes along `own` axes, and each value of the formula of `stage` along its `axes`.
+bool pays_though_cheap(const Stage& stage, std::span<const AxisSet> axes, const FormulaBuilder::Extract& part,
+                       AxisSet own) {
+    // A gradient's formula is interpreted anyway, and has many steps on the results of its sums.
+    const auto is_result = [](const Input& input) { return producer_of(input) != no_node; };
+    if (stage.own_code && own != 0 && repeats_of(stage, own) >= least_repeats_if_cheap &&
+        std::ranges::any_of(part.inputs, is_result))
+        return true;
+    // The widest value sets the lanes of a whole loop, as positions do beside bytes.
+    Index widest_left = size_of(part.code.back().type);
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+        if (repeats_of(stage, axes[k]) < least_repeats)
+            widest_left = std::max(widest_left, size_of(stage.formula.code[k].type));
+    }
+    return widest_in(part.code) >= least_narrowing * widest_left;
 }
 
 /// Returns the maps that it has appended.
-std::vector<Index> hoist_from(Program& program, Index number) {
+std::vector<Index> hoist_from(Program& program, Index number, bool is_large) {
     const std::span<const Instruction> code = program[number].stage.formula.code;
-    const std::vector<AxisSet> axes = axes_of_values(program[number].stage);
+    const std::vector<AxisSet> axes =
+        axes_of_values(code, {program[number].stage.inputs.data(), program[number].stage.inputs.size()});
     // A part ends where its value meets one that changes along more axes.
     std::vector<bool> ends_part(code.size());
     ends_part.back() = true;
@@ -54,8 +62,8 @@ std::vector<Index> hoist_from(Program& program, Index number) {
     }
     bool has_parts = false;
     for (std::size_t k = 0; k < code.size(); ++k) {
-        ends_part[k] =
-            ends_part[k] && code[k].op >= Opcode::call && is_repeated(program[number].stage, axes[k]);
+        ends_part[k] = ends_part[k] && code[k].op >= Opcode::call &&
+                       repeats_of(program[number].stage, axes[k]) >= least_repeats;
         has_parts = has_parts || ends_part[k];
     }
     if (!has_parts) return {};
@@ -72,8 +80,10 @@ std::vector<Index> hoist_from(Program& program, Index number) {
                                : builder.add(instruction));
         if (!ends_part[k]) continue;
         FormulaBuilder::Extract part = builder.extract(values[k]);
+        const bool pays = cost_of(part.code) >= least_cost ||
+                          (is_large && pays_though_cheap(node.stage, axes, part, axes[k]));
         // The compiler takes a function of scalars alone out of its loop.
-        if (cost_of(part.code) < least_cost || (part.inputs.empty() && node.stage.formula.loops)) continue;
+        if (!pays || (part.inputs.empty() && node.stage.formula.loops)) continue;
         maps.push_back(program.append(map_of_part(node, std::move(part), axes[k])));
         values[k] = builder.read(Opcode::load, whole_result(program, maps.back()));
     }
@@ -89,13 +99,14 @@ std::vector<Index> hoist_from(Program& program, Index number) {
 
 }  // namespace
 
-void hoist_from_broadcasts(Program& program) {
+void hoist_from_broadcasts(Program& program, bool is_for_cpu) {
     const Index count = program.size();
     std::vector<Index> order;
     for (Index node = 0; node < count; ++node) {
-        if (const Stage& stage = program[node].stage;
-            stage.formula.cost >= least_cost && !stage.is<op::Attention>())
-            std::ranges::copy(hoist_from(program, node), std::back_inserter(order));
+        const Stage& stage = program[node].stage;
+        const bool is_large = is_for_cpu && stage.has_formula() && volume(stage.extents) >= large_volume;
+        if ((stage.formula.cost >= least_cost || is_large) && !stage.is<op::Attention>())
+            std::ranges::copy(hoist_from(program, node, is_large), std::back_inserter(order));
         order.push_back(node);
     }
     if (program.size() == count) return;

@@ -1,8 +1,10 @@
 // Merges chains of maps into single formulas, which then run in the interpreter.
 //
 // Each `Expr` is a map of its own, so `h = h * a; h = h + b;` is two. Run one after the other they would
-// pass every value through memory. A map joins its host, the map that reads it directly or through others
-// that joined, if all those reads are of the same element and none is read twice.
+// pass every value through memory. A map joins its host, the map or the fold that reads it directly or
+// through others that joined, if all those reads are of the same element and none is read twice.
+#include <weft/functions/functions.hpp>
+
 #include "program/coordinates.hpp"
 #include "program/formulas.hpp"
 #include "program/overlap.hpp"
@@ -23,7 +25,7 @@ struct Reading {
     const Input* input = nullptr;  // over the host's axes
 };
 
-/// A map, and those that have joined it.
+/// A stage, and the maps that have joined it.
 struct Host {
     std::vector<Index> members;  // the latest first
     std::size_t length = 0;
@@ -61,7 +63,8 @@ private:
         if (stage.role != Role::inlined || reading.state != Reading::once) return false;
         const Stage& host = program_[reading.host].stage;
         const Host& load = at(hosts_, reading.host);
-        if (!host.is<op::Map>() || !is_nested(host.extents, reading.input->strides.begin()) ||
+        if (!(host.is<op::Map>() || may_join_fold(stage, host, load)) ||
+            !is_nested(host.extents, reading.input->strides.begin()) ||
             load.length + stage.formula.code.size() > longest_formula ||
             load.arrays + stage.inputs.size() > most_arrays + 1) {
             return false;
@@ -76,6 +79,13 @@ private:
         stage.inputs = std::move(inputs);
         --at(hosts_, reading.host).arrays;
         return true;
+    }
+
+    /// The compiled loops of neither would serve for the whole, so there must be none to lose.
+    static bool may_join_fold(const Stage& map, const Stage& host, const Host& load) {
+        if (!host.is<op::Fold>() || host.as<op::Fold>().user) return false;
+        return load.members.size() > 1 ||
+               (!map.formula.loops && (host.formula.copies() || !host.formula.loops));
     }
 
     void note_inputs(Index node, Index host) {
@@ -165,6 +175,20 @@ void read_past_copies(Program& program) {
     }
 }
 
+/// `stop_gradient` has done its work, and would cost the interpreter a step.
+void drop_stop_gradients(Stage& stage) {
+    constexpr Opcode stop = opcode_of<fn::StopGradient>;
+    if (stage.formula.loops || std::ranges::count(stage.formula.code, stop, &Instruction::op) == 0) return;
+    std::vector<Instruction> code;
+    std::vector<Value> values;
+    for (Instruction instruction : stage.formula.code) {
+        for (Value& argument : instruction.arguments()) argument = values[argument];
+        values.push_back(instruction.op == stop ? instruction.fields[0] : static_cast<Value>(code.size()));
+        if (instruction.op != stop) code.push_back(instruction);
+    }
+    stage.set_code(std::move(code));
+}
+
 }  // namespace
 
 void inline_maps(Program& program) {
@@ -175,6 +199,7 @@ void inline_maps(Program& program) {
     program.drop_unused();
     Inliner(program).run();
     program.drop_unused();
+    for (Node& node : program.nodes) drop_stop_gradients(node.stage);
 }
 
 }  // namespace weft::detail

@@ -5,14 +5,17 @@
 
 namespace weft::detail {
 
-/// Lets each map of `Role::inlined` join the formula of the map that alone reads it.
+/// Lets each map of `Role::inlined` join the formula of the map or the fold that alone reads it.
 void inline_maps(Program& program);
 
 /// Where a stage reads several axes of another as one, gives it those axes, along which the two can fuse.
 void split_flat_reads(Program& program);
 
 /// Makes a map of each costly part of a formula that a broadcast repeats.
-void hoist_from_broadcasts(Program& program);
+void hoist_from_broadcasts(Program& program, bool is_for_cpu);
+
+/// Moves each small map of reductions down to its first reader, so that the reductions can share a loop.
+void delay_small_maps(Program& program);
 
 /// Lets stages write their destinations themselves, and orders all so that each sees the old values.
 void place_outputs(Program& program);

@@ -4,6 +4,12 @@
 #include "core/element_dispatch.hpp"
 
 namespace weft::detail {
+namespace {
+
+/// A part that costs as much as an elementary function takes longer to compute than to store and load.
+constexpr int least_shared_cost = 24;
+
+}  // namespace
 
 Symbol Sketch::read(const Operand& operand) {
     const Input input{operand.source, strides_over("grad", operand.extents, operand.strides, extents_)};
@@ -53,6 +59,40 @@ std::vector<Value> Sketch::add_formula(const Stage& stage, std::span<const Sourc
             return builder_.add(Instruction::leaf(leaf.op, leaf.type, first_word + k));
         return builder_.read(leaf.op, {sources[k], stage.inputs[k].strides});
     });
+}
+
+void Sketch::share_costly_parts(std::span<const Symbol> results) {
+    // A GPU computes faster than it stores.
+    const auto is_on_device = [](const Input& input) { return input.source.place == Place::device; };
+    if (results.size() < 2 || std::ranges::any_of(builder_.inputs(), is_on_device)) return;
+
+    // A value belongs to the result, or to the meeting of several ways, through which all its uses go.
+    std::vector<Value> owners(code().size(), Instruction::unused);
+    std::vector<bool> is_shared(owners.size());
+    for (const Symbol& result : results) owners[result.value] = result.value;
+    for (std::size_t k = owners.size(); k-- > 0;) {
+        if (owners[k] == Instruction::unused) continue;
+        for (const Value argument : code()[k].arguments()) {
+            if (owners[argument] != Instruction::unused && owners[argument] != owners[k])
+                is_shared[argument] = true;
+            owners[argument] = is_shared[argument] ? argument : owners[k];
+        }
+    }
+
+    // What a broadcast makes larger than any operand might not fit in memory.
+    const std::vector<AxisSet> axes = axes_of_values();
+    double largest = 0;
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+        if (code()[k].is_leaf()) largest = std::max(largest, volume_along(extents_, axes[k]));
+    }
+    for (Value value = 0; value < axes.size(); ++value) {
+        if (!is_shared[value] || code()[value].op < Opcode::call ||
+            volume_along(extents_, axes[value]) > largest ||
+            cost_of(builder_.extract(value).code) < least_shared_cost)
+            continue;
+        const Operand part = finish(symbol(value));
+        builder_.read_instead(value, {part.source, part.strides});
+    }
 }
 
 Operand Sketch::finish(Symbol x) const {

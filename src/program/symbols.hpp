@@ -44,6 +44,12 @@ public:
     std::span<const Instruction> code() const { return builder_.code(); }
     const Source& source_of(const Instruction& leaf) const { return builder_.input_of(leaf).source; }
 
+    const PerAxis& extents() const { return extents_; }
+    std::vector<AxisSet> axes_of_values() const { return detail::axes_of_values(code(), builder_.inputs()); }
+
+    /// Makes a stage of each costly part that several of the `results` need, so that it is computed once.
+    void share_costly_parts(std::span<const Symbol> results);
+
     /// The values of `x` over the space. They are computed only along the axes that they change along.
     Operand finish(Symbol x) const;
 

@@ -66,7 +66,8 @@ std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses
     if (fuses) {
         inline_maps(program);
         split_flat_reads(program);
-        hoist_from_broadcasts(program);
+        hoist_from_broadcasts(program, !is_for_device);
+        if (!is_for_device) delay_small_maps(program);
         (is_for_device ? find_narrow_products : find_thin_products)(program);
     }
     place_outputs(program);

@@ -38,16 +38,32 @@ struct Sign {
     }
 };
 
+/// The part of the gradient `g` of `maximum(a, b)` that goes to `a`. Equal arguments get half each.
+struct IfGreater {
+    static constexpr About about{"if_greater", 3, types::floats, 5};
+    static constexpr const char* device = "a < b ? 0 : a == b ? c / 2 : c";
+    template <class T>
+    static constexpr T scalar(T a, T b, T g) {
+        return a < b ? T{} : a == b ? g / 2 : g;
+    }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b, V g) {
+        return a < b ? V{} : a == b ? pinned(g / 2) : g;
+    }
+    static auto gradients(auto h, auto, auto a, auto b, auto) {
+        return std::tuple(0, 0, of<IfGreater>(a, b, h));
+    }
+};
+
 /// NaN if either is. The test is not `std::isnan`, of which clang warns in a file built with -ffast-math.
 struct Maximum {
     static constexpr About about{"maximum", 2, types::reals, 3};
     static constexpr const char* device = "b > a || b != b ? b : a";
     static constexpr auto scalar(auto a, auto b) { return b > a || b != b ? b : a; }
     WEFT_INLINE static auto vector(auto a, auto b) { return keep_nan(b > a ? b : a, b); }
-    /// Equal arguments get half each.
     static auto gradients(auto g, auto, auto a, auto b) {
-        const auto share = where(a == b, 0.5 * g, g);
-        return std::tuple(where(a < b, 0, share), where(b < a, 0, share));
+        const auto first = of<StopGradient>(a), second = of<StopGradient>(b);
+        return std::tuple(of<IfGreater>(first, second, g), of<IfGreater>(second, first, g));
     }
 };
 
@@ -140,5 +156,5 @@ struct NextAfter {
     static auto slopes(auto, auto, auto) { return std::tuple(1, 0); }
 };
 
-using SignFunctions = TypeList<Abs, Sign, Maximum, Minimum, Conjugate, RealPart, ImaginaryPart, ComplexOf,
-                               SignBit, CopySign, NextAfter>;
+using SignFunctions = TypeList<Abs, Sign, IfGreater, Maximum, Minimum, Conjugate, RealPart, ImaginaryPart,
+                               ComplexOf, SignBit, CopySign, NextAfter>;

@@ -14,6 +14,8 @@ namespace {
 
 /// A shorter row does not pay for calling the vector loop.
 constexpr Index shortest_row = 16;
+/// Nor does a shorter axis pay for being the innermost loop.
+constexpr Index least_inner_extent = 8;
 /// A run takes this part of the L2 cache, unless there are so many addends that looking at each would cost
 /// more.
 constexpr Index l2_divisor = 8;
@@ -52,12 +54,17 @@ public:
           T* excesses)
         : work_(work),
           extents_(extents),
-          strides_(values.byte_strides),
-          steps_(positions.byte_strides),
+          strides_(std::span(values.byte_strides, values.byte_strides + extents.size())),
+          steps_(std::span(positions.byte_strides, positions.byte_strides + extents.size())),
           reach_(extents.size(), 0),
           excesses_(excesses) {
-        for (Index axis = extents.size() - 1; axis > 0; --axis) {
-            reach_[axis - 1] = reach_[axis] + (extents[axis] - 1) * steps_[axis];
+        // Rather long rows with a stride than short ones, as of a pool's windows.
+        const Index last = extents.size() - 1;
+        if (last > 1 && extents[last] < least_inner_extent && extents[last - 1] > extents[last]) {
+            for (PerAxis* list : {&extents_, &strides_, &steps_}) std::swap((*list)[last - 1], (*list)[last]);
+        }
+        for (Index axis = last; axis > 0; --axis) {
+            reach_[axis - 1] = reach_[axis] + (extents_[axis] - 1) * steps_[axis];
         }
     }
 
@@ -83,6 +90,7 @@ public:
 private:
     /// The indices along `axis` whose parts reach into the box.
     std::pair<Index, Index> within_box(Index axis, Index position) const {
+        if (position >= 0 && position + reach_[axis - 1] < work_.extents[0]) return {0, extents_[axis]};
         const Index step = std::max<Index>(steps_[axis], 1);
         const auto steps_to = [&](Index distance) {
             return distance <= 0 ? 0 : step == 1 ? distance : ceil_div(distance, step);
@@ -108,7 +116,7 @@ private:
             const Index columns = std::min(band_columns, extents_[axis + 1] - column);
             if (position + column >= work_.extents[0]) return;
             copy_box(std::array{rows, columns}, {address_of(buffer), buffer_strides, sizeof(T)},
-                     {values + column * strides_[axis + 1], strides_ + axis, sizeof(T)});
+                     {values + column * strides_[axis + 1], strides_.begin() + axis, sizeof(T)});
             for (Index row = 0; row < rows; ++row) {
                 const Index start = position + row * steps_[axis] + column;
                 const auto [first, last] = within_box(axis + 1, start);
@@ -137,9 +145,7 @@ private:
     }
 
     const Work& work_;
-    const AxisList& extents_;
-    const Index* strides_;
-    const Index* steps_;
+    PerAxis extents_, strides_, steps_;
     PerAxis reach_;  // of the axes after each one
     T* excesses_;    // null if errors are not tracked
     EvalLoop add_ = function_loop(opcode_of<fn::Add>, element_type_of<T>());

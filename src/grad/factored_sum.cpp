@@ -1,0 +1,74 @@
+// Takes factors out of a gradient's sum.
+//
+// In `(x - mean) * scale * gain`, with one of each for a channel, the gradients of `scale` and of `gain` are
+// then both multiples of `sum(g * (x - mean))`, and that of `mean` is one of `sum(g)`.
+#include "grad/factored_sum.hpp"
+
+#include "grad/reads.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// The sum must have so many terms, and the space so many elements, to pay for further stages.
+constexpr double least_terms = 32;
+constexpr double least_volume = 1 << 15;
+
+bool is_product(Opcode op) {
+    return op == opcode_of<fn::Multiply> || op == opcode_of<fn::Chain> || op == opcode_of<fn::ZeroWins>;
+}
+
+}  // namespace
+
+FactoredSum::FactoredSum(Symbol terms, AxisSet summed) : terms_(terms), summed_(summed) {
+    if (summed == 0 || volume(terms.sketch->extents()) < least_volume) return;
+    axes_ = terms.sketch->axes_of_values();
+    if (volume_along(terms.sketch->extents(), summed & axes_[terms.value]) >= least_terms)
+        terms_ = rest_of(terms, Factor::multiplies);
+}
+
+/// A factor that changes along some of the axes comes in between the sum over the others and the sum over
+/// those.
+bool FactoredSum::take_out(Symbol x, Factor::Kind kind) {
+    const AxisSet left = summed_ & ~axes_[x.value];
+    if (volume_along(x.sketch->extents(), left & axes_[terms_.value]) < least_terms) return false;
+    summed_ = left;
+    factors_.push_back({x, kind});
+    return true;
+}
+
+/// `kind` says whether a factor of `x` that is 0 beats whatever else is in the terms.
+Symbol FactoredSum::rest_of(Symbol x, Factor::Kind kind) {
+    Sketch& sketch = *x.sketch;
+    const Instruction step = sketch.code()[x.value];
+    if (step.op == opcode_of<fn::Negate>) {
+        negated_ = !negated_;
+        return rest_of(sketch.symbol(step.fields[0]), kind);
+    }
+    if (!is_product(step.op) && step.op != opcode_of<fn::Divide>) return x;
+    const Symbol a = sketch.symbol(step.fields[0]), b = sketch.symbol(step.fields[1]);
+    if (step.op == opcode_of<fn::Divide>) return take_out(b, Factor::divides) ? rest_of(a, kind) : x;
+
+    const auto of_a = step.op == opcode_of<fn::Multiply> ? kind : Factor::zero_wins;
+    const auto of_b = step.op == opcode_of<fn::ZeroWins> ? Factor::zero_wins : kind;
+    if (take_out(b, of_b)) return rest_of(a, kind);
+    if (take_out(a, of_a)) return rest_of(b, of_b);
+    return sketch.apply(step.op, step.type, {rest_of(a, of_a), rest_of(b, of_b)});
+}
+
+Operand FactoredSum::finish() const {
+    Sketch& sketch = *terms_.sketch;
+    const Operand terms = sketch.finish(terms_);
+    if (factors_.empty() && !negated_) return terms;
+    PerAxis kept = sketch.extents();
+    for (Index axis = 0; axis < kept.size(); ++axis) kept[axis] = has(summed_, axis) ? 1 : kept[axis];
+    Symbol result = sketch.read(summed_to(terms, kept));
+    for (const auto& [factor, kind] : factors_) {
+        result = kind == Factor::divides     ? where(result == 0, 0, result / factor)
+                 : kind == Factor::zero_wins ? of<fn::ZeroWins>(result, factor)
+                                             : chain(result, factor);
+    }
+    const Operand sums = sketch.finish(negated_ ? -result : result);
+    return {sums.source, kept, sums.strides};
+}
+
+}  // namespace weft::detail
