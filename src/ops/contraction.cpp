@@ -5,6 +5,7 @@
 // each element is used often, it pays to copy the factors into a better order.
 #include "ops/builders.hpp"
 #include "program/overlap.hpp"
+#include "program/symbols.hpp"
 
 namespace weft::detail {
 namespace {
@@ -64,6 +65,9 @@ Operand stored_in(const PerAxis& order, const Operand& x) {
 }
 
 Operand make_contraction(const Operand& a, const Operand& b, Index rank) {
+    // With nothing to sum it is a map, which copes better with short rows. Like a sum, it gives no -0.
+    if (rank == a.rank() && (type_bit(a.source.type) & types::floats) != 0 && !a.extents.contains(0))
+        return computed([](Symbol x, Symbol y) { return x * y + 0; }, a, b);
     Roles roles;
     PerAxis kept;
     for (Index axis = 0; axis < a.rank(); ++axis) {

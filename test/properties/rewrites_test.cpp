@@ -177,3 +177,77 @@ TEST_CASE("large matrices are eliminated by blocks") {
     CHECK_THROWS_AS(eval(inverse(a)), ValueError);
     CHECK_THROWS_AS(eval(inverse(a * std::complex<double>(1, 1))), ValueError);
 }
+
+TEST_CASE("a computed piece is written straight to its place in a join") {
+    Draw draw(20);
+    const Plain x = draw.integers({301, 410}), y = draw.integers({301, 77});
+    const auto a = tensor<float, 2>(x), b = tensor<float, 2>(y);
+    const auto joined = concatenate<1>(a * 2, b, a + a * a);
+    const Plain expected = oracle::concatenate({x + x, y, x + x * x}, 1);
+    CHECK(says(explain(joined), "straight to its place"));
+    CHECK(always(joined, expected));
+    CHECK(always(joined - sum(joined), expected - single(oracle::sum(expected.values))));
+    CHECK(always(concatenate(a + 1, a - 1), oracle::concatenate({x + single(1), x - single(1)}, 0)));
+
+    Array<float, 2> wider(shape(301, 900));
+    slice(wider, range(none, none, -1), range(2, 899)) = joined;
+    CHECK(same(flip<0>(wider),
+               oracle::concatenate({oracle::filled({301, 2}, 0), expected, oracle::filled({301, 1}, 0)}, 1)));
+
+    auto in_place = a;
+    in_place = concatenate<1>(narrow<1>(in_place, 200, 210) + 1, narrow<1>(in_place, 0, 200) + 1);
+    CHECK(same(in_place,
+               oracle::concatenate({oracle::stepped(x, 1, 200, 210), oracle::stepped(x, 1, 0, 200)}, 1) +
+                   single(1)));
+}
+
+TEST_CASE("positions under a broadcast do not narrow a loop of bytes") {
+    const Plain x = Draw(21).integers({9001, 1}, 0, 255);
+    const auto bits = (tensor<std::uint8_t, 2>(x) >> arange<std::uint8_t>(8)) & 1;
+    CHECK(says(explain(bits), "computed once"));
+    CHECK(always(bits, oracle::zip(x, oracle::counting({8}), [](double byte, double place) {
+                     return static_cast<int>(byte) >> static_cast<int>(place) & 1;
+                 })));
+}
+
+TEMPLATE_TEST_CASE("comparisons and choices in a long interpreted formula are those of each element", "",
+                   float, double) {
+    Draw draw(22);
+    Plain x = draw.integers({3, 1301}), y = draw.integers({3, 1301});
+    for (double& value : x.values) value = value == 4 ? not_a_number : value;
+    const Plain column = draw.integers({3, 1}), truths = draw.integers({3, 1301}, 0, 1);
+    using Value = Expr<TestType, 2>;
+    const Value a = tensor<TestType, 2>(x), b = tensor<TestType, 2>(y), c = tensor<TestType, 2>(column);
+    const Expr<bool, 2> less = a < b, stored = tensor<bool, 2>(truths);
+    const auto each = [&](const auto& formula) {
+        return oracle::tabulate(x.extents, [&](const Indices& at) -> double {
+            return formula(x.at(at), y.at(at), column.at(at), truths.at(at) != 0);
+        });
+    };
+    CHECK(always(where(less, a + b, c) + where(!less && b != c, 2, b * b) + cast<TestType>(less || isnan(a)),
+                 each([](double p, double q, double r, bool) {
+                     return (p < q ? p + q : r) + (!(p < q) && q != r ? 2 : q * q) +
+                            (p < q || std::isnan(p) ? 1 : 0);
+                 })));
+    CHECK(always(where(c <= b, where(a == b, c, 1), fma(a, b, c)) * fma(c, 2, b + 1),
+                 each([](double p, double q, double r, bool) {
+                     return (r <= q ? (p == q ? r : 1) : p * q + r) * (r * 2 + q + 1);
+                 })));
+    // A truth that is stored, or is the result, has a byte.
+    CHECK(always(where(less && stored, a * b + b, b - c) * where(b < c, b, 3) + where(less, 1, b),
+                 each([](double p, double q, double r, bool t) {
+                     return (p < q && t ? p * q + q : q - r) * (q < r ? q : 3) + (p < q ? 1 : q);
+                 })));
+    CHECK(always(where(b < 0, -b, b + c) * b + c < a,
+                 each([](double p, double q, double r, bool) { return (q < 0 ? -q : q + r) * q + r < p; })));
+}
+
+TEST_CASE("an interpreted formula is folded down many long rows") {
+    Draw draw(23);
+    for (const Index columns : {64, 100, 256, 300}) {
+        const Plain x = draw.integers({401, columns}), y = draw.integers({columns});
+        const Expr<float, 2> product = tensor<float, 2>(x) * tensor<float, 1>(y);
+        CHECK(always(sum<0>(product + 1), oracle::reduce(x * y + single(1), {0}, oracle::sum)));
+        CHECK(always(min<0>(product - 1), oracle::reduce(x * y - single(1), {0}, oracle::min)));
+    }
+}

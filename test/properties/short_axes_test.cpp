@@ -100,3 +100,27 @@ TEMPLATE_TEST_CASE("products with a few columns or little depth write only their
                      oracle::matmul(few, oracle::transpose(many, {1, 0}))));
     }
 }
+
+TEMPLATE_TEST_CASE("channels from anywhere are stacked, and one of three is taken", "", std::uint8_t, float,
+                   double) {
+    Draw draw(11);
+    for (const Indices& extents : {Indices{1, 9}, {3, 64}, {2, 65}, {130, 301}}) {
+        CAPTURE(extents);
+        const Plain r = draw.integers(extents, 0, 9), g = draw.integers(extents, 0, 9),
+                    b = draw.integers({extents[1]}, 0, 9);
+        const auto column = [&](const Plain& x) {
+            return oracle::reshape(oracle::broadcast(x, extents), {extents[0], extents[1], 1});
+        };
+        const auto red = tensor<TestType, 2>(r);
+        const auto pixels =
+            stack<2>(red, scattered<TestType, 2>(g, draw), broadcast(tensor<TestType, 1>(b), red.shape()));
+        CHECK(always(pixels, oracle::concatenate({column(r), column(g), column(b)}, 2)));
+        CHECK(always(stack<2>(red + red, red, red, red * red),
+                     oracle::concatenate({column(r + r), column(r), column(r), column(r * r)}, 2)));
+        // It ends where its elements do, so that AddressSanitizer sees a step beyond.
+        const auto stored = eval(pixels);
+        const std::vector<TestType> exact(stored.begin(), stored.end());
+        CHECK(same(eval(slice(view(exact.data(), stored.shape()), all, all, 2)),
+                   oracle::broadcast(b, extents)));
+    }
+}

@@ -5,6 +5,16 @@ WEFT_INLINE void copy_element(std::byte* to, const std::byte* from) {
     store(to, load<T>(from));
 }
 
+/// Of three vectors in a row, no two have a wanted element in one lane, so blends bring those together.
+template <class V, std::size_t... Lane>
+WEFT_INLINE V every_third(const std::byte* from, std::index_sequence<Lane...>) {
+    constexpr std::size_t lanes = sizeof...(Lane);
+    const V a = load<V>(from), b = load<V>(from + sizeof(V)), c = load<V>(from + 2 * sizeof(V));
+    const V some = __builtin_shufflevector(a, b, (Lane % 3 == 0 ? Lane : lanes + Lane)...);
+    const V all = __builtin_shufflevector(some, c, ((2 * lanes + Lane) % 3 == 0 ? lanes + Lane : Lane)...);
+    return __builtin_shufflevector(all, all, (3 * Lane % lanes)...);
+}
+
 // The compiler vectorises the next three with shuffles, since their strides are constants.
 
 template <class T, Index Stride>
@@ -13,7 +23,15 @@ void copy_spaced(Plane to, Plane from, Index rows, Index columns) {
     for (Index row = 0; row < rows; ++row) {
         std::byte* __restrict out = to.data + row * to.row_stride;
         const std::byte* __restrict in = from.data + row * from.row_stride;
-        for (Index k = 0; k < columns; ++k) copy_element<T>(out + k * size, in + k * Stride * size);
+        Index k = 0;
+        if constexpr (Stride == 3 && size >= 4 && vector_bytes == 32) {
+            // The loads run on into the next element's place, so the last one is left.
+            constexpr std::size_t lanes = lanes_of<Vector<T>>;
+            for (; k + Index{lanes} < columns; k += Index{lanes})
+                store(out + k * size,
+                      every_third<Vector<T>>(in + k * Stride * size, std::make_index_sequence<lanes>{}));
+        }
+        for (; k < columns; ++k) copy_element<T>(out + k * size, in + k * Stride * size);
     }
 }
 

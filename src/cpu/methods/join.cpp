@@ -26,30 +26,43 @@ std::pair<std::size_t, std::size_t> pieces_in(const Stage& stage, const Work& wo
     return {starting_before(first + 1) - 1, starting_before(first + work.extents[along])};
 }
 
-/// Pieces that each fill one column, and lie equally far apart, are one array. Copying that writes whole
-/// vectors. Any two pieces with equal strides qualify.
-bool interleave(const Stage& stage, const Work& work) {
+/// Whether a few pieces each fill one column, and the box has them all.
+bool stacks_columns(const Stage& stage, const PerAxis& box) {
     const Index last = stage.rank - 1, count = std::ssize(stage.inputs);
-    if (stage.as<op::Join>().along != last || count < 2 || count > most_channels ||
-        stage.extents[last] != count || work.extents[last] != count)
-        return false;
-    const auto start = [&](Index k) {
-        return work.operands.data()[k].address + k * work.operands.data()[k].byte_strides[last];
-    };
-    PerAxis strides(std::span(work.operands[0].byte_strides, work.operands[0].byte_strides + last));
-    for (Index k = 0; k < count; ++k) {
-        const Placed& piece = work.operands.data()[k];
-        if (piece.positions || !std::equal(strides.begin(), strides.end(), piece.byte_strides) ||
-            start(k) - start(0) != k * (start(1) - start(0)))
-            return false;
+    const auto is_column = [&](const Box& domain) { return domain.extents[last] == 1; };
+    const auto is_stored = [](const Input& input) { return input.source.kind != Source::Kind::positions; };
+    return stage.as<op::Join>().along == last && count >= 2 && count <= most_channels && box[last] == count &&
+           std::ranges::all_of(stage.domains, is_column) && std::ranges::all_of(stage.inputs, is_stored);
+}
+
+/// Columns that lie equally far apart are one array, and copying that writes whole vectors. Others are first
+/// copied so that they do.
+void interleave(const Stage& stage, const Work& work) {
+    const Index last = stage.rank - 1, count = work.extents[last];
+    const Placed* const pieces = work.operands.data();
+    const auto start = [&](Index k) { return pieces[k].address + k * pieces[k].byte_strides[last]; };
+    PerAxis strides(std::span(pieces[0].byte_strides, pieces[0].byte_strides + last));
+    Index first = start(0), apart = start(1) - first;
+    bool is_one_array = true;
+    for (Index k = 1; k < count; ++k) {
+        is_one_array = is_one_array && start(k) == first + k * apart &&
+                       std::equal(strides.begin(), strides.end(), pieces[k].byte_strides);
     }
-    strides.push_back(start(1) - start(0));
-    copy_box(work.extents, work.result, {start(0), strides.begin(), stage.size});
-    return true;
+    if (!is_one_array) {
+        const PerAxis column = work.extents.part(0, last);
+        strides = dense_strides(column, stage.size);
+        first = address_of(work.workspace);
+        apart = column.product() * stage.size;
+        for (Index k = 0; k < count; ++k)
+            copy_box(column, {first + k * apart, strides.begin(), stage.size},
+                     {start(k), pieces[k].byte_strides, stage.size});
+    }
+    strides.push_back(apart);
+    copy_box(work.extents, work.result, {first, strides.begin(), stage.size});
 }
 
 void run(const Stage& stage, const Work& work) {
-    if (interleave(stage, work)) return;
+    if (stacks_columns(stage, work.extents)) return interleave(stage, work);
     Work part = work;
     part.same_extents = false;
     part.once = true;
@@ -66,7 +79,8 @@ void run(const Stage& stage, const Work& work) {
             piece.address += skipped * piece.byte_strides[axis];
             part.result.address += skipped * work.result.byte_strides[axis];
         }
-        if (axis < stage.rank) continue;
+        const bool is_in_place = !piece.positions && piece.address == part.result.address;
+        if (axis < stage.rank || is_in_place) continue;
         part.operands = {&piece, 1};
         run_formula(copying_formula(stage.type), part);
     }
@@ -79,11 +93,16 @@ Cost cost(const Stage& stage, const PerAxis& box) {
                              ? 0
                              : as_double(box[along]) / as_double(std::max<Index>(stage.extents[along], 1));
     const double pieces = std::min(count, std::max(count * share, usual_pieces));
-    return {volume(box) * cycles_per_element(1, stage.size) + cycles_per_piece * pieces};
+    return {volume(box) * cycles_per_element(1, stage.size) + cycles_per_piece * pieces, 0,
+            stacks_columns(stage, box)
+                ? static_cast<Index>(std::min(volume(box) * as_double(stage.size), 0x1p62))
+                : 0};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
-    return least_map_workspace(1) + std::min(work.extents.product() * stage.size, machine().l1_bytes);
+    const Index bytes = work.extents.product() * stage.size;
+    return least_map_workspace(1) +
+           (stacks_columns(stage, work.extents) ? bytes : std::min(bytes, machine().l1_bytes));
 }
 
 }  // namespace

@@ -47,14 +47,20 @@ public:
     }
 
     void search(const T (&values)[together], Index (&places)[together]) const {
-        std::fill_n(places, together, 0);
         if constexpr (std::floating_point<T>) {
-            if (std::ranges::any_of(values, [](T value) { return std::isnan(value); }))
+            if (has_nan(values)) {
+                std::fill_n(places, together, 0);
                 return after_equals_ ? halve<true, true>(values, places, count_)
                                      : halve<false, true>(values, places, count_);
+            }
         }
         if (window_ < count_) {
-            for (Index k = 0; k < together; ++k) places[k] = starts_[bucket_of(values[k])];
+            std::int32_t buckets[together];
+#pragma GCC unroll 1
+            for (Index k = 0; k < together; ++k) buckets[k] = bucket_of(values[k]);
+            for (Index k = 0; k < together; ++k) places[k] = starts_[buckets[k]];
+        } else {
+            std::fill_n(places, together, 0);
         }
         after_equals_ ? halve<true, false>(values, places, window_)
                       : halve<false, false>(values, places, window_);
@@ -63,10 +69,18 @@ public:
 private:
     T at(Index k) const { return convert<T>(read<Stored>(pointer_to(address_ + k * byte_stride_))); }
 
+    // This loop and that of the buckets are vectorised only if they are not unrolled first.
+    static bool has_nan(const T (&values)[together]) {
+        SignedOfSize<sizeof(T)> found = 0;
+#pragma GCC unroll 1
+        for (const T value : values) found |= std::isnan(value) ? -1 : 0;
+        return found != 0;
+    }
+
     /// It never falls as `value` rises, however that is rounded.
-    Index bucket_of(T value) const {
+    std::int32_t bucket_of(T value) const {
         const double scaled = (static_cast<double>(value) - lowest_) * scale_;
-        return static_cast<Index>(std::min(std::max(scaled, 0.0), last_bucket_));
+        return static_cast<std::int32_t>(std::min(scaled > 0 ? scaled : 0, last_bucket_));
     }
 
     /// Cuts the range of the elements into equal buckets. A value's place is among those of its bucket.

@@ -16,6 +16,13 @@ namespace {
 constexpr Index aligned_row_bytes = 8 * cache_line;
 /// Rows a multiple of this apart would share a few sets of the cache.
 constexpr Index conflicting_row_bytes = 16 * cache_line;
+/// With shorter rows, the pieces of a join would pass over the same cache lines one after the other.
+constexpr Index least_joined_row_bytes = 2 * cache_line;
+
+/// The strides of a result, with the inner axes at 0.
+PerAxis over_space(const Stage& stage, const PerAxis& strides) {
+    return joined(strides, PerAxis(stage.extents.size() - stage.rank, 0));
+}
 
 /// Row-major, with the inner axes at stride 0.
 PerAxis panel_strides(const Stage& stage, const AxisList& box, Index dense_from, Index& bytes) {
@@ -82,6 +89,11 @@ public:
         std::vector<Member>& members = tiling.group.members;
         order_tiles(loop, members);
 
+        for (auto member = members.rbegin(); member != members.rend(); ++member) {
+            if (const Node& node = program_[member->node]; member->is_output && !node.destination)
+                result_of(member->node).part = shared_.take(node.stage.result_bytes());
+        }
+
         Space scratch;
         partials_.clear();
         loop.steps.reserve(members.size());
@@ -94,6 +106,8 @@ public:
                 step.inputs.push_back(bind_input(step, k, loop));
             if (member->is_output) {
                 bind_output(step, *member, loop);
+            } else if (const auto place = place_in_join(member->node, members[0].node)) {
+                bind_in_join(step, *member, *place, loop);
             } else {
                 bind_panel(step, *member, std::ssize(loop.steps) - 1, scratch);
             }
@@ -115,6 +129,7 @@ private:
         Index loop = 0;   // counted from 1
         Index step = -1;  // if it is a panel
         Index reads = 0;
+        std::optional<Binding> in_join;
     };
 
     Result& result_of(Index node) { return results_[static_cast<std::size_t>(node)]; }
@@ -150,14 +165,17 @@ private:
         loop.parallel = loop.tiles > 1 && loop.cycles >= tuning::least_parallel_cycles;
     }
 
-    /// The element of the result of `node`, which is an output, whose indices are all 0.
-    Binding output_origin(Index node) {
+    /// Where the result of `node` is, which is an output.
+    Binding output_of(Index node) {
+        const Stage& stage = program_[node].stage;
         const std::optional<Input>& destination = program_[node].destination;
-        if (!destination) return {Binding::Base::temporary, 0, result_of(node).part.offset, {}};
-        return {Binding::Base::slot,
-                destination->source.number,
+        if (!destination) {
+            return {Binding::Base::temporary, 0, result_of(node).part.offset,
+                    over_space(stage, dense_strides(stage.result_extents(), stage.size))};
+        }
+        return {Binding::Base::slot, destination->source.number,
                 destination->source.offset * destination->source.size,
-                {}};
+                over_space(stage, scaled(destination->strides, stage.size))};
     }
 
     Binding bind_input(const Step& step, std::size_t k, const Loop& loop) {
@@ -174,8 +192,10 @@ private:
                        input.strides};
             std::ranges::transform(map.steps, binding.byte_strides.begin(),
                                    [&](const PerAxis& along) { return offset_by(along, panel); });
+        } else if (producer != no_node && result_of(producer).in_join) {
+            binding = *result_of(producer).in_join;
         } else {
-            if (producer != no_node) binding = output_origin(producer);
+            if (producer != no_node) binding = output_of(producer);
             if (input.source.kind != Source::Kind::stage)
                 binding = {Binding::Base::slot, input.source.number, 0, {}};
             binding.offset += input.source.offset * unit;
@@ -198,26 +218,52 @@ private:
         step.panel = result.part.offset;
     }
 
+    /// Where the output of `root` has the result of `node`, if that is just one of the pieces that it joins.
+    /// The piece is then written there at once, and not copied.
+    std::optional<Binding> place_in_join(Index node, Index root) {
+        const Stage &stage = program_[node].stage, &join = program_[root].stage;
+        if (!join.is<op::Join>() || program_[root].destination_is_read || program_[node].readers != 1 ||
+            !stage.is<op::Map>() || stage.repeatable || stage.rank == 0)
+            return std::nullopt;
+        const auto input = std::ranges::find(join.inputs, node, producer_of);
+        if (input == join.inputs.end()) return std::nullopt;
+        const Box& domain = join.domains[static_cast<std::size_t>(input - join.inputs.begin())];
+        Binding place = output_of(root);
+        if (domain.extents != stage.extents || input->strides != whole_result(program_, node).strides ||
+            place.byte_strides.back() != stage.size ||
+            stage.extents.back() * stage.size < least_joined_row_bytes)
+            return std::nullopt;
+        place.offset += offset_by(domain.begin, place.byte_strides.begin());
+        return place;
+    }
+
+    /// How far from the core the result of `step` lies.
+    void note_reach(Step& step, const Loop& loop) const {
+        const Index bytes = step.stage().result_bytes();
+        step.result.distant = step.apart && is_distant(machine_, bytes);
+        step.beyond_caches = outgrows_caches(machine_, loop, bytes);
+        step.crowds_l3 =
+            step.beyond_caches || as_double(bytes) > tuning::usable_l3 * as_double(machine_.l3_bytes);
+    }
+
+    void bind_in_join(Step& step, const Member& member, const Binding& place, const Loop& loop) {
+        step.result = place;
+        note_reach(step, loop);
+        step.streaming = step.beyond_caches;
+        step.is_in_join = true;
+        result_of(member.node).in_join = place;
+    }
+
     void bind_output(Step& step, const Member& member, const Loop& loop) {
         const Node& node = *step.node;
         const Stage& stage = node.stage;
-        const PerAxis dense = dense_strides(stage.result_extents());
-        const auto in_bytes = [&](const PerAxis& strides, Index size) {
-            return joined(scaled(strides, size), PerAxis(stage.extents.size() - stage.rank, 0));
-        };
-        if (!node.destination) result_of(member.node).part = shared_.take(stage.result_bytes());
         step.is_output = true;
         step.reason = reasons_[static_cast<std::size_t>(member.node)];
-        step.output = output_origin(member.node);
-        step.output.byte_strides =
-            in_bytes(node.destination ? node.destination->strides : AxisList(dense), stage.size);
+        step.output = output_of(member.node);
         step.result = step.output;
         const bool in_place = is_read_in(loop, node);
         step.apart = !in_place;
-        step.result.distant = !in_place && is_distant(machine_, stage.result_bytes());
-        step.beyond_caches = outgrows_caches(machine_, loop, stage.result_bytes());
-        step.crowds_l3 = step.beyond_caches ||
-                         as_double(stage.result_bytes()) > tuning::usable_l3 * as_double(machine_.l3_bytes);
+        note_reach(step, loop);
         step.streaming = step.beyond_caches && !in_place && member.readers == 0;
 
         step.split_by = member.split_by(stage);
@@ -227,7 +273,8 @@ private:
         const Index state_size = folder_of(stage)->loops.state_size;
         step.part_bytes = stage.result_count() * state_size;
         partials_.push_back(shared_.take(step.parts * step.part_bytes));
-        step.result = {Binding::Base::temporary, 0, partials_.back().offset, in_bytes(dense, state_size)};
+        step.result = {Binding::Base::temporary, 0, partials_.back().offset,
+                       over_space(stage, dense_strides(stage.result_extents(), state_size))};
     }
 
     /// Whether the steps so far bring the destination of `writer` into the cache.
@@ -256,7 +303,7 @@ private:
     void release_inputs(const Step& step, Binding::Base base, Space& space) {
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
             const Index producer = producer_of(step.stage().inputs[k]);
-            if (producer == no_node || step.inputs[k].base != base) continue;
+            if (producer == no_node || step.inputs[k].base != base || result_of(producer).in_join) continue;
             if (++result_of(producer).reads == program_[producer].readers)
                 space.give_back(result_of(producer).part);
         }

@@ -30,8 +30,9 @@ struct Step {
     std::vector<Need> needs;
     AxisList box;  // the most that a tile needs
     std::vector<Binding> inputs;
-    Binding result;  // a panel, the output, or the partial states of all parts
+    Binding result;  // a panel, a place in a join, the output, or the partial states of all parts
 
+    bool is_in_join = false;  // it is written to its place in the output of the root
     bool is_output = false;
     Binding output{};        // where the finished result goes, if it is one
     Reason reason{};         // if that is a temporary
