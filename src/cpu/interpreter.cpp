@@ -95,7 +95,14 @@ void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
             run_passes(routine, routine.chained_passes, piece);
         }
     }
-    if (strips_end < columns) run_passes(routine, routine.passes, {strips_end, columns - strips_end, 1});
+    if (strips_end < columns && routine.chained_passes.size() == 1 && block.apart && !block.streaming) {
+        // One more strip, which ends with the row, takes less time than a call of each function's own loop.
+        skip_columns(routine, columns - strip);
+        routine.links->run(routine.chained_passes[0].chain, 0);
+        skip_columns(routine, strip - columns);
+    } else if (strips_end < columns) {
+        run_passes(routine, routine.passes, {strips_end, columns - strips_end, 1});
+    }
     if (head > 0) skip_columns(routine, -head);
 }
 
@@ -172,6 +179,7 @@ void compute_part(const InterpretedFold& fold, const Block& block, Index row, co
                   std::byte* out) {
     Block computed{part.rows, part.columns, nullptr, out, part.columns * fold.stored.value_size,
                    false,     block.ahead};
+    computed.apart = true;
     if (block.ahead.data) computed.ahead.data += row * block.ahead.stride + part.column * block.ahead.size;
     bind(fold.routine, block, row, part.column);
     run_bound(fold.routine, computed);

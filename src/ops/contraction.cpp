@@ -14,6 +14,7 @@ namespace {
 constexpr double least_uses = 24;
 /// With so many columns, the last vector wastes little.
 constexpr Index enough_columns = 64;
+constexpr Index least_folded_row = 16;
 
 /// The axes of a product that are longer than 1: those of the result by the factors that they move.
 struct Roles {
@@ -65,8 +66,9 @@ Operand stored_in(const PerAxis& order, const Operand& x) {
 }
 
 Operand make_contraction(const Operand& a, const Operand& b, Index rank) {
-    // With nothing to sum it is a map, which copes better with short rows. Like a sum, it gives no -0.
-    if (rank == a.rank() && (type_bit(a.source.type) & types::floats) != 0 && !a.extents.contains(0))
+    // With nothing to sum, a map copes better with short rows. Like a sum, it gives no -0.
+    if (rank == a.rank() && rank > 1 && a.extents.back() < least_folded_row && !a.extents.contains(0) &&
+        (type_bit(a.source.type) & types::floats) != 0)
         return computed([](Symbol x, Symbol y) { return x * y + 0; }, a, b);
     Roles roles;
     PerAxis kept;

@@ -11,7 +11,6 @@ constexpr int least_cost = 12;
 /// On the CPU, some cheaper parts pay too in a space of this size.
 constexpr double large_volume = 1 << 16;
 constexpr double least_repeats_if_cheap = 32;
-constexpr Index least_narrowing = 4;
 
 /// A part of the formula of `node`, as a map over the axes that it changes along.
 Node map_of_part(const Node& node, FormulaBuilder::Extract part, AxisSet axes) {
@@ -26,26 +25,24 @@ Node map_of_part(const Node& node, FormulaBuilder::Extract part, AxisSet axes) {
 
 double repeats_of(const Stage& stage, AxisSet axes) { return volume_along(stage.extents, ~axes); }
 
-Index widest_in(std::span<const Instruction> code) {
-    return size_of(
-        std::ranges::max(code, {}, [](const Instruction& step) { return size_of(step.type); }).type);
-}
-
 /// `part` changes along `own` axes, and each value of the formula of `stage` along its `axes`.
 bool pays_though_cheap(const Stage& stage, std::span<const AxisSet> axes, const FormulaBuilder::Extract& part,
                        AxisSet own) {
-    // A gradient's formula is interpreted anyway, and has many steps on the results of its sums.
+    // A formula that is interpreted anyway, as a gradient's is, has many steps on the results of its sums.
     const auto is_result = [](const Input& input) { return producer_of(input) != no_node; };
-    if (stage.own_code && own != 0 && repeats_of(stage, own) >= least_repeats_if_cheap &&
+    if (!stage.formula.loops && own != 0 && repeats_of(stage, own) >= least_repeats_if_cheap &&
         std::ranges::any_of(part.inputs, is_result))
         return true;
-    // The widest value sets the lanes of a whole loop, as positions do beside bytes.
+    // The widest value sets the lanes of a whole loop, and positions have 64 bits. Nor has AVX2 a
+    // conversion of them.
     Index widest_left = size_of(part.code.back().type);
     for (std::size_t k = 0; k < axes.size(); ++k) {
         if (repeats_of(stage, axes[k]) < least_repeats)
             widest_left = std::max(widest_left, size_of(stage.formula.code[k].type));
     }
-    return widest_in(part.code) >= least_narrowing * widest_left;
+    const auto is_position = [](const Input& input) { return input.source.kind == Source::Kind::positions; };
+    const bool converts = part.code.back().type == ElementType::float64;
+    return (widest_left < Index{sizeof(Index)} || converts) && std::ranges::any_of(part.inputs, is_position);
 }
 
 /// Returns the maps that it has appended.

@@ -251,3 +251,22 @@ TEST_CASE("an interpreted formula is folded down many long rows") {
         CHECK(always(min<0>(product - 1), oracle::reduce(x * y - single(1), {0}, oracle::min)));
     }
 }
+
+TEST_CASE("rows and columns of positions are right in long rows, converted or compared") {
+    Draw draw(24);
+    for (const Index columns : {1301, 9001}) {
+        const Plain x = draw.integers({61, columns}), ramp = oracle::counting({columns}),
+                    row = oracle::counting({61, 1});
+        const auto a = tensor<float, 2>(x);
+        CHECK(says(explain(a * arange<float>(columns)), "computed once"));
+        CHECK(always(a * arange<float>(columns), x * ramp));
+        CHECK(always(sum<1>(tensor<double, 2>(x) * arange(columns)),
+                     oracle::reduce(x * ramp, {1}, oracle::sum)));
+        const auto distance = arange(columns) - 20 * expand_dims<1>(arange(61));
+        CHECK(always(where(distance * distance < 2500, a, flip(slice(a, 0))),
+                     oracle::tabulate(x.extents, [&](const Indices& at) {
+                         return std::abs(ramp.at(at) - 20 * row.at(at)) < 50 ? x.at(at)
+                                                                             : x.at({0, columns - 1 - at[1]});
+                     })));
+    }
+}

@@ -92,6 +92,9 @@ public:
     }
 
     static void into_whole_axis(AddendLoops own) {
+        // They are so already, but the compiler must know it.
+        own.first = 0;
+        own.owned = own.extent;
         const bool is_usual = own.step.indices == sizeof(Index) && own.step.out == 0 &&
                               own.out_pitch == sizeof(T) && (!has_excess || own.excess_pitch == sizeof(C));
         for (Index left = own.rows; left > 0; --left, own.next_row()) {

@@ -67,6 +67,12 @@ void run_fold_stage(const Stage& stage, const Work& work) {
         folder.closure = work.constants;
         return run_fold(folder, work);
     }
+    if (is_sum_of_products(stage)) {
+        const FoldLoops dot = kernels().dot(stage.type);
+        folder.loops.along = dot.along;
+        folder.loops.across = dot.across;
+        return run_fold(folder, work);
+    }
     const Routine& routine = routine_in(work, stage.formula.code);
     const InterpretedFold closure{routine, folder, work.workspace + routine.bytes};
     run_fold(interpreting(closure), work.after(routine.bytes + InterpretedFold::buffer_bytes));

@@ -58,13 +58,14 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
     return best;
 }
 
-/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where several
-/// axes end up cut, a second descent is blind to that.
+/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where any axis
+/// but the first ends up cut, a second descent is blind to that.
 Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) {
     const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
-    Index cut_axes = 0;
-    for (Index axis = 0; axis < extents.size(); ++axis) cut_axes += first.tile[axis] < extents[axis] ? 1 : 0;
-    if (cut_axes < 2) return first;
+    AxisSet cut = 0;
+    for (Index axis = 0; axis < extents.size(); ++axis)
+        cut |= first.tile[axis] < extents[axis] ? bit(axis) : 0;
+    if ((cut & tiled & (tiled - 1)) == 0) return first;
     const Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
     return second.total < first.total ? second : first;
 }

@@ -207,7 +207,10 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
                   [](const Axis& a, const Axis& b) { return std::abs(a.from) < std::abs(b.from); });
         const bool in_rows = axes[0].to == size && (axes[0].from == size || axes[0].from == 0) &&
                              axes[0].extent >= shortest_row;
-        if (!in_rows && axes[0].extent * axes[1].extent <= most_listed)
+        const bool fills_vectors = axes[0].to == size && axes[1].to == axes[0].extent * size &&
+                                   interleaves(axes[0], axes[1], size) &&
+                                   axes[1].extent * size >= 2 * machine().vector_bytes;
+        if (!in_rows && !fills_vectors && axes[0].extent * axes[1].extent <= most_listed)
             return copy_by_list({axes, axes + rank}, out, in, size);
         // Each plane is a call, which a few rows do not pay for.
         if (in_rows && axes[1].extent <= most_unrolled && axes[2].extent > axes[1].extent)

@@ -89,8 +89,12 @@ public:
                 scattered_[scattered_count_++] = &tracks[k];
         }
 
+        find_twins(work);
+        for (const Track& track : tracks) packed_bytes -= track.twin ? track.size : 0;
         const Index volume = block_volume();
-        Index least = machine().l1_bytes / l1_divisor / std::max(packed_bytes, result().size);
+        Index least = scattered_count_ == 0 && has_only_small_buffers()
+                          ? volume
+                          : machine().l1_bytes / l1_divisor / std::max(packed_bytes, result().size);
         Index side = run_bytes / std::max<Index>(result().size, narrowest_element);
         for (; volume > least && scattered_count_ > 0 && side * result().size < longest_run_bytes;
              side *= 2) {
@@ -103,11 +107,8 @@ public:
             for (Track& track : tracks) {
                 if (track.packed && !copies_) give_buffer(track, 0, column_axes_, buffers);
             }
-            if (buffers.used() <= capacity) {
-                find_twins(work);
-                return buffers.used();
-            }
-            if (side <= 1 && least <= 1) shorten_rows();
+            if (buffers.used() <= capacity) return buffers.used();
+            if (side <= 1 && least <= 1) shorten_rows(work);
         }
     }
 
@@ -137,6 +138,17 @@ private:
     }
 
     Index block_volume() const { return std::accumulate(chunks, chunks + rank, Index{1}, std::multiplies()); }
+
+    /// Whether all that is packed is repeated, as a row of positions is, and is best packed whole and once.
+    bool has_only_small_buffers() const {
+        Bump buffers;
+        for (Track track : tracks) {
+            if (!track.packed || track.twin) continue;
+            if (std::count(track.byte_strides, track.byte_strides + rank, 0) == 0) return false;
+            give_buffer(track, 0, column_axes_, buffers);
+        }
+        return !copies_ && buffers.used() <= machine().l2_bytes / l2_divisor;
+    }
 
     /// Whether sweeping in the result's order would read `track` in short runs.
     bool is_scattered(const Track& track) const {
@@ -189,9 +201,13 @@ private:
         return saved > 0;
     }
 
-    void shorten_rows() {
+    void shorten_rows(const Work& work) {
         column_axes_ = 1;
-        for (Track& track : tracks) track.packed = !fits_rows(track, 1);
+        for (Track& track : tracks) {
+            track.packed = !fits_rows(track, 1);
+            track.twin = nullptr;
+        }
+        find_twins(work);
     }
 
     /// Makes a block hold `wanted` elements in a row of `track`.
