@@ -106,22 +106,30 @@ private:
 
     // The members are copied, since a store of bytes might change them as far as the compiler knows.
 
+    /// By adjacent indices, to adjacent places. It stops at one that is negative or bad, and says where.
+    [[gnu::always_inline]] static Index pick_line(const Places at, Index count, std::uint64_t extent,
+                                                  Index pitch) {
+        const auto* const indices = pointer_to<std::uint64_t>(at.indices);
+        std::byte* const out = pointer_to(at.out);
+        const std::byte* const table = pointer_to(at.table);
+        Index done = 0;
+#pragma GCC unroll 4
+        for (; done < count; ++done) {
+            if (indices[done] >= extent) break;
+            std::memcpy(out + done * Size, table + static_cast<Index>(indices[done]) * pitch, Size);
+        }
+        return done;
+    }
+
     [[gnu::noinline]] void pick_elements(Places first) const {
         const Places along = along_, down = down_;
         const Index columns = columns_, pitch = pitch_, wrap = wrap_;
         const std::uint64_t extent = extent_;
         const bool is_usual = along.indices == sizeof(Index) && along.table == 0 && along.out == Size;
         for (Index rows = rows_; rows > 0; --rows, first += down) {
-            Index done = 0;
-            if (is_usual) {
-                const auto* const indices = pointer_to<std::uint64_t>(first.indices);
-#pragma GCC unroll 4
-                for (; done < columns; ++done) {
-                    if (indices[done] >= extent) break;
-                    std::memcpy(pointer_to(first.out + done * Size),
-                                pointer_to(first.table + static_cast<Index>(indices[done]) * pitch), Size);
-                }
-            }
+            Index done = !is_usual       ? 0
+                         : pitch == Size ? pick_line(first, columns, extent, Size)
+                                         : pick_line(first, columns, extent, pitch);
             for (Places at{first.out + done * Size, first.table, first.indices + done * along.indices};
                  done < columns; ++done, at += along) {
                 if (const auto row = from_front(*pointer_to<Index>(at.indices), wrap); row < extent)
