@@ -17,6 +17,12 @@ bool is_product(Opcode op) {
     return op == opcode_of<fn::Multiply> || op == opcode_of<fn::Chain> || op == opcode_of<fn::ZeroWins>;
 }
 
+/// A `total` of 0 gives 0, whatever the divisor. Where that is plain, it keeps its slope.
+Symbol quotient(Symbol total, Symbol divisor) {
+    const Symbol plain = total / divisor;
+    return where(total == 0 && of<fn::IsNan>(plain), 0, plain);
+}
+
 }  // namespace
 
 FactoredSum::FactoredSum(Symbol terms, AxisSet summed) : terms_(terms), summed_(summed) {
@@ -27,13 +33,15 @@ FactoredSum::FactoredSum(Symbol terms, AxisSet summed) : terms_(terms), summed_(
 }
 
 /// A factor that changes along some of the axes comes in between the sum over the others and the sum over
-/// those.
-bool FactoredSum::take_out(Symbol x, Factor::Kind kind) {
-    const AxisSet left = summed_ & ~axes_[x.value];
-    if (volume_along(x.sketch->extents(), left & axes_[terms_.value]) < least_terms) return false;
-    summed_ = left;
+/// those. A scalar stays in, since it may be what keeps the sum in range.
+bool FactoredSum::may_take_out(Symbol x) const {
+    const AxisSet left = summed_ & ~axes_[x.value] & axes_[terms_.value];
+    return axes_[x.value] != 0 && volume_along(x.sketch->extents(), left) >= least_terms;
+}
+
+void FactoredSum::take_out(Symbol x, Factor::Kind kind) {
+    summed_ &= ~axes_[x.value];
     factors_.push_back({x, kind});
-    return true;
 }
 
 /// `kind` says whether a factor of `x` that is 0 beats whatever else is in the terms.
@@ -44,15 +52,21 @@ Symbol FactoredSum::rest_of(Symbol x, Factor::Kind kind) {
         negated_ = !negated_;
         return rest_of(sketch.symbol(step.fields[0]), kind);
     }
-    if (!is_product(step.op) && step.op != opcode_of<fn::Divide>) return x;
+    const bool divides = step.op == opcode_of<fn::Divide>;
+    if (!is_product(step.op) && !divides) return x;
     const Symbol a = sketch.symbol(step.fields[0]), b = sketch.symbol(step.fields[1]);
-    if (step.op == opcode_of<fn::Divide>) return take_out(b, Factor::divides) ? rest_of(a, kind) : x;
-
     const auto of_a = step.op == opcode_of<fn::Multiply> ? kind : Factor::zero_wins;
     const auto of_b = step.op == opcode_of<fn::ZeroWins> ? Factor::zero_wins : kind;
-    if (take_out(b, of_b)) return rest_of(a, kind);
-    if (take_out(a, of_a)) return rest_of(b, of_b);
-    return sketch.apply(step.op, step.type, {rest_of(a, of_a), rest_of(b, of_b)});
+    if (may_take_out(b)) {
+        take_out(b, divides ? Factor::divides : of_b);
+        return rest_of(a, kind);
+    }
+    if (divides) return x;
+    if (!may_take_out(a)) return sketch.apply(step.op, step.type, {rest_of(a, of_a), rest_of(b, of_b)});
+    // Slopes can be huge where their gradient is tiny, as those of `exp` under a mean are.
+    if (step.op == opcode_of<fn::Chain>) return x;
+    take_out(a, of_a);
+    return rest_of(b, of_b);
 }
 
 Operand FactoredSum::finish() const {
@@ -63,11 +77,11 @@ Operand FactoredSum::finish() const {
     for (Index axis = 0; axis < kept.size(); ++axis) kept[axis] = has(summed_, axis) ? 1 : kept[axis];
     Symbol result = sketch.read(summed_to(terms, kept));
     for (const auto& [factor, kind] : factors_) {
-        result = kind == Factor::divides     ? where(result == 0, 0, result / factor)
+        result = kind == Factor::divides     ? quotient(result, factor)
                  : kind == Factor::zero_wins ? of<fn::ZeroWins>(result, factor)
                                              : chain(result, factor);
     }
-    const Operand sums = sketch.finish(negated_ ? -result : result);
+    const Operand sums = sketch.finish(negated_ ? 0 - result : result);
     return {sums.source, kept, sums.strides};
 }
 

@@ -26,7 +26,8 @@ private:
         Kind kind;
     };
 
-    bool take_out(Symbol x, Factor::Kind kind);
+    bool may_take_out(Symbol x) const;
+    void take_out(Symbol x, Factor::Kind kind);
     Symbol rest_of(Symbol x, Factor::Kind kind);
 
     Symbol terms_;

@@ -9,9 +9,12 @@ namespace {
 
 /// A result this many times smaller than its space may stay alive for longer.
 constexpr double least_reduction = 8;
+/// A map moves past at most so many nodes. Its reduction may follow it, and then keeps a large input alive.
+constexpr Index longest_delay = 32;
 
 bool reduces_much(const Stage& stage) {
-    return least_reduction * as_double(stage.result_count()) <= volume(stage.extents);
+    const bool folds = stage.is<op::Fold>() || stage.is<op::Variance>() || stage.is<op::ArgExtreme>();
+    return folds && least_reduction * as_double(stage.result_count()) <= volume(stage.extents);
 }
 
 /// Whether `node` is a map of nothing larger than small results, of which it reads at least one.
@@ -39,7 +42,9 @@ void delay_small_maps(Program& program) {
     std::vector<Index> first_reader(program.nodes.size(), program.size());
     for (Index node = program.size(); node-- > 0;) {
         const auto k = static_cast<std::size_t>(node);
-        const Index place = is_small[k] && program[node].stage.is<op::Map>() ? first_reader[k] : node;
+        const Index place = is_small[k] && program[node].stage.is<op::Map>()
+                                ? std::min(first_reader[k], node + longest_delay)
+                                : node;
         places.emplace_back(place, node);
         for (const Input& input : program[node].stage.inputs) {
             if (producer_of(input) == no_node) continue;

@@ -74,6 +74,28 @@ TEST_CASE("what `where` leaves out adds nothing to a sum whose factors are taken
     CHECK(std::isnan(masked_out(50)));
 }
 
+TEST_CASE("a sum that is exactly 0 keeps its own derivative") {
+    const Array<double, 2> x = broadcast(expand_dims<1>(arange(1000) % 2 * 2 - 1.0), shape(1000, 64));
+    const Array<double, 1> centre(shape(64)), spread = full(shape(64), 2.0);
+    const auto [slope] = lazy_grad(sum(square((x - centre) / spread)), centre);
+    CHECK(same(slope, oracle::filled({64}, 0)));
+    CHECK(same(std::get<0>(grad(sum(slope), centre)), oracle::filled({64}, 500)));
+
+    const Array<double, 2> u(x.shape());
+    const auto [pulled] = lazy_grad(sum(u * ((x * x) / spread)), spread);
+    CHECK(same(std::get<0>(grad(sum(pulled), u)), oracle::filled({1000, 64}, -0.25)));
+}
+
+TEST_CASE("a small gradient or a scalar keeps a sum of huge slopes in range, and a NaN in either stays") {
+    const Array<float, 2> x = full(shape(32'768, 2), 80.0F), upstream = ones<float>(x.shape());
+    const Array<float, 1> shift(shape(2)), small = full(shape(2), 1e-6F);
+    const Plain expected = oracle::filled({2}, 32'768 * std::exp(80.0) * 1e-6);
+    CHECK(near(std::get<0>(vjp(exp(x + shift) * 1e-6F, upstream, shift)), expected, {1e-5}));
+    CHECK(near(std::get<0>(vjp(exp(x + shift), small, shift)), expected, {1e-5}));
+    const Tensor<float> undefined = std::numeric_limits<float>::quiet_NaN();
+    CHECK(std::isnan(item(std::get<0>(grad(sum((x - 80) / undefined), undefined)))));
+}
+
 TEST_CASE("the gradient of a batch normalisation passes over the batch three times") {
     const Array<float, 2> x(shape(25'088, 64)), upstream(x.shape());
     const Array<float, 1> gain(shape(64)), bias(shape(64));

@@ -22,8 +22,8 @@ constexpr double margin = 3;
 /// Of the line, the most that the sample and the enclosed keys may be together.
 constexpr double most_sorted_part = 0.7;
 /// So many keys are made at once, in the L1 cache.
-constexpr Index keys_in_piece = 1024;
-constexpr Index most_parts = 256;
+constexpr Index keys_in_piece = 512;
+constexpr Index most_parts = 64;
 constexpr Index least_part = 1 << 14;
 
 template <class Key>
