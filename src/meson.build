@@ -7,7 +7,7 @@ engine_sources = files(
   'cpu/kernels/avx2.cpp', 'cpu/kernels/avx512.cpp', 'cpu/kernels/baseline.cpp', 'cpu/kernels/polygamma.cpp',
   'cpu/kernels/scalar.cpp',
   'core/axes.cpp', 'core/buffer_pool.cpp', 'core/keeping.cpp', 'core/memory.cpp', 'core/messages.cpp',
-  'program/bounds.cpp', 'program/coordinates.cpp', 'program/delaying.cpp', 'program/flat_reads.cpp',
+  'program/bounds.cpp', 'program/coordinates.cpp', 'program/flat_reads.cpp',
   'program/formula_text.cpp', 'program/formulas.cpp', 'program/hoisting.cpp', 'program/inlining.cpp',
   'program/numbering.cpp', 'program/outputs.cpp', 'program/overlap.cpp', 'program/program.cpp',
   'program/recomputing.cpp', 'program/stage.cpp', 'program/symbols.cpp',

@@ -138,15 +138,12 @@ std::vector<std::pair<std::size_t, Operand>> FormulaGradient::pull_back(Symbol g
     std::vector<std::size_t> inputs;
     std::vector<FactoredSum> sums;
     std::vector<Symbol> terms;
-    const std::vector<AxisSet> axes = sketch_.axes_of_values();
-    AxisSet space = 0;
-    for (Index axis = 0; axis < stage_.extents.size(); ++axis)
-        space |= stage_.extents[axis] > 1 ? bit(axis) : 0;
     for (std::size_t k = 0; k < values_.size(); ++k) {
         const Instruction& instruction = stage_.formula.code[k];
         if (instruction.op != Opcode::load || !gradients_[values_[k]]) continue;
         inputs.push_back(instruction.index());
-        sums.emplace_back(*std::exchange(gradients_[values_[k]], std::nullopt), space & ~axes[values_[k]]);
+        sums.emplace_back(*std::exchange(gradients_[values_[k]], std::nullopt),
+                          stage_.inputs[instruction.index()].strides);
         terms.push_back(sums.back().terms());
     }
     sketch_.share_costly_parts(terms);

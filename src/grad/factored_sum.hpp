@@ -9,7 +9,8 @@ namespace weft::detail {
 /// other stages, and is often the same for several gradients.
 class FactoredSum {
 public:
-    FactoredSum(Symbol terms, AxisSet summed);
+    /// The array is read by `strides`.
+    FactoredSum(Symbol terms, const AxisList& strides);
 
     /// What is left to add up.
     Symbol terms() const { return terms_; }
@@ -31,7 +32,7 @@ private:
     Symbol rest_of(Symbol x, Factor::Kind kind);
 
     Symbol terms_;
-    AxisSet summed_;             // before the factors come in
+    AxisSet summed_ = 0;         // before the factors come in
     std::vector<AxisSet> axes_;  // of each value
     std::vector<Factor> factors_;
     bool negated_ = false;

@@ -14,9 +14,6 @@ void split_flat_reads(Program& program);
 /// Makes a map of each costly part of a formula that a broadcast repeats.
 void hoist_from_broadcasts(Program& program, bool is_for_cpu);
 
-/// Moves each small map of reductions down to its first reader, so that the reductions can share a loop.
-void delay_small_maps(Program& program);
-
 /// Lets stages write their destinations themselves, and orders all so that each sees the old values.
 void place_outputs(Program& program);
 

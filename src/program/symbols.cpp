@@ -64,7 +64,9 @@ std::vector<Value> Sketch::add_formula(const Stage& stage, std::span<const Sourc
 void Sketch::share_costly_parts(std::span<const Symbol> results) {
     // A GPU computes faster than it stores.
     const auto is_on_device = [](const Input& input) { return input.source.place == Place::device; };
-    if (results.size() < 2 || std::ranges::any_of(builder_.inputs(), is_on_device)) return;
+    if (results.size() < 2 || cost_of(code()) < least_shared_cost ||
+        std::ranges::any_of(builder_.inputs(), is_on_device))
+        return;
 
     // A value belongs to the result, or to the meeting of several ways, through which all its uses go.
     std::vector<Value> owners(code().size(), Instruction::unused);

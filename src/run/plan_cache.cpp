@@ -67,7 +67,6 @@ std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses
         inline_maps(program);
         split_flat_reads(program);
         hoist_from_broadcasts(program, !is_for_device);
-        if (!is_for_device) delay_small_maps(program);
         (is_for_device ? find_narrow_products : find_thin_products)(program);
     }
     place_outputs(program);
