@@ -229,3 +229,17 @@ TEMPLATE_TEST_CASE("many winners come in the order of a stable sort", "", std::i
         CHECK(same(std::get<1>(topk(tensor<TestType, 2>(values), winners)), expected));
     }
 }
+
+TEMPLATE_TEST_CASE("one short line of any length is sorted, however many of its elements are equal", "",
+                   float, std::int32_t, double) {
+    Draw draw(11);
+    for (Index length = 1; length <= 160; ++length) {
+        CAPTURE(length);
+        const Plain values = draw.integers({length}, -3, draw.one_of({-3, 3, 1000}));
+        const Line rising = sorted(values.values);
+        const auto x = tensor<TestType, 1>(values);
+        CHECK(same(sort(x), oracle::list(rising)));
+        CHECK(same(std::get<0>(topk(x, length / 8)),
+                   oracle::list({rising.rbegin(), rising.rbegin() + length / 8})));
+    }
+}

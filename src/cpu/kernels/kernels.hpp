@@ -170,7 +170,7 @@ struct SparseBlock {
 /// Short lines are sorted side by side, as the columns of a matrix with rows of this size.
 inline constexpr Index network_row_bytes = 64;
 
-/// So many keys are compared with a short table in one call.
+/// Up to so many keys are compared with a short table in one call.
 inline constexpr Index counted_together = 128;
 
 /// The most rows for which there are closed forms.
@@ -245,8 +245,10 @@ struct Kernels {
     void (*sort_columns)(Index size, std::byte* keys, Index rows);
     /// Writes each key's place in its sorted column, as wide as the key. These keys are signed.
     void (*rank_columns)(Index size, const std::byte* keys, std::byte* ranks, Index rows);
-    /// For each of `counted_together` signed keys of 4 or 8 bytes, how many of `table` are less.
-    void (*count_lesser)(Index size, const void* table, Index length, const void* keys, Index* counts);
+    /// For each of `count` signed keys of 4 or 8 bytes, how many of `table` are less. `keys` and `counts`
+    /// have room for `counted_together`.
+    void (*count_lesser)(Index size, const void* table, Index length, const void* keys, Index count,
+                         Index* counts);
     /// A running sum or product of stored values. Null for a type that is widened first.
     ScanLoop (*scan)(ElementType type, ScanKind kind);
     void (*sparse_product)(ElementType type, const SparseBlock& block);

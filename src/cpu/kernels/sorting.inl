@@ -112,11 +112,11 @@ inline void rank_columns(Index size, const std::byte* keys, std::byte* ranks, In
 }
 
 template <class Key>
-void write_lesser_counts(const Key* table, Index length, const Key* __restrict keys,
+void write_lesser_counts(const Key* table, Index length, const Key* __restrict keys, Index count,
                          Index* __restrict counts) {
     constexpr Index together = 2 * Index{lanes_of<Vector<Key>>};
     static_assert(counted_together % together == 0);
-    for (Index first = 0; first < counted_together; first += together) {
+    for (Index first = 0; first < count; first += together) {
         using V = Vector<Key>;
         const V some[] = {load<V>(keys + first), load<V>(keys + first + together / 2)};
         V lesser[2] = {};
@@ -130,9 +130,11 @@ void write_lesser_counts(const Key* table, Index length, const Key* __restrict k
     }
 }
 
-inline void count_lesser(Index size, const void* table, Index length, const void* keys, Index* counts) {
+inline void count_lesser(Index size, const void* table, Index length, const void* keys, Index count,
+                         Index* counts) {
     const auto count_as = [&]<class Key>(Key) {
-        write_lesser_counts(static_cast<const Key*>(table), length, static_cast<const Key*>(keys), counts);
+        write_lesser_counts(static_cast<const Key*>(table), length, static_cast<const Key*>(keys), count,
+                            counts);
     };
     size == sizeof(std::int32_t) ? count_as(std::int32_t{}) : count_as(std::int64_t{});
 }

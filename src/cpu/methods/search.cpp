@@ -152,7 +152,7 @@ public:
     void search(const T (&values)[together], Index (&places)[together]) const {
         Key keys[together];
         kernels().sort_keys(type_, values, keys, together, flip_);
-        kernels().count_lesser(sizeof(Key), keys_, count_, keys, places);
+        kernels().count_lesser(sizeof(Key), keys_, count_, keys, together, places);
         if (!after_equals_) return;
         for (Index& place : places) place = count_ - place;
     }

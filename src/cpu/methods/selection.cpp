@@ -16,7 +16,7 @@
 namespace weft::detail {
 namespace {
 
-constexpr Index shortest_sampled = 256;
+constexpr Index shortest_sampled = 128;
 /// In standard deviations. About one line in four hundred then misses, and is sorted whole.
 constexpr double margin = 3;
 /// Of the line, the most that the sample and the enclosed keys may be together.

@@ -10,6 +10,9 @@
 #include <numeric>
 #include <utility>
 
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/sort_key.hpp"
+#include "cpu/machine.hpp"
 #include "cpu/threads.hpp"
 
 namespace weft::detail {
@@ -24,6 +27,9 @@ constexpr Index sample_size = 511;
 /// Up to this many, finding the place of each key by counting the lesser ones is faster than Highway, whose
 /// release 1.0.3 asks the system for a random seed at each call.
 constexpr Index most_counted_keys = 32;
+/// With vectors of at least so many lanes, that holds up to so many keys for each lane.
+constexpr Index least_counting_lanes = 4;
+constexpr Index most_counted_per_lane = 24;
 /// From this many bytes on, counting each value's occurrences is fastest.
 constexpr Index least_histogram_keys = 64;
 
@@ -37,6 +43,17 @@ void sort_by_rank(Key* keys, Index count) {
         for (Index other = k + 1; other < count; ++other) place += given[other] < given[k] ? 1 : 0;
         keys[place] = given[k];
     }
+}
+
+/// The same with vectors. Equal keys get one count, and follow each other from there.
+template <class Key>
+void sort_by_counted_rank(Key* keys, Index count) {
+    Key with_sign[counted_together] = {};
+    Index lesser[counted_together];
+    for (Index k = 0; k < count; ++k) with_sign[k] = keys[k] ^ top_bit_of<Key>;
+    kernels().count_lesser(sizeof(Key), with_sign, count, with_sign, count, lesser);
+    std::uint8_t placed[counted_together] = {};
+    for (Index k = 0; k < count; ++k) keys[lesser[k] + placed[lesser[k]]++] = with_sign[k] ^ top_bit_of<Key>;
 }
 
 /// By the low byte, and then by the high one. Highway takes several times as long for keys this narrow.
@@ -54,6 +71,12 @@ void sort_by_bytes(std::uint16_t* keys, Index count, std::uint16_t* between) {
 
 template <class Key>
 void sort_here(Key* keys, Index count, Key* spare) {
+    if constexpr (sizeof(Key) >= sizeof(std::uint32_t)) {
+        if (const Index lanes = machine().vector_bytes / Index{sizeof(Key)};
+            lanes >= least_counting_lanes && count > 2 * lanes &&
+            count <= std::min(most_counted_per_lane * lanes, counted_together))
+            return sort_by_counted_rank(keys, count);
+    }
     if (count <= most_counted_keys) return sort_by_rank(keys, count);
     if constexpr (sizeof(Key) == 1) {
         if (count < least_histogram_keys) return std::sort(keys, keys + count);
