@@ -124,3 +124,10 @@ TEMPLATE_TEST_CASE("channels from anywhere are stacked, and one of three is take
                    oracle::broadcast(b, extents)));
     }
 }
+
+TEST_CASE("the tiles of a large stack keep its pixels whole") {
+    const Array<std::int8_t, 2> x(shape(2003, 2053)), y(x.shape());
+    const Explanation plan = explain(stack<2>(x, y));
+    CAPTURE(plan.text);
+    CHECK(plan.text.find(", 2) on ") != std::string::npos);
+}

@@ -35,34 +35,58 @@ bool stacks_columns(const Stage& stage, const PerAxis& box) {
            std::ranges::all_of(stage.domains, is_column) && std::ranges::all_of(stage.inputs, is_stored);
 }
 
-/// Columns that lie equally far apart are one array, and copying that writes whole vectors. Others are first
-/// copied so that they do.
-void interleave(const Stage& stage, const Work& work) {
-    const Index last = stage.rank - 1, count = work.extents[last];
-    const Placed* const pieces = work.operands.data();
-    const auto start = [&](Index k) { return pieces[k].address + k * pieces[k].byte_strides[last]; };
-    PerAxis strides(std::span(pieces[0].byte_strides, pieces[0].byte_strides + last));
-    Index first = start(0), apart = start(1) - first;
-    bool is_one_array = true;
-    for (Index k = 1; k < count; ++k) {
-        is_one_array = is_one_array && start(k) == first + k * apart &&
-                       std::equal(strides.begin(), strides.end(), pieces[k].byte_strides);
-    }
-    if (!is_one_array) {
-        const PerAxis column = work.extents.part(0, last);
-        strides = dense_strides(column, stage.size);
-        first = address_of(work.workspace);
-        apart = column.product() * stage.size;
-        for (Index k = 0; k < count; ++k)
-            copy_box(column, {first + k * apart, strides.begin(), stage.size},
-                     {start(k), pieces[k].byte_strides, stage.size});
+Placed column_of(const Work& work, Index k) {
+    Placed piece = work.operands.data()[k];
+    piece.address += k * piece.byte_strides[work.extents.size() - 1];
+    return piece;
+}
+
+/// Columns that lie equally far apart are one array, and copying that writes whole vectors. False if they do
+/// not.
+bool interleave_directly(const Work& work) {
+    const Index last = work.extents.size() - 1;
+    const Placed first = column_of(work, 0);
+    const Index apart = column_of(work, 1).address - first.address;
+    PerAxis strides(std::span(first.byte_strides, first.byte_strides + last));
+    for (Index k = 1; k < work.extents[last]; ++k) {
+        const Placed column = column_of(work, k);
+        if (column.address != first.address + k * apart ||
+            !std::equal(strides.begin(), strides.end(), column.byte_strides))
+            return false;
     }
     strides.push_back(apart);
-    copy_box(work.extents, work.result, {first, strides.begin(), stage.size});
+    copy_box(work.extents, work.result, {first.address, strides.begin(), first.size});
+    return true;
+}
+
+/// Others are first copied so that they do, a part at a time.
+void interleave_by_parts(const Work& work) {
+    const Index last = work.extents.size() - 1, count = work.extents[last], size = work.result.size;
+    PerAxis steps = work.extents;
+    Index room = std::min(work.workspace_bytes, machine().usable_l1_bytes()) / (count * size);
+    for (Index axis = last; axis-- > 0; room /= steps[axis]) steps[axis] = std::min(steps[axis], room);
+    PerAxis index(last + 1, 0);
+    do {
+        PerAxis part = steps;
+        for (Index axis = 0; axis < last; ++axis)
+            part[axis] = std::min(steps[axis], work.extents[axis] - index[axis]);
+        const PerAxis column = part.part(0, last);
+        const PerAxis strides = joined(dense_strides(column, size), {column.product() * size});
+        for (Index k = 0; k < count; ++k) {
+            const Placed piece = column_of(work, k);
+            copy_box(column, {address_of(work.workspace) + k * strides[last], strides.begin(), size},
+                     {piece.at(index), piece.byte_strides, size});
+        }
+        copy_box(part, {work.result.at(index), work.result.byte_strides, size},
+                 {address_of(work.workspace), strides.begin(), size});
+    } while (advance(index, work.extents, steps.begin()));
 }
 
 void run(const Stage& stage, const Work& work) {
-    if (stacks_columns(stage, work.extents)) return interleave(stage, work);
+    if (stacks_columns(stage, work.extents)) {
+        if (!interleave_directly(work)) interleave_by_parts(work);
+        return;
+    }
     Work part = work;
     part.same_extents = false;
     part.once = true;
@@ -93,16 +117,11 @@ Cost cost(const Stage& stage, const PerAxis& box) {
                              ? 0
                              : as_double(box[along]) / as_double(std::max<Index>(stage.extents[along], 1));
     const double pieces = std::min(count, std::max(count * share, usual_pieces));
-    return {volume(box) * cycles_per_element(1, stage.size) + cycles_per_piece * pieces, 0,
-            stacks_columns(stage, box)
-                ? static_cast<Index>(std::min(volume(box) * as_double(stage.size), 0x1p62))
-                : 0};
+    return {volume(box) * cycles_per_element(1, stage.size) + cycles_per_piece * pieces};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
-    const Index bytes = work.extents.product() * stage.size;
-    return least_map_workspace(1) +
-           (stacks_columns(stage, work.extents) ? bytes : std::min(bytes, machine().l1_bytes));
+    return least_map_workspace(1) + std::min(work.extents.product() * stage.size, machine().l1_bytes);
 }
 
 }  // namespace
