@@ -58,14 +58,16 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
     return best;
 }
 
-/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where any axis
-/// but the first ends up cut, a second descent is blind to that.
-Choice best_tile(const CostModel& model, const PerAxis& extents, AxisSet tiled) {
+/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where several
+/// axes end up cut, or a later one of the result, a second descent is blind to that.
+Choice best_tile(const CostModel& model, const Stage& root, AxisSet tiled) {
+    const PerAxis extents = root.extents;
     const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
     AxisSet cut = 0;
     for (Index axis = 0; axis < extents.size(); ++axis)
         cut |= first.tile[axis] < extents[axis] ? bit(axis) : 0;
-    if ((cut & tiled & (tiled - 1)) == 0) return first;
+    const AxisSet later_kept = tiled & (tiled - 1) & axes_between(0, root.rank);
+    if (std::popcount(cut) < 2 && (cut & later_kept) == 0) return first;
     const Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
     return second.total < first.total ? second : first;
 }
@@ -151,7 +153,7 @@ private:
         if (std::ranges::count(tried_, std::pair(tiled, fused)) > 0) return;
         tried_.emplace_back(tiled, fused);
 
-        Choice choice = best_tile(CostModel(graph_, group), graph_[root_].stage.extents, tiled);
+        Choice choice = best_tile(CostModel(graph_, group), graph_[root_].stage, tiled);
         choice.limits = limits;
         for (std::size_t k = 0; k < largest_.members.size(); ++k) {
             if (!has(fused, static_cast<Index>(k)))
@@ -208,8 +210,7 @@ double Tiler::cycles_alone(Index node) {
     if (cycles == 0) {
         const Stage& stage = graph_[node].stage;
         const AxisSet axes = cuttable_axes(stage);
-        cycles = best_tile(CostModel(graph_, fuse(graph_, node, axes, {.fuses = false})), stage.extents, axes)
-                     .total;
+        cycles = best_tile(CostModel(graph_, fuse(graph_, node, axes, {.fuses = false})), stage, axes).total;
     }
     return cycles;
 }
