@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("crowded and spread out indices combine with what is there", 
 TEST_CASE("a bad index among many leaves the destination as it was") {
     const Index places = GENERATE(5, 100'000);
     Array<Index, 1> indices = arange(100'000) % places;
-    indices(99'990) = GENERATE_COPY(places, -places - 1);
+    indices(99'990) = GENERATE(true, false) ? places : -places - 1;
     Array<float, 1> totals(shape(places));
     CHECK_THROWS_AS(scatter_add(totals, indices, 1), IndexError);
     indices(99'990) = -1;
