@@ -14,6 +14,7 @@ namespace {
 constexpr double least_uses = 24;
 /// With so many columns, the last vector wastes little.
 constexpr Index enough_columns = 64;
+/// With nothing to sum, the compiled fold beats an interpreted map from this length of row on.
 constexpr Index least_folded_row = 16;
 
 /// The axes of a product that are longer than 1: those of the result by the factors that they move.

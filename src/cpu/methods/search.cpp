@@ -7,6 +7,7 @@
 #include "cpu/kernels/sort_key.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/methods/method.hpp"
+#include "cpu/methods/sort_keys.hpp"
 
 namespace weft::detail {
 namespace {
@@ -15,10 +16,9 @@ constexpr double cycles_per_halving = 3;
 /// The searches that take each step together, so that their reads overlap.
 constexpr Index halved_together = 16;
 /// With up to this many elements, and this many for each lane, comparing vectors of values with all of them
-/// is faster than halving. Without AVX2, x86 has no comparison of 64-bit integers that pays.
+/// is faster than halving.
 constexpr Index most_counted = 32;
 constexpr Index most_counted_per_lane = 4;
-constexpr Index least_counting_lanes = 4;
 
 /// A guide to the vector pays with this many values for each element, if it narrows a search this much.
 constexpr Index values_worth_a_guide = 4;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <weft/engine/ranges.hpp>
+#include <weft/functions/functions.hpp>
 
 #include "core/axes.hpp"
 #include "cpu/kernels/kernels.hpp"
@@ -23,6 +24,7 @@ constexpr double margin = 3;
 constexpr double most_sorted_part = 0.7;
 /// So many keys are made at once, in the L1 cache.
 constexpr Index keys_in_piece = 512;
+/// Threads share a long line in at most so many parts, of at least so many keys.
 constexpr Index most_parts = 64;
 constexpr Index least_part = 1 << 14;
 
@@ -73,8 +75,8 @@ bool Sample::pays() const {
 
 /// Steps of the golden ratio spread evenly, and fall in with no period of the data.
 Index Sample::place_of(Index k) const {
-    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
-    return static_cast<Index>(WideInteger{static_cast<std::uint64_t>(k + 1) * golden} * length_ >> 64);
+    const std::uint64_t fraction = static_cast<std::uint64_t>(k + 1) * fn::RandomBits::golden;
+    return static_cast<Index>(WideInteger{fraction} * length_ >> 64);
 }
 
 template <class Key>

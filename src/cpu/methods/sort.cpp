@@ -11,7 +11,7 @@ namespace weft::detail {
 namespace {
 
 // For each element.
-constexpr double cycles_of_selecting = 3;
+constexpr double cycles_for_few_winners = 3;
 constexpr double cycles_of_sorting = 20;
 constexpr double cycles_in_network = 4;
 constexpr double cycles_of_ranking = 8;
@@ -22,7 +22,7 @@ constexpr Index lanes_per_line = 4;
 /// Their order is found side by side too, by comparing all pairs, if they are at most this long. A byte can
 /// count them.
 constexpr Index longest_ranked = 128;
-/// Beyond this length, selecting a few winners beats that.
+/// Beyond this length, searching for a few winners beats that.
 constexpr Index longest_ranked_for_winners = 48;
 
 /// Strided lines up to this long are copied so many together, which reads whole cache lines.
@@ -49,16 +49,16 @@ struct Lines {
           is_strided(length > 1 && (stage.inputs[0].strides.back() != 1 ||
                                     stage.result_extents().part(sort.axis + 1, stage.rank).product() > 1)),
           side_by_side(wanted > 0 &&
-                       length <= (sort.gives_values ? longest_in_network
-                                  : selects()       ? longest_ranked_for_winners
-                                                    : longest_ranked) &&
+                       length <= (sort.gives_values   ? longest_in_network
+                                  : has_few_winners() ? longest_ranked_for_winners
+                                                      : longest_ranked) &&
                        stage.result_count() * size * lanes_per_line >= wanted * network_row_bytes),
           together(side_by_side                                  ? network_row_bytes / size
                    : is_strided && length <= longest_shared_line ? shared_lines
                                                                  : 1) {}
 
     bool is_copied() const { return is_strided || side_by_side; }
-    bool selects() const { return !sort.gives_values && run_for_winners(length, wanted) > 0; }
+    bool has_few_winners() const { return !sort.gives_values && run_for_winners(length, wanted) > 0; }
 };
 
 struct Buffers {
@@ -82,8 +82,9 @@ struct Buffers {
               lines.sort.gives_values && needs_spare_keys(lines.size) ? lines.length * lines.size : 0)),
           items(memory.take<std::uint64_t>(lines.sort.gives_values ? 0 : lines.length)),
           least(memory.take<std::uint64_t>(
-              lines.selects() ? 2 * ceil_div(lines.length, run_for_winners(lines.length, lines.wanted))
-                              : 0)) {}
+              lines.has_few_winners()
+                  ? 2 * ceil_div(lines.length, run_for_winners(lines.length, lines.wanted))
+                  : 0)) {}
 };
 
 /// Keys do not tell zeros apart, nor NaNs. They get back their own bits, in their first order.
@@ -256,7 +257,8 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const PerAxis outer = with_entry(box.part(0, stage.rank), lines.sort.axis, 1);
     const double elements = volume(outer) * as_double(lines.length);
     if (!lines.side_by_side)
-        return {elements * (lines.wanted > 0 && lines.selects() ? cycles_of_selecting : cycles_of_sorting)};
+        return {elements *
+                (lines.wanted > 0 && lines.has_few_winners() ? cycles_for_few_winners : cycles_of_sorting)};
     const Index count = std::max<Index>(outer[axis_across(lines, outer, stage.inputs[0].strides.begin())], 1);
     const double lanes_per_used = as_double(round_up(count, lines.together)) / as_double(count);
     return {elements *

@@ -27,8 +27,7 @@ constexpr Index sample_size = 511;
 /// Up to this many, finding the place of each key by counting the lesser ones is faster than Highway, whose
 /// release 1.0.3 asks the system for a random seed at each call.
 constexpr Index most_counted_keys = 32;
-/// With vectors of at least so many lanes, that holds up to so many keys for each lane.
-constexpr Index least_counting_lanes = 4;
+/// With vectors, that holds up to so many keys for each lane.
 constexpr Index most_counted_per_lane = 24;
 /// From this many bytes on, counting each value's occurrences is fastest.
 constexpr Index least_histogram_keys = 64;

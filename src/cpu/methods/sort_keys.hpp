@@ -6,6 +6,10 @@
 
 namespace weft::detail {
 
+/// The fewest lanes with which counting the lesser keys pays. Without AVX2, x86 has no quick comparison of
+/// 64-bit integers.
+inline constexpr Index least_counting_lanes = 4;
+
 /// Whether keys of `size` bytes need spare room for as many again.
 constexpr bool needs_spare_keys(Index size) { return size == 2; }
 
