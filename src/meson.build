@@ -10,7 +10,7 @@ engine_sources = files(
   'program/bounds.cpp', 'program/coordinates.cpp', 'program/flat_reads.cpp',
   'program/formula_text.cpp', 'program/formulas.cpp', 'program/hoisting.cpp', 'program/inlining.cpp',
   'program/numbering.cpp', 'program/outputs.cpp', 'program/overlap.cpp', 'program/program.cpp',
-  'program/recomputing.cpp', 'program/stage.cpp', 'program/symbols.cpp',
+  'program/recomputing.cpp', 'program/sharing.cpp', 'program/stage.cpp', 'program/symbols.cpp',
   'ops/attention.cpp', 'ops/batch_matmul.cpp', 'ops/contraction.cpp',
   'ops/einsum.cpp', 'ops/external.cpp', 'ops/folds.cpp',
   'ops/indexing.cpp', 'ops/join.cpp', 'ops/labels.cpp', 'ops/map.cpp', 'ops/matrices.cpp', 'ops/pad.cpp',

@@ -34,14 +34,16 @@ interpreted_tests = {
                   'models/scan_test.cpp'),
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp', 'properties/scatters_test.cpp',
-                  'properties/short_axes_test.cpp', 'properties/shortcuts_test.cpp', 'properties/sorting_test.cpp'),
+                  'properties/sharing_test.cpp', 'properties/short_axes_test.cpp', 'properties/shortcuts_test.cpp',
+                  'properties/sorting_test.cpp'),
   'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),
   'stage_properties': files('properties/kept_plans_test.cpp', 'properties/loops_test.cpp',
                             'properties/stages_test.cpp'),
 }
-compiled_tests = {'loop_properties': files('properties/loops_test.cpp', 'ops/math_test.cpp')}
+compiled_tests = {'loop_properties': files('properties/loops_test.cpp', 'properties/sharing_test.cpp',
+                                         'ops/math_test.cpp')}
 test_programs = {}
 foreach name, sources : interpreted_tests + compiled_tests
   test_programs += {name: executable(name + '_test', sources, dependencies: test_support,

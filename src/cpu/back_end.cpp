@@ -77,14 +77,31 @@ Plan with_less_memory(Plan plan) {
     return trial && bytes_of(*trial) < bytes_of(plan) / 2 ? std::move(*trial) : std::move(plan);
 }
 
-}  // namespace
-
-std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
+Plan plan_of(Program program, bool fuses) {
     if (std::ranges::any_of(program.nodes, [](const Node& node) { return node.stage.is<op::Attention>(); }))
         program.note_rewrite("a softmax that feeds a product streams over the keys, and skips masked tiles");
     Plan plan = make_plan(std::move(program), machine(), fuses);
     const bool is_large = fuses && bytes_of(plan) >= tuning::least_recomputed_bytes;
-    return std::make_shared<CpuExecutable>(is_large ? with_less_memory(std::move(plan)) : std::move(plan));
+    return is_large ? with_less_memory(std::move(plan)) : std::move(plan);
+}
+
+double cycles_of(const Plan& plan) {
+    double cycles = 0;
+    for (const Loop& loop : plan.loops) cycles += loop.cycles;
+    return cycles;
+}
+
+}  // namespace
+
+std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
+    return std::make_shared<CpuExecutable>(plan_of(std::move(program), fuses));
+}
+
+std::shared_ptr<const Executable> compile_better_for_cpu(Program usual, Program other) {
+    Plan first = plan_of(std::move(usual), true), second = plan_of(std::move(other), true);
+    const bool is_better = tuning::for_interpreting * cycles_of(second) < cycles_of(first) &&
+                           second.shared_bytes <= first.shared_bytes + machine().l2_bytes;
+    return std::make_shared<CpuExecutable>(std::move(is_better ? second : first));
 }
 
 }  // namespace weft::detail

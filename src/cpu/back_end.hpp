@@ -11,6 +11,10 @@ void find_thin_products(Program& program);
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);
 
+/// The same for one of two programs with equal results: `other`, if it is faster, and its temporaries
+/// are larger by no more than the L2 cache.
+std::shared_ptr<const Executable> compile_better_for_cpu(Program usual, Program other);
+
 inline constexpr std::size_t most_small_operands = 24;
 
 // Small work needs no plan, so its lengths may change at every call. Each of these returns false, with

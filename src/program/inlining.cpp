@@ -143,10 +143,8 @@ private:
 
     Value add_formula(const Node& node, FormulaBuilder& builder) {
         const auto leaf = [&](const Instruction& instruction) {
-            if (instruction.op == Opcode::constant) {
-                return builder.add(Instruction::leaf(Opcode::constant, instruction.type,
-                                                     node.first_word + instruction.index()));
-            }
+            if (instruction.op == Opcode::constant)
+                return builder.add(program_.constant_of(node, instruction));
             const Input& input = node.stage.inputs[instruction.index()];
             const bool joined =
                 producer_of(input) != no_node && at(values_, producer_of(input)) != Instruction::unused;

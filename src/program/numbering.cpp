@@ -2,7 +2,10 @@
 #include "program/numbering.hpp"
 
 #include <cstring>
+#include <numeric>
 #include <weft/core/errors.hpp>
+
+#include "program/rewrites.hpp"
 
 namespace weft::detail {
 namespace {
@@ -80,6 +83,7 @@ void Numbering::take(std::span<const Write> writes) {
         key.put({destination.strides, destination.strides + value->rank});
         key_size_ = static_cast<std::size_t>(key.next - key_.data());
     }
+    note_equal_constants();
     note_overlaps();
     KeyWriter key{extend_key(overlaps_.size() + 2)};
     for (const auto& [read, written] : overlaps_) key.put(std::int64_t{read} << 32 | written);
@@ -179,6 +183,35 @@ std::int32_t Numbering::slot_of(const Source& source) {
     return slot;
 }
 
+// A value that is used twice has brought its scalars twice. A GPU would compile anew whenever two scalars
+// happened to meet.
+void Numbering::note_equal_constants() {
+    equal_constants_.resize(constants_.size());
+    std::iota(equal_constants_.begin(), equal_constants_.end(), 0);
+    if (constants_.size() < 2 || writes_[0].destination.source->place == Place::device) return;
+    constant_table_.reset(constants_.size());
+    for (const Distinct& node : nodes_) {
+        const Stage& stage = *node.found->stage;
+        if (!may_share_values(stage)) continue;
+        KeyWriter key{extend_key(stage.formula.code.size())};
+        for (const Instruction& instruction : stage.formula.code) {
+            if (instruction.op != Opcode::constant) continue;
+            const auto words_at = [&](std::size_t word) {
+                const Index count = ceil_div(size_of(instruction.type), sizeof(Word));
+                return std::span(constants_).subspan(word, static_cast<std::size_t>(count));
+            };
+            const std::size_t own = node.first_word + instruction.index();
+            const auto is_equal = [&](std::size_t other) {
+                return other <= own && std::ranges::equal(words_at(own), words_at(other));
+            };
+            equal_constants_[own] =
+                static_cast<std::size_t>(constant_table_.find_or_add(hash_of(words_at(own)), own, is_equal));
+            key.put(equal_constants_[own]);
+        }
+        key_size_ = static_cast<std::size_t>(key.next - key_.data());
+    }
+}
+
 Footprint Numbering::footprint_of_write(std::size_t k) const {
     const auto& [value, destination] = writes_[k];
     return footprint_of(*destination.source, value->extents, destination.strides);
@@ -251,6 +284,7 @@ Program Numbering::program() const {
             if (node.stage.extents[axis] == 1) node.destination->strides[axis] = 0;
         }
     }
+    program.equal_constants = equal_constants_;
     program.overlaps.resize(slots_.size());
     for (const auto& [read, written] : overlaps_) {
         program.overlaps[static_cast<std::size_t>(read)].push_back(written);

@@ -39,6 +39,9 @@ struct Program {
     /// For each slot, those of the destinations that overlap something which is read from it.
     std::vector<std::vector<Index>> overlaps;
 
+    /// For each word at which a constant begins, that of the first constant which is known to equal it.
+    std::vector<std::size_t> equal_constants;
+
     std::vector<const char*> rewrites;  // what has been done to it, for `explain`
 
     const Node& operator[](Index node) const { return nodes[static_cast<std::size_t>(node)]; }
@@ -49,6 +52,11 @@ struct Program {
     std::span<const Index> overlapped_by(const Input& input) const {
         if (input.source.kind != Source::Kind::memory) return {};
         return overlaps[static_cast<std::size_t>(input.source.number)];
+    }
+
+    /// The constant `leaf` of `node`, for a formula that counts from word 0.
+    Instruction constant_of(const Node& node, const Instruction& leaf) const {
+        return Instruction::leaf(leaf.op, leaf.type, equal_constants[node.first_word + leaf.index()]);
     }
 
     /// Puts the nodes in `order`, drops those that no destination needs, and counts the readers.

@@ -5,8 +5,18 @@
 
 namespace weft::detail {
 
+/// Whether values are shared in and with `stage`. Never those of the user's code, which may count its calls.
+bool may_share_values(const Stage& stage);
+
+/// Lets each formula compute once what it holds several times. Only for the CPU.
+void share_within_formulas(Program& program);
+
 /// Lets each map of `Role::inlined` join the formula of the map or the fold that alone reads it.
 void inline_maps(Program& program);
+
+/// A copy with a map for each costly value that several formulas hold, if there is any. Only for the CPU,
+/// which takes it if those maps fuse.
+std::optional<Program> with_shared_maps(const Program& program);
 
 /// Where a stage reads several axes of another as one, gives it those axes, along which the two can fuse.
 void split_flat_reads(Program& program);

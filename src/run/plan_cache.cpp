@@ -60,17 +60,29 @@ private:
 /// Never destroyed, since the destructor of a static object may still evaluate.
 constinit PlanCache* cache = nullptr;
 
+/// `program` after the rewrites that follow inlining and sharing.
+Program finished(Program program, bool is_for_device) {
+    split_flat_reads(program);
+    hoist_from_broadcasts(program, !is_for_device);
+    (is_for_device ? find_narrow_products : find_thin_products)(program);
+    place_outputs(program);
+    return program;
+}
+
 std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses) {
     Program program = numbering.program();
     const bool is_for_device = program.nodes.back().destination->source.place == Place::device;
-    if (fuses) {
-        inline_maps(program);
-        split_flat_reads(program);
-        hoist_from_broadcasts(program, !is_for_device);
-        (is_for_device ? find_narrow_products : find_thin_products)(program);
+    const auto back_end = is_for_device ? compile_for_device : compile_for_cpu;
+    if (!fuses) {
+        place_outputs(program);
+        return back_end(std::move(program), false);
     }
-    place_outputs(program);
-    return (is_for_device ? compile_for_device : compile_for_cpu)(std::move(program), fuses);
+    if (!is_for_device) share_within_formulas(program);
+    inline_maps(program);
+    if (std::optional<Program> sharing = is_for_device ? std::nullopt : with_shared_maps(program))
+        return compile_better_for_cpu(finished(std::move(program), false),
+                                      finished(std::move(*sharing), false));
+    return back_end(finished(std::move(program), is_for_device), true);
 }
 
 }  // namespace

@@ -85,6 +85,8 @@ inline constexpr double for_dwarfing_temporary = 16;
 inline constexpr double forbidden = 1e6;
 /// The estimates are rough, so a loop of its own must promise a clear gain.
 inline constexpr double for_separate_loop = 1.1;
+/// So must a plan that shares values, since the estimates know nothing of the interpreter.
+inline constexpr double for_interpreting = 1.2;
 /// A later axis is cut only if it is better by more than rounding, which leaves the rows long.
 inline constexpr double for_inner_axis = 1.0001;
 /// The search stops once smaller tiles are this much worse than the best.
