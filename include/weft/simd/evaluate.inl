@@ -114,12 +114,17 @@ struct RowStarts {
     }
 };
 
+/// More streams than this do not fit the registers, and advancing them takes as long as their loads.
+inline constexpr std::size_t few_streams = 8;
+
 template <class Tree, class Whole, class Places = std::make_index_sequence<Tree::facts.operands>>
 struct RowStreams;
 
-/// The operands of `Tree`, as a loop goes along one row after another in steps of at most `Whole`.
+/// The operands of `Tree`, as a loop goes along one row after another in steps of at most `Whole`. They
+/// advance after each leg. That is one step if they are few, or if one reads copies.
 template <class Tree, class Whole, std::size_t... K>
 struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
+    static constexpr bool are_few = sizeof...(K) <= few_streams;
     using Starts = RowStarts<sizeof...(K), Whole::vectors * vector_bytes>;
     template <std::size_t Number>
     static constexpr Index size = size_of_operand<Tree>(Number);
@@ -133,6 +138,16 @@ struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
     WEFT_INLINE void start([[maybe_unused]] const Block& block, [[maybe_unused]] Index row, Starts& starts) {
         if (starts.has_constants) (copy_if_constant<size<K>>(block.operands[K], row, starts.copies[K]), ...);
         ((operands[K].data = starts.data[K], starts.data[K] += starts.strides[K]), ...);
+    }
+
+    /// The columns of the next leg, which may reach `spare` past its first step.
+    WEFT_INLINE static Index leg_of(const Starts& starts, Index spare) {
+        return Whole::width + (are_few || starts.has_constants ? 0 : spare & -Whole::width);
+    }
+
+    /// Moves `step` on within a leg of `columns`. False at its end.
+    WEFT_INLINE static bool step_on(Whole& step, Index columns) {
+        return !are_few && (step.column = opaque(step.column + Whole::width)) < columns;
     }
 
     WEFT_INLINE void advance([[maybe_unused]] Index columns) {

@@ -68,9 +68,13 @@ void fold_along_rows(const void* closure, const Block& block) {
                 least_left += left - fetched;
             }
             do {
-                totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, Whole{0}));
-                streams.advance(Whole::width);
-                left = opaque(left - Whole::width);
+                const Index leg = streams.leg_of(starts, left - least_left);
+                Whole step{0};
+                do {
+                    totals = apply_function<T, F>(totals, evaluate(Tree{}, leaves, step));
+                } while (streams.step_on(step, leg));
+                streams.advance(leg);
+                left = opaque(left - leg);
             } while (left >= least_left);
         }
         V total = F::vector(totals.parts[0], totals.parts[1]);

@@ -78,11 +78,14 @@ void map_loop(const void* closure, const Block& block) {
                         least_left += left - fetched;
                     }
                     do {
-                        const auto values = evaluate(Tree{}, leaves, Whole{0});
-                        streams.advance(Whole::width);
-                        store_step(out, values, streaming);
-                        out += Whole::width;
-                        left = opaque(left - Whole::width);
+                        const Index leg = streams.leg_of(starts, left - least_left);
+                        Whole step{0};
+                        do {
+                            store_step(out + step.column, evaluate(Tree{}, leaves, step), streaming);
+                        } while (streams.step_on(step, leg));
+                        streams.advance(leg);
+                        out += leg;
+                        left = opaque(left - leg);
                     } while (left >= least_left);
                 }
                 if (left == 0) break;
