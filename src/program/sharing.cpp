@@ -12,11 +12,14 @@
 namespace weft::detail {
 namespace {
 
-/// What the interpreter adds to a formula's cost, for each function and once.
-constexpr int cost_of_dispatch = 1;
-constexpr int cost_of_buffers = 3;
+/// What the interpreter adds to a formula's cost: once, and for each function that does not hide it. Those of
+/// floating numbers hand their values on in registers, and others through a buffer.
+constexpr int cost_of_starting = 4;
+constexpr int cost_of_link = 2;
+constexpr int cost_of_buffer = 4;
+constexpr int least_hiding_cost = 20;
 /// For a shared value's map. Its loop and its readers' no longer compute while they wait for memory.
-constexpr int cost_of_panel = 10;
+constexpr int cost_of_panel = 14;
 /// A cheaper formula, or value, has nothing to share.
 constexpr int least_shared_cost = 10;
 /// Over all its elements. Less does not pay for making the interpreter ready.
@@ -25,8 +28,13 @@ constexpr double least_total_cost = 1 << 16;
 constexpr std::size_t most_values = 512;
 
 int interpreted_cost(std::span<const Instruction> code) {
-    const auto functions = static_cast<int>(std::ranges::count(code, false, &Instruction::is_leaf));
-    return cost_of(code) + (functions == 0 ? 0 : functions * cost_of_dispatch + cost_of_buffers);
+    int cost = cost_of(code) + (code.size() > 1 ? cost_of_starting : 0);
+    for (const Instruction& step : code) {
+        if (step.is_leaf() || about(step.op).cost >= least_hiding_cost) continue;
+        cost +=
+            (type_bit(step.type) & (types::floats | types::booleans)) != 0 ? cost_of_link : cost_of_buffer;
+    }
+    return cost;
 }
 
 int running_cost(const FormulaRef& formula) {

@@ -11,10 +11,16 @@ EvalLoop compiled_loop(const FormulaRef& formula) {
     return formula.loops ? machine().pick(formula.loops->along) : nullptr;
 }
 
+Mapper interpreting(const FormulaRef& formula, const Routine* routine) {
+    const auto functions = static_cast<int>(std::ranges::count(formula.code, false, &Instruction::is_leaf));
+    return {interpret, routine, formula.cost, false, std::max(functions, 1)};
+}
+
 Index workspace(const Stage& stage, const Work& work) {
     const FormulaRef& formula = stage.formula;
-    return map_workspace({nullptr, nullptr, formula.cost, formula.copies()}, work) +
-           (compiled_loop(formula) ? 0 : routine_bytes(formula.code));
+    if (compiled_loop(formula))
+        return map_workspace({nullptr, nullptr, formula.cost, formula.copies()}, work);
+    return map_workspace(interpreting(formula, nullptr), work) + routine_bytes(formula.code);
 }
 
 }  // namespace
@@ -24,7 +30,7 @@ void run_formula(const FormulaRef& formula, const Work& work) {
         return run_map({loop, work.constants, formula.cost, formula.copies()}, work);
     }
     const Routine& routine = routine_in(work, formula.code);
-    run_map({interpret, &routine, formula.cost, false}, work.after(routine.bytes));
+    run_map(interpreting(formula, &routine), work.after(routine.bytes));
 }
 
 template <>

@@ -177,7 +177,8 @@ private:
         const double step =
             per_instruction * mapper.cost + per_vector;  // in cycles for one row, as is the next
         // As in `map_loop`, whose whole steps are two vectors.
-        const bool steps_back = machine().vector_bytes < 64 && work.apart && columns >= 2 * lanes;
+        const bool steps_back =
+            machine().vector_bytes < 64 && work.apart && mapper.passes == 1 && columns >= 2 * lanes;
         const Index vectors = steps_back ? 2 * ceil_div(columns, 2 * lanes) : ceil_div(columns, lanes);
         const Index partial_vectors = steps_back ? 0 : ceil_div(columns % (2 * lanes), lanes);
         const Index constants = std::ranges::count_if(operands(), [&](const Track& track) {
@@ -186,7 +187,8 @@ private:
         // A row starts while the arithmetic of the one before is still going on.
         const double start = per_row + per_constant * as_double(constants) -
                              per_instruction * mapper.cost * as_double(vectors);
-        double saved = std::max(start, 0.0) + per_partial_vector * as_double(partial_vectors) +
+        double saved = std::max(start, 0.0) + per_row * (mapper.passes - 1) +
+                       per_partial_vector * mapper.passes * as_double(partial_vectors) +
                        step * (as_double(vectors) - as_double(columns) / as_double(lanes));
         for (const Track& track : tracks) {
             if (!fits_rows(track, column_axes_) || fits_rows(track, column_axes_ + 1)) continue;

@@ -10,7 +10,8 @@ struct Mapper {
     EvalLoop loop;
     const void* closure;
     int cost;
-    bool copies;  // so it may do without its loop
+    bool copies;     // so it may do without its loop
+    int passes = 1;  // over each short row, which are as many as an interpreted formula has functions
 };
 
 /// The workspace in which `run_map` is fastest.
