@@ -15,6 +15,15 @@ WEFT_INLINE V every_third(const std::byte* from, std::index_sequence<Lane...>) {
     return __builtin_shufflevector(all, all, (3 * Lane % lanes)...);
 }
 
+/// Of two vectors of 32 bytes in a row, with one shuffle that crosses their halves.
+template <class V>
+WEFT_INLINE V every_other(const std::byte* from) {
+    using Floats = Vector<float, 8>;
+    const auto pairs = as<Vector<double, 4>>(pinned(__builtin_shufflevector(
+        load<Floats>(from), load<Floats>(from + sizeof(V)), 0, 2, 8, 10, 4, 6, 12, 14)));
+    return as<V>(__builtin_shufflevector(pairs, pairs, 0, 2, 1, 3));
+}
+
 // The compiler vectorises the next three with shuffles, since their strides are constants.
 
 template <class T, Index Stride>
@@ -24,6 +33,10 @@ void copy_spaced(Plane to, Plane from, Index rows, Index columns) {
         std::byte* __restrict out = to.data + row * to.row_stride;
         const std::byte* __restrict in = from.data + row * from.row_stride;
         Index k = 0;
+        if constexpr (Stride == 2 && size == 4 && vector_bytes == 32) {
+            for (; k + Index{lanes_of<Vector<T>>} < columns; k += Index{lanes_of<Vector<T>>})
+                store(out + k * size, every_other<Vector<T>>(in + k * Stride * size));
+        }
         if constexpr (Stride == 3 && size >= 4 && vector_bytes == 32) {
             // The loads run on into the next element's place, so the last one is left.
             constexpr std::size_t lanes = lanes_of<Vector<T>>;
@@ -112,9 +125,9 @@ void copy_rows(Plane to, Plane from, Index rows, Index columns) {
 /// `v` backwards, in two shuffles that every instruction set has.
 template <class V, std::size_t... Lane, std::size_t... Word>
 WEFT_INLINE V reversed(V v, std::index_sequence<Lane...>, std::index_sequence<Word...>) {
-    constexpr std::size_t run = 16 / sizeof(LaneOf<V>);
+    constexpr std::size_t run = 8 / sizeof(LaneOf<V>);
     const auto words = as<Vector<std::uint64_t>>(__builtin_shufflevector(v, v, (Lane ^ (run - 1))...));
-    return as<V>(__builtin_shufflevector(words, words, (Word ^ (sizeof...(Word) - 2))...));
+    return as<V>(__builtin_shufflevector(words, words, (sizeof...(Word) - 1 - Word)...));
 }
 
 template <class T>
