@@ -26,10 +26,11 @@ Symbol quotient(Symbol total, Symbol divisor) {
 }  // namespace
 
 FactoredSum::FactoredSum(Symbol terms, const AxisList& strides) : terms_(terms) {
-    if (volume(terms.sketch->extents()) < least_volume) return;
     for (Index axis = 0; axis < strides.size(); ++axis) summed_ |= strides[axis] == 0 ? bit(axis) : 0;
+    const PerAxis& extents = terms.sketch->extents();
+    if (volume(extents) < least_volume || volume_along(extents, summed_) < least_terms) return;
     axes_ = terms.sketch->axes_of_values();
-    if (volume_along(terms.sketch->extents(), summed_ & axes_[terms.value]) >= least_terms)
+    if (volume_along(extents, summed_ & axes_[terms.value]) >= least_terms)
         terms_ = rest_of(terms, Factor::multiplies);
 }
 

@@ -25,24 +25,31 @@ Node map_of_part(const Node& node, FormulaBuilder::Extract part, AxisSet axes) {
 
 double repeats_of(const Stage& stage, AxisSet axes) { return volume_along(stage.extents, ~axes); }
 
-/// `part` changes along `own` axes, and each value of the formula of `stage` along its `axes`.
-bool pays_though_cheap(const Stage& stage, std::span<const AxisSet> axes, const FormulaBuilder::Extract& part,
-                       AxisSet own) {
-    // A formula that is interpreted anyway, as a gradient's is, has many steps on the results of its sums.
+/// A formula that is interpreted anyway, as a gradient's is, has many steps on the results of its sums.
+/// `part` changes along `axes`.
+bool spares_interpreted_steps(const Stage& stage, const FormulaBuilder::Extract& part, AxisSet axes) {
     const auto is_result = [](const Input& input) { return producer_of(input) != no_node; };
-    if (!stage.formula.loops && own != 0 && repeats_of(stage, own) >= least_repeats_if_cheap &&
-        std::ranges::any_of(part.inputs, is_result))
-        return true;
-    // The widest value sets the lanes of a whole loop, and positions have 64 bits. Nor has AVX2 a
-    // conversion of them.
-    Index widest_left = size_of(part.code.back().type);
+    return !stage.formula.loops && axes != 0 && repeats_of(stage, axes) >= least_repeats_if_cheap &&
+           std::ranges::any_of(part.inputs, is_result);
+}
+
+/// The size of the widest value that cannot be hoisted. Each value changes along its `axes`.
+Index widest_staying(const Stage& stage, std::span<const AxisSet> axes) {
+    Index widest = 0;
     for (std::size_t k = 0; k < axes.size(); ++k) {
         if (repeats_of(stage, axes[k]) < least_repeats)
-            widest_left = std::max(widest_left, size_of(stage.formula.code[k].type));
+            widest = std::max(widest, size_of(stage.formula.code[k].type));
     }
+    return widest;
+}
+
+/// The widest value sets the lanes of a whole loop, and positions have 64 bits. Nor has AVX2 a conversion of
+/// them.
+bool spares_positions(const FormulaBuilder::Extract& part, Index widest) {
     const auto is_position = [](const Input& input) { return input.source.kind == Source::Kind::positions; };
-    const bool converts = part.code.back().type == ElementType::float64;
-    return (widest_left < Index{sizeof(Index)} || converts) && std::ranges::any_of(part.inputs, is_position);
+    const ElementType type = part.code.back().type;
+    return (std::max(widest, size_of(type)) < Index{sizeof(Index)} || type == ElementType::float64) &&
+           std::ranges::any_of(part.inputs, is_position);
 }
 
 /// Returns the maps that it has appended.
@@ -66,6 +73,7 @@ std::vector<Index> hoist_from(Program& program, Index number, bool is_large) {
     if (!has_parts) return {};
 
     const Node node = program[number];
+    const Index widest = widest_staying(node.stage, axes);
     FormulaBuilder builder;
     std::vector<Value> values;
     std::vector<Index> maps;
@@ -78,7 +86,8 @@ std::vector<Index> hoist_from(Program& program, Index number, bool is_large) {
         if (!ends_part[k]) continue;
         FormulaBuilder::Extract part = builder.extract(values[k]);
         const bool pays = cost_of(part.code) >= least_cost ||
-                          (is_large && pays_though_cheap(node.stage, axes, part, axes[k]));
+                          (is_large && (spares_interpreted_steps(node.stage, part, axes[k]) ||
+                                        spares_positions(part, widest)));
         // The compiler takes a function of scalars alone out of its loop.
         if (!pays || (part.inputs.empty() && node.stage.formula.loops)) continue;
         maps.push_back(program.append(map_of_part(node, std::move(part), axes[k])));

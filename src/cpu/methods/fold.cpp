@@ -28,7 +28,7 @@ void divide(std::byte* states, Index count, double divisor) {
     for (Index k = 0; k < count; ++k) values[k] = static_cast<Real>(values[k] / divisor);
 }
 
-/// Its loops fold the formula's values only if `is_compiled`, and otherwise stored ones.
+/// Its loops fold stored values.
 Folder fold_folder(const Stage& stage, Index last_input) {
     const auto& fold = stage.as<op::Fold>();
     const void* const function = pointer_to(last_input);
@@ -45,7 +45,14 @@ Folder fold_folder(const Stage& stage, Index last_input) {
     return folder;
 }
 
-bool is_compiled(const FormulaRef& formula) { return formula.loops && machine().pick(formula.loops->along); }
+/// The loops that compute the formula's values and fold them, along rows and across, if any were compiled.
+std::optional<std::pair<EvalLoop, EvalLoop>> loops_of_formula(const Stage& stage) {
+    if (const TypedLoops* const own = stage.formula.loops; own && machine().pick(own->along))
+        return {{machine().pick(own->along), machine().pick(own->across)}};
+    if (!is_sum_of_products(stage)) return std::nullopt;
+    const FoldLoops dot = kernels().dot(stage.type);
+    return {{dot.along, dot.across}};
+}
 
 Index last_address(const Work& work) { return work.operands.empty() ? 0 : work.operands.back().address; }
 
@@ -61,16 +68,9 @@ void run_fold_stage(const Stage& stage, const Work& work) {
         return;
     }
     if (is_sum_of_products(stage) && fold_windows(stage, WindowFold::dot, folder, work)) return;
-    if (is_compiled(stage.formula)) {
-        folder.loops.along = machine().pick(stage.formula.loops->along);
-        folder.loops.across = machine().pick(stage.formula.loops->across);
+    if (const auto loops = loops_of_formula(stage)) {
+        std::tie(folder.loops.along, folder.loops.across) = *loops;
         folder.closure = work.constants;
-        return run_fold(folder, work);
-    }
-    if (is_sum_of_products(stage)) {
-        const FoldLoops dot = kernels().dot(stage.type);
-        folder.loops.along = dot.along;
-        folder.loops.across = dot.across;
         return run_fold(folder, work);
     }
     const Routine& routine = routine_in(work, stage.formula.code);
@@ -79,7 +79,7 @@ void run_fold_stage(const Stage& stage, const Work& work) {
 }
 
 Index fold_stage_workspace(const Stage& stage, const Work& work) {
-    const bool interprets = !stage.formula.copies() && !is_compiled(stage.formula);
+    const bool interprets = !stage.formula.copies() && !loops_of_formula(stage);
     return fold_workspace(fold_folder(stage, 0), work) +
            (interprets ? routine_bytes(stage.formula.code) + InterpretedFold::buffer_bytes : 0);
 }

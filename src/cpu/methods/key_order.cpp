@@ -52,7 +52,7 @@ template <class Key>
 Index list_by_sample(const Key* keys, Index length, Index wanted, std::uint64_t* indices) {
     const Sample sample(length, 0, wanted - 1);
     if (!sample.pays() || sample.above >= sample.size) return 0;
-    for (Index k = 0; k < sample.size; ++k) indices[k] = keys[sample.place_of(k)];
+    for (Index k = 0; k < sample.size; ++k) indices[k] = keys[sampled_place(k, length)];
     sort_rising(indices, sample.size, 1);
     const std::uint64_t bound = indices[sample.above];
     Index count = 0;

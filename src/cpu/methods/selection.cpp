@@ -6,8 +6,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <weft/engine/ranges.hpp>
-#include <weft/functions/functions.hpp>
 
 #include "core/axes.hpp"
 #include "cpu/kernels/kernels.hpp"
@@ -73,12 +71,6 @@ bool Sample::pays() const {
                most_sorted_part;
 }
 
-/// Steps of the golden ratio spread evenly, and fall in with no period of the data.
-Index Sample::place_of(Index k) const {
-    const std::uint64_t fraction = static_cast<std::uint64_t>(k + 1) * fn::RandomBits::golden;
-    return static_cast<Index>(WideInteger{fraction} * length_ >> 64);
-}
-
 template <class Key>
 bool select_keys(ElementType type, const std::byte* values, Key* keys, Index length, Index first, Index last,
                  Index threads) {
@@ -86,7 +78,8 @@ bool select_keys(ElementType type, const std::byte* values, Key* keys, Index len
     const Sample sample(length, first, last);
     if (!sample.pays()) return false;
     Key* const drawn = keys + sample.size;
-    for (Index k = 0; k < sample.size; ++k) std::memcpy(drawn + k, values + sample.place_of(k) * size, size);
+    for (Index k = 0; k < sample.size; ++k)
+        std::memcpy(drawn + k, values + sampled_place(k, length) * size, size);
     kernels().sort_keys(type, drawn, keys, sample.size, 0);
     sort_rising(keys, sample.size, 1);
     const Key low = sample.below < 0 ? 0 : keys[sample.below];

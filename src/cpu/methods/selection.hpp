@@ -13,8 +13,6 @@ public:
 
     /// Whether it and what it encloses are much less to sort than the line.
     bool pays() const;
-    /// Where its element `k` is in the line.
-    Index place_of(Index k) const;
 
     Index size;
     Index below, above;  // the places of those two in its own order, which may lie beyond its ends

@@ -9,6 +9,8 @@
 #include <bit>
 #include <numeric>
 #include <utility>
+#include <weft/engine/ranges.hpp>
+#include <weft/functions/functions.hpp>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/sort_key.hpp"
@@ -33,26 +35,29 @@ constexpr Index most_counted_per_lane = 24;
 constexpr Index least_histogram_keys = 64;
 
 template <class Key>
-void sort_by_rank(Key* keys, Index count) {
-    Key given[most_counted_keys];
-    std::copy_n(keys, count, given);
-    for (Index k = 0; k < count; ++k) {
-        Index place = 0;
-        for (Index other = 0; other < k; ++other) place += given[k] < given[other] ? 0 : 1;
-        for (Index other = k + 1; other < count; ++other) place += given[other] < given[k] ? 1 : 0;
-        keys[place] = given[k];
-    }
+bool counts_with_vectors(Index count) {
+    const Index lanes = machine().vector_bytes / Index{sizeof(Key)};
+    return sizeof(Key) >= sizeof(std::uint32_t) && lanes >= least_counting_lanes && count > 2 * lanes &&
+           count <= std::min(most_counted_per_lane * lanes, counted_together);
 }
 
-/// The same with vectors. Equal keys get one count, and follow each other from there.
+/// Equal keys have one count of lesser ones, and follow each other from there.
 template <class Key>
-void sort_by_counted_rank(Key* keys, Index count) {
-    Key with_sign[counted_together] = {};
+void sort_by_rank(Key* keys, Index count) {
+    std::make_signed_t<Key> given[counted_together];
     Index lesser[counted_together];
-    for (Index k = 0; k < count; ++k) with_sign[k] = keys[k] ^ top_bit_of<Key>;
-    kernels().count_lesser(sizeof(Key), with_sign, count, with_sign, count, lesser);
+    for (Index k = 0; k < count; ++k)
+        given[k] = static_cast<std::make_signed_t<Key>>(keys[k] ^ top_bit_of<Key>);
+    if (counts_with_vectors<Key>(count)) {
+        std::fill(given + count, std::end(given), 0);
+        kernels().count_lesser(sizeof(Key), given, count, given, count, lesser);
+    } else {
+        for (Index k = 0; k < count; ++k)
+            lesser[k] = std::count_if(given, given + count, [&](auto other) { return other < given[k]; });
+    }
     std::uint8_t placed[counted_together] = {};
-    for (Index k = 0; k < count; ++k) keys[lesser[k] + placed[lesser[k]]++] = with_sign[k] ^ top_bit_of<Key>;
+    for (Index k = 0; k < count; ++k)
+        keys[lesser[k] + placed[lesser[k]]++] = static_cast<Key>(given[k]) ^ top_bit_of<Key>;
 }
 
 /// By the low byte, and then by the high one. Highway takes several times as long for keys this narrow.
@@ -70,13 +75,7 @@ void sort_by_bytes(std::uint16_t* keys, Index count, std::uint16_t* between) {
 
 template <class Key>
 void sort_here(Key* keys, Index count, Key* spare) {
-    if constexpr (sizeof(Key) >= sizeof(std::uint32_t)) {
-        if (const Index lanes = machine().vector_bytes / Index{sizeof(Key)};
-            lanes >= least_counting_lanes && count > 2 * lanes &&
-            count <= std::min(most_counted_per_lane * lanes, counted_together))
-            return sort_by_counted_rank(keys, count);
-    }
-    if (count <= most_counted_keys) return sort_by_rank(keys, count);
+    if (count <= most_counted_keys || counts_with_vectors<Key>(count)) return sort_by_rank(keys, count);
     if constexpr (sizeof(Key) == 1) {
         if (count < least_histogram_keys) return std::sort(keys, keys + count);
         Index occurrences[1 << 8] = {};
@@ -95,7 +94,7 @@ void sort_here(Key* keys, Index count, Key* spare) {
 template <class Key>
 Index split_at_median(Key* keys, Index count) {
     Key sample[sample_size], spare[sample_size];
-    for (Index k = 0; k < sample_size; ++k) sample[k] = keys[k * (count / sample_size)];
+    for (Index k = 0; k < sample_size; ++k) sample[k] = keys[sampled_place(k, count)];
     sort_here(sample, sample_size, spare);
     const Key pivot = sample[sample_size / 2];
     Index lesser = 0;
@@ -108,6 +107,12 @@ Index split_at_median(Key* keys, Index count) {
 }
 
 }  // namespace
+
+/// Steps of the golden ratio spread evenly, and fall in with no period of the data.
+Index sampled_place(Index k, Index length) {
+    const std::uint64_t fraction = static_cast<std::uint64_t>(k + 1) * fn::RandomBits::golden;
+    return static_cast<Index>(WideInteger{fraction} * length >> 64);
+}
 
 template <class Key>
 void sort_rising(Key* keys, Index count, Index threads, Key* spare) {

@@ -17,4 +17,7 @@ constexpr bool needs_spare_keys(Index size) { return size == 2; }
 template <class Key>
 void sort_rising(Key* keys, Index count, Index threads, Key* spare = nullptr);
 
+/// Where element `k` of a sample is, in a line of `length`.
+Index sampled_place(Index k, Index length);
+
 }  // namespace weft::detail
