@@ -85,6 +85,16 @@ Plan plan_of(Program program, bool fuses) {
     return is_large ? with_less_memory(std::move(plan)) : std::move(plan);
 }
 
+/// Of all its temporaries together, whether or not they live at the same time.
+Index temporary_bytes_of(const Plan& plan) {
+    Index bytes = 0;
+    for (const Loop& loop : plan.loops) {
+        for (const Step& step : loop.steps)
+            bytes += step.is_output && !step.node->destination ? step.stage().result_bytes() : 0;
+    }
+    return bytes;
+}
+
 double cycles_of(const Plan& plan) {
     double cycles = 0;
     for (const Loop& loop : plan.loops) cycles += loop.cycles;
@@ -100,7 +110,7 @@ std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses) {
 std::shared_ptr<const Executable> compile_better_for_cpu(Program usual, Program other) {
     Plan first = plan_of(std::move(usual), true), second = plan_of(std::move(other), true);
     const bool is_better = tuning::for_interpreting * cycles_of(second) < cycles_of(first) &&
-                           second.shared_bytes <= first.shared_bytes + machine().l2_bytes;
+                           temporary_bytes_of(second) <= temporary_bytes_of(first);
     return std::make_shared<CpuExecutable>(std::move(is_better ? second : first));
 }
 

@@ -11,8 +11,7 @@ void find_thin_products(Program& program);
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);
 
-/// The same for one of two programs with equal results: `other`, if it is faster, and its temporaries
-/// are larger by no more than the L2 cache.
+/// The same for one of two programs with equal results: `other`, if it is faster and stores no more.
 std::shared_ptr<const Executable> compile_better_for_cpu(Program usual, Program other);
 
 inline constexpr std::size_t most_small_operands = 24;

@@ -72,6 +72,11 @@ bool is_sum_of_products(const Stage& stage) {
            std::ranges::equal(stage.formula.code, product, {}, &Instruction::op);
 }
 
+bool is_power_by_constant(std::span<const Instruction> code, const Instruction& step) {
+    return step.op == opcode_of<fn::Power> && (types::floats & type_bit(step.type)) != 0 &&
+           code[step.fields[1]].op == Opcode::constant;
+}
+
 const FormulaRef& copying_formula(ElementType type) {
     return *with_element(type, []<class T>(T) {
         static constexpr Instruction code[] = {Instruction::leaf(Opcode::load, element_type_of<T>(), 0)};

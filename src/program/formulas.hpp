@@ -24,6 +24,9 @@ bool has_effects(const Stage& stage);
 /// Whether `stage` sums the products of its two inputs, which are `float` or `double`.
 bool is_sum_of_products(const Stage& stage);
 
+/// Whether `step` of `code` raises a floating number to a scalar power.
+bool is_power_by_constant(std::span<const Instruction> code, const Instruction& step);
+
 /// The formula that only loads an element of `type`.
 const FormulaRef& copying_formula(ElementType type);
 

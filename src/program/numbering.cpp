@@ -2,9 +2,9 @@
 #include "program/numbering.hpp"
 
 #include <cstring>
-#include <numeric>
 #include <weft/core/errors.hpp>
 
+#include "program/formulas.hpp"
 #include "program/rewrites.hpp"
 
 namespace weft::detail {
@@ -24,6 +24,12 @@ bool reads_nothing(const Stage& stage, std::size_t k) {
 Index residue_of(const Source& source) {
     const bool matters = source.place == Place::device && source.kind == Source::Kind::memory;
     return matters ? first_address(source) & (widest_alignment - 1) : 0;
+}
+
+int small_exponent_in(const Word& word, ElementType type) {
+    const auto* const bytes = reinterpret_cast<const std::byte*>(&word);
+    const double value = type == ElementType::float32 ? read<float>(bytes) : read<double>(bytes);
+    return value == 2 || value == 3 ? static_cast<int>(value) : 0;
 }
 
 /// Writes words one after the other, where there is known to be room.
@@ -83,7 +89,7 @@ void Numbering::take(std::span<const Write> writes) {
         key.put({destination.strides, destination.strides + value->rank});
         key_size_ = static_cast<std::size_t>(key.next - key_.data());
     }
-    note_equal_constants();
+    note_constants();
     note_overlaps();
     KeyWriter key{extend_key(overlaps_.size() + 2)};
     for (const auto& [read, written] : overlaps_) key.put(std::int64_t{read} << 32 | written);
@@ -185,31 +191,37 @@ std::int32_t Numbering::slot_of(const Source& source) {
 
 // A value that is used twice has brought its scalars twice. A GPU would compile anew whenever two scalars
 // happened to meet.
-void Numbering::note_equal_constants() {
-    equal_constants_.resize(constants_.size());
-    std::iota(equal_constants_.begin(), equal_constants_.end(), 0);
-    if (constants_.size() < 2 || writes_[0].destination.source->place == Place::device) return;
+void Numbering::note_constants() {
+    known_constants_.resize(constants_.size());
+    for (std::size_t word = 0; word < constants_.size(); ++word) known_constants_[word] = {word};
+    if (constants_.empty() || writes_[0].destination.source->place == Place::device) return;
     constant_table_.reset(constants_.size());
     for (const Distinct& node : nodes_) {
         const Stage& stage = *node.found->stage;
         if (!may_share_values(stage)) continue;
-        KeyWriter key{extend_key(stage.formula.code.size())};
-        for (const Instruction& instruction : stage.formula.code) {
-            if (instruction.op != Opcode::constant) continue;
-            const auto words_at = [&](std::size_t word) {
-                const Index count = ceil_div(size_of(instruction.type), sizeof(Word));
-                return std::span(constants_).subspan(word, static_cast<std::size_t>(count));
-            };
-            const std::size_t own = node.first_word + instruction.index();
-            const auto is_equal = [&](std::size_t other) {
-                return other <= own && std::ranges::equal(words_at(own), words_at(other));
-            };
-            equal_constants_[own] =
-                static_cast<std::size_t>(constant_table_.find_or_add(hash_of(words_at(own)), own, is_equal));
-            key.put(equal_constants_[own]);
+        const std::span<const Instruction> code = stage.formula.code;
+        KeyWriter key{extend_key(code.size())};
+        for (const Instruction& step : code) {
+            if (step.op == Opcode::constant) {
+                const std::size_t word = node.first_word + step.index();
+                key.put(known_constants_[word].first_equal = first_equal_to(word, step.type));
+            } else if (is_power_by_constant(code, step)) {
+                const std::size_t word = node.first_word + code[step.fields[1]].index();
+                key.put(known_constants_[word].small_exponent =
+                            small_exponent_in(constants_[word], step.type));
+            }
         }
         key_size_ = static_cast<std::size_t>(key.next - key_.data());
     }
+}
+
+std::size_t Numbering::first_equal_to(std::size_t word, ElementType type) {
+    const auto count = static_cast<std::size_t>(ceil_div(size_of(type), sizeof(Word)));
+    const auto words_at = [&](std::size_t first) { return std::span(constants_).subspan(first, count); };
+    const auto is_equal = [&](std::size_t other) {
+        return other <= word && std::ranges::equal(words_at(word), words_at(other));
+    };
+    return static_cast<std::size_t>(constant_table_.find_or_add(hash_of(words_at(word)), word, is_equal));
 }
 
 Footprint Numbering::footprint_of_write(std::size_t k) const {
@@ -284,7 +296,7 @@ Program Numbering::program() const {
             if (node.stage.extents[axis] == 1) node.destination->strides[axis] = 0;
         }
     }
-    program.equal_constants = equal_constants_;
+    program.constants = known_constants_;
     program.overlaps.resize(slots_.size());
     for (const auto& [read, written] : overlaps_) {
         program.overlaps[static_cast<std::size_t>(read)].push_back(written);

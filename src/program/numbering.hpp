@@ -20,7 +20,7 @@ public:
     /// live while `program` may be called.
     void take(std::span<const Write> writes);
 
-    /// All that `program` depends on: structure, extents, strides, overlap, and which scalars are equal.
+    /// All that `program` depends on: structure, extents, strides, overlap, and the `KnownConstant`s.
     std::span<const Word> key() const { return {key_.data(), key_size_}; }
     Arguments arguments() const { return {slots_, constants_}; }
     Program program() const;
@@ -53,7 +53,8 @@ private:
     void add_found(const Stage& stage);
     void number(Found& found, bool may_merge);
     std::int32_t slot_of(const Source& source);
-    void note_equal_constants();
+    void note_constants();
+    std::size_t first_equal_to(std::size_t word, ElementType type);
     void note_overlaps();
     Word* extend_key(std::size_t most_words);
     Footprint footprint_of_write(std::size_t k) const;
@@ -68,7 +69,7 @@ private:
     std::vector<Source::Kind> slot_kinds_;
     std::vector<Index> slots_;
     std::vector<Word> constants_;
-    std::vector<std::size_t> equal_constants_;  // as in `Program`
+    std::vector<KnownConstant> known_constants_;
     std::vector<Word> key_;
     std::size_t key_size_ = 0;
     NumberTable node_table_, slot_table_, constant_table_;

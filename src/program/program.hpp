@@ -33,14 +33,19 @@ struct Node {
     bool finishes_first = false;  // all of it must be computed before its reader writes anything
 };
 
+/// All that a program knows of a scalar.
+struct KnownConstant {
+    std::size_t first_equal;  // the word at which it, or an equal one, begins
+    int small_exponent = 0;   // 2 or 3, if it is that and raises a floating number
+};
+
 /// Each node comes after its producers, and before its overwriters.
 struct Program {
     std::vector<Node> nodes;
     /// For each slot, those of the destinations that overlap something which is read from it.
     std::vector<std::vector<Index>> overlaps;
 
-    /// For each word at which a constant begins, that of the first constant which is known to equal it.
-    std::vector<std::size_t> equal_constants;
+    std::vector<KnownConstant> constants;  // by the word at which each begins
 
     std::vector<const char*> rewrites;  // what has been done to it, for `explain`
 
@@ -54,9 +59,13 @@ struct Program {
         return overlaps[static_cast<std::size_t>(input.source.number)];
     }
 
+    const KnownConstant& known(const Node& node, const Instruction& leaf) const {
+        return constants[node.first_word + leaf.index()];
+    }
+
     /// The constant `leaf` of `node`, for a formula that counts from word 0.
     Instruction constant_of(const Node& node, const Instruction& leaf) const {
-        return Instruction::leaf(leaf.op, leaf.type, equal_constants[node.first_word + leaf.index()]);
+        return Instruction::leaf(leaf.op, leaf.type, known(node, leaf).first_equal);
     }
 
     /// Puts the nodes in `order`, drops those that no destination needs, and counts the readers.

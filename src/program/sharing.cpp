@@ -5,6 +5,7 @@
 // formulas hold becomes a map of its own. Either way the interpreter takes over, so the saving must be clear.
 #include <map>
 #include <set>
+#include <weft/functions/functions.hpp>
 
 #include "program/formulas.hpp"
 #include "program/rewrites.hpp"
@@ -37,18 +38,45 @@ int interpreted_cost(std::span<const Instruction> code) {
     return cost;
 }
 
-int running_cost(const FormulaRef& formula) {
-    return formula.loops ? formula.cost : interpreted_cost(formula.code);
+/// 2 or 3 if `step` of `node` is known to be that power, and otherwise 0.
+int small_exponent_of(const Program& program, const Node& node, const Instruction& step) {
+    const std::span<const Instruction> code = node.stage.formula.code;
+    return is_power_by_constant(code, step) ? program.known(node, code[step.fields[1]]).small_exponent : 0;
 }
 
-/// Adds the formula of `node`, over its axes in `order`, and returns its result.
+int running_cost(const Program& program, const Node& node) {
+    const FormulaRef& formula = node.stage.formula;
+    if (!formula.loops) return interpreted_cost(formula.code);
+    int cost = formula.cost;
+    for (const Instruction& step : formula.code) {
+        if (const int exponent = small_exponent_of(program, node, step))
+            cost -= about(step.op).cost - exponent;
+    }
+    return cost;
+}
+
+/// Adds the formula of `node`, over its axes in `order`, and returns its result. Small powers become the
+/// products that `pow` makes of them.
 Value add_formula(FormulaBuilder& builder, const Program& program, const Node& node, const PerAxis& order) {
-    const auto leaf = [&](const Instruction& instruction) {
-        if (instruction.op == Opcode::constant) return builder.add(program.constant_of(node, instruction));
-        const Input& input = node.stage.inputs[instruction.index()];
-        return builder.read(instruction.op, {input.source, input.strides.pick(order)});
-    };
-    return builder.add_all(node.stage.formula.code, leaf).back();
+    std::vector<Value> values;
+    for (Instruction step : node.stage.formula.code) {
+        const int exponent = small_exponent_of(program, node, step);
+        for (Value& argument : step.arguments()) argument = values[argument];
+        const auto times_base = [&](Value factor) {
+            return Instruction{
+                opcode_of<fn::Multiply>, step.type, {step.fields[0], factor, Instruction::unused}};
+        };
+        if (exponent != 0) step = times_base(step.fields[0]);
+        if (exponent == 3) step = times_base(builder.add(step));
+        if (step.op == Opcode::load) {
+            const Input& input = node.stage.inputs[step.index()];
+            values.push_back(builder.read(step.op, {input.source, input.strides.pick(order)}));
+        } else {
+            values.push_back(
+                builder.add(step.op == Opcode::constant ? program.constant_of(node, step) : step));
+        }
+    }
+    return values.back();
 }
 
 /// The reverse of `add_formula`.
@@ -111,11 +139,11 @@ public:
             Node map;
             map.stage.reset(op::Map{}, "map", builder_.code()[each.value].type, extents_, extents_.size());
             set_formula(map, builder_.extract(each.value), first_axes(extents_.size()));
-            saved -= running_cost(map.stage.formula) + cost_of_panel;
+            saved -= interpreted_cost(map.stage.formula.code) + cost_of_panel;
             builder_.read_instead(each.value, whole_result(program, program.append(std::move(map))));
         }
         for (const Member& member : changed) {
-            saved += running_cost(program[member.node].stage.formula) -
+            saved += running_cost(program, program[member.node]) -
                      interpreted_cost(builder_.extract(member.result).code);
         }
         if (saved <= 0) return program.nodes.resize(static_cast<std::size_t>(first_map));
@@ -205,7 +233,7 @@ void share_within_formulas(Program& program) {
         const PerAxis order = first_axes(node.stage.extents.size());
         FormulaBuilder builder;
         FormulaBuilder::Extract formula = builder.extract(add_formula(builder, program, node, order));
-        if (interpreted_cost(formula.code) >= running_cost(node.stage.formula)) continue;
+        if (interpreted_cost(formula.code) >= running_cost(program, node)) continue;
         set_formula(node, std::move(formula), order);
         program.note_rewrite("a value that is used several times is computed once");
     }

@@ -107,6 +107,23 @@ TEST_CASE("a kept plan shares only what is equal this time") {
     }
 }
 
+TEST_CASE("a kept plan takes a power as products only while its exponent is that small") {
+    Draw draw(6);
+    const Plain values = exp_of(draw.fractions({9000}));
+    const auto x = tensor<double, 1>(values);
+    for (const double exponent : {2.0, 3.0, 2.5, 2.0, 4.0}) {
+        CAPTURE(exponent);
+        const auto e = sin(pow(x, exponent));
+        const auto stored = eval(sin(eval(pow(x, full(x.shape(), exponent) + 0 * x))));
+        CHECK(count_of(explain(e * e), "sin(") == 1);
+        CHECK(array_equal(e * e, stored * stored));
+        CHECK(
+            near(e * e,
+                 oracle::map(values, [&](double v) { return std::pow(std::sin(std::pow(v, exponent)), 2); }),
+                 rounding));
+    }
+}
+
 TEST_CASE("complex scalars are equal only if both their parts are") {
     const Array<std::complex<double>, 1> z = linspace(0, 1, 9000);
     const std::complex<double> p(0.5, 1), q(0.5, GENERATE(1, 2));
