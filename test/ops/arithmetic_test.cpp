@@ -181,6 +181,24 @@ TEMPLATE_TEST_CASE("a cast from floating to integer saturates, with NaN as 0", "
     CHECK(same(cast<float>(tensor<TestType, 2>(repeated({lowest, 100}))), repeated({lowest, 100})));
 }
 
+TEMPLATE_TEST_CASE("a cast is right on both sides of where 32 or 52 bits no longer serve", "", std::uint32_t,
+                   std::int64_t, std::uint64_t) {
+    using Limits = std::numeric_limits<TestType>;
+    const double size = GENERATE(0.5, 1.0, 0x1p31 - 0.5, 0x1p31, 0x1p31 + 1, 0x1p51 - 1, 0x1p51, 0x1p52 + 1);
+    const double value = size * GENERATE(1, -1);
+    CAPTURE(value);
+    const auto saturated = [](double v) {
+        return repeated(
+            {std::clamp<double>(std::trunc(v), Limits::min(), static_cast<double>(Limits::max()))});
+    };
+    CHECK(same(cast<TestType>(lanes<double>({value})), saturated(value)));
+    CHECK(same(cast<TestType>(lanes<float>({value})), saturated(static_cast<float>(value))));
+    const auto whole = tensor<TestType, 2>(saturated(value));
+    CHECK(same(cast<double>(whole), saturated(value)));
+    CHECK(same(cast<double>(~whole), repeated({static_cast<double>(~whole(0, 0))})));
+    CHECK(same(cast<float>(whole), repeated({static_cast<float>(whole(0, 0))})));
+}
+
 TEST_CASE("a cast between integers wraps, and one to bool tests for 0") {
     const auto x = lanes<std::int64_t>({-1, 256, 300, 0, 0x1p32});
     CHECK(same(cast<std::uint8_t>(x), repeated({255, 0, 44, 0, 0})));

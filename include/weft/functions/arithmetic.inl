@@ -190,9 +190,11 @@ struct Mod {
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {
         const V rest = Remainder::vector(a, b);
-        const V result = was_rounded_up(rest, b) ? Add::vector(rest, b) : rest;
-        if constexpr (FloatingVector<V>) return rest == V{} ? sign_bit(b) : result;
-        return result;
+        if constexpr (IntegerVector<V>) {
+            return Add::vector(rest, as<V>(was_rounded_up(rest, b)) & b);
+        } else {
+            return rest == V{} ? sign_bit(b) : was_rounded_up(rest, b) ? Add::vector(rest, b) : rest;
+        }
     }
 };
 
@@ -218,10 +220,10 @@ struct FloorDivide {
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {
         const V rest = Remainder::vector(a, b);
-        const V rounded_up = was_rounded_up(rest, b) ? splat<V>(1) : V{};
         if constexpr (IntegerVector<V>) {
-            return Subtract::vector(Divide::vector(a, b), rounded_up);
+            return Add::vector(Divide::vector(a, b), as<V>(was_rounded_up(rest, b)));  // a mask is -1
         } else {
+            const V rounded_up = was_rounded_up(rest, b) ? splat<V>(1) : V{};
             const V quotient = pinned(pinned((a - rest) / b) - rounded_up);
             const V below = rounded<Towards::below>(quotient);
             const V whole = quotient - below > LaneOf<V>{0.5} ? below + 1 : below;

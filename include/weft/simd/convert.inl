@@ -26,6 +26,12 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
     } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 4 && sizeof(From) == 2) {
         return as<Result>(is_signed ? _mm512_maskz_cvtepi16_epi32(every, as<__m256i>(v))
                                     : _mm512_maskz_cvtepu16_epi32(every, as<__m256i>(v)));
+    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 8 && sizeof(From) == 4) {
+        return as<Result>(is_signed ? _mm512_maskz_cvtepi32_epi64(0xff, as<__m256i>(v))
+                                    : _mm512_maskz_cvtepu32_epi64(0xff, as<__m256i>(v)));
+    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 2 && sizeof(From) == 1) {
+        return as<Result>(is_signed ? _mm512_maskz_cvtepi8_epi16(~0U, as<__m256i>(v))
+                                    : _mm512_maskz_cvtepu8_epi16(~0U, as<__m256i>(v)));
     } else
 #elif WEFT_VECTOR_BYTES == 32
     if constexpr (sizeof(Result) == 32 && sizeof(To) > sizeof(From)) {
@@ -48,6 +54,9 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
                                     : _mm_cvtepu16_epi32(as<__m128i>(v)));
     } else if constexpr (sizeof(Result) == 16 && sizeof(To) == 4 && sizeof(From) == 1) {
         return as<Result>(is_signed ? _mm_cvtepi8_epi32(as<__m128i>(v)) : _mm_cvtepu8_epi32(as<__m128i>(v)));
+    } else if constexpr (sizeof(V) == 32 && sizeof(To) == 4 && sizeof(From) == 8) {
+        const auto words = as<Vector<float>>(v);
+        return as<Result>(__builtin_shufflevector(half_of<0>(words), half_of<1>(words), 0, 2, 4, 6));
     } else if constexpr (sizeof(V) == 32 && sizeof(To) < sizeof(From)) {
         const __m256i kept = _mm256_shuffle_epi8(
             as<__m256i>(v), low_bytes<sizeof(From), sizeof(To)>(std::make_index_sequence<32>{}));
@@ -62,6 +71,23 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
     } else {
         return __builtin_convertvector(v, Result);
     }
+}
+
+/// Converts lanes to floating ones. g++ 12 builds those that widen to `double` from halves.
+template <class To, class V>
+WEFT_INLINE Vector<To, lanes_of<V>> to_floating(V v) {
+    using Result = Vector<To, lanes_of<V>>;
+    [[maybe_unused]] constexpr bool widens = sizeof(Result) == vector_bytes && sizeof(To) > sizeof(LaneOf<V>);
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (widens && FloatingVector<V>) return as<Result>(_mm512_maskz_cvtps_pd(0xff, as<__m256>(v)));
+    if constexpr (widens && std::same_as<LaneOf<V>, std::int32_t>)
+        return as<Result>(_mm512_maskz_cvtepi32_pd(0xff, as<__m256i>(v)));
+#elif WEFT_VECTOR_BYTES == 32
+    if constexpr (widens && FloatingVector<V>) return as<Result>(_mm256_cvtps_pd(as<__m128>(v)));
+    if constexpr (widens && std::same_as<LaneOf<V>, std::int32_t>)
+        return as<Result>(_mm256_cvtepi32_pd(as<__m128i>(v)));
+#endif
+    return __builtin_convertvector(v, Result);
 }
 
 /// The result of a comparison as a mask of the common width.
@@ -84,6 +110,12 @@ WEFT_INLINE BitsOf<V> is_nan(V v) {
 template <class To, class V>
 WEFT_INLINE Vector<To, lanes_of<V>> saturate(V v) {
     using Result = Vector<To, lanes_of<V>>;
+    if constexpr (vector_bytes < 64 && std::numeric_limits<To>::digits >= 32) {
+        // These processors only convert to `int32`, which holds most values.
+        constexpr LaneOf<V> above = 0x1p31, below = std::is_signed_v<To> ? -above : -1;
+        if (!any_lane(~((v > below) & (v < above)))) [[likely]]
+            return resize<To>(__builtin_convertvector(v, Vector<std::int32_t, lanes_of<V>>));
+    }
     constexpr To top = std::numeric_limits<To>::max();
     const V lowest = splat<V>(static_cast<LaneOf<V>>(std::numeric_limits<To>::min()));
     const V highest = splat<V>(static_cast<LaneOf<V>>(top));
@@ -114,18 +146,18 @@ WEFT_INLINE Vector<To, lanes_of<V>> convert_lanes(V v) {
     } else if constexpr (std::integral<To>) {
         return saturate<To>(v);
     } else if constexpr (sizeof(From) < 4) {
-        return __builtin_convertvector(resize<std::int32_t>(v), Result);
-    } else if constexpr (std::same_as<From, std::int64_t> && vector_bytes < 64) {
+        return to_floating<To>(resize<std::int32_t>(v));
+    } else if constexpr (std::integral<From> && sizeof(From) == 8 && vector_bytes < 64) {
         // These processors have no such instruction. Most integers fit in the fraction of a large `double`.
         using Doubles = Vector<double, lanes_of<V>>;
         constexpr std::uint64_t reach = std::uint64_t{1} << 51;
         const auto bits = as<UnsignedOf<V>>(v);
-        if (any_lane((bits + reach) >> 52 != 0)) [[unlikely]]
+        if (any_lane((std::is_signed_v<From> ? (bits + reach) >> 52 : bits >> 51) != 0)) [[unlikely]]
             return __builtin_convertvector(v, Result);
         const Doubles shifter = splat<Doubles>(3 * reach);
         return __builtin_convertvector(as<Doubles>(bits + as<UnsignedOf<V>>(shifter)) - shifter, Result);
     } else {
-        return __builtin_convertvector(v, Result);
+        return to_floating<To>(v);
     }
 }
 

@@ -62,9 +62,9 @@ WEFT_INLINE V signed_quotient(V a, V divisor) {
         // The excess outweighs the roundings, and is less than any quotient's distance from the next whole
         // one.
         constexpr double over_one = 1 + 0x1p-40;
-        const R size = magnitude(__builtin_convertvector(divisor, R));
+        const R size = magnitude(to_floating<double>(divisor));
         const R reciprocal = pinned(size == 0 ? R{} : over_one / size);
-        return __builtin_convertvector(times(__builtin_convertvector(a, R), reciprocal), V);
+        return __builtin_convertvector(times(to_floating<double>(a), reciprocal), V);
     }
 }
 
