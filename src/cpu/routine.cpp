@@ -15,6 +15,8 @@ namespace {
 constexpr Index elements_in_piece = 256;
 static_assert(std::has_single_bit(std::size_t{elements_in_piece}) &&
               elements_in_piece >= ChainLinks::longest_strip);
+/// A piece of narrow elements has more, so that its widest values fill this.
+constexpr Index least_piece_bytes = 1024;
 /// Bounds the stack, in a build whose links call each other and do not jump.
 constexpr Index longest_chain = 24;
 constexpr Index widest_element = 16;
@@ -23,11 +25,18 @@ constexpr Index most_links_per_function = 4;
 
 bool is_function(const Instruction& instruction) { return instruction.op >= Opcode::call; }
 
+Index piece_size_of(std::span<const Instruction> code) {
+    Index widest = 1;
+    for (const Instruction& instruction : code) widest = std::max(widest, size_of(instruction.type));
+    return std::max(elements_in_piece, least_piece_bytes / widest);
+}
+
 class RoutineMaker {
 public:
     RoutineMaker(std::span<const Instruction> code, const Word* constants, std::byte* workspace)
         : code_(code),
           count_(std::ssize(code)),
+          piece_size_(piece_size_of(code)),
           constants_(constants),
           memory_(workspace),
           routine_(*new(memory_.take<Routine>(1)) Routine{}),
@@ -45,7 +54,7 @@ public:
         if (linked > 0) make_chains(linked);
         // With no buffer to fit, there is no reason to cut a block.
         routine_.piece_size =
-            routine_.passes.size() > 1 ? elements_in_piece : std::numeric_limits<std::int32_t>::max();
+            routine_.passes.size() > 1 ? piece_size_ : std::numeric_limits<std::int32_t>::max();
         routine_.bytes = memory_.used();
         return routine_;
     }
@@ -108,8 +117,8 @@ private:
         Location& location = locations_[value];
         std::byte*& first = first_free(value);
         location.data = first ? std::exchange(first, read<std::byte*>(first))
-                              : memory_.take(elements_in_piece * size_in_buffer(value));
-        location.column_mask = elements_in_piece - 1;
+                              : memory_.take(piece_size_ * size_in_buffer(value));
+        location.column_mask = piece_size_ - 1;
     }
 
     void release(Value value) {
@@ -245,6 +254,7 @@ private:
 
     std::span<const Instruction> code_;
     Index count_;
+    Index piece_size_;
     const Word* constants_;
     Bump memory_;
     Routine& routine_;
@@ -274,7 +284,7 @@ Index most_routine_bytes(std::span<const Instruction> code) {
         const Index arguments = instruction.op == Opcode::call ? count : std::ssize(instruction.fields);
         const Index size =
             size_of(instruction.type == ElementType::boolean ? ElementType::float64 : instruction.type);
-        bytes += elements_in_piece * size + arguments * Index{sizeof(Location*)};
+        bytes += std::max(elements_in_piece * size, least_piece_bytes) + arguments * Index{sizeof(Location*)};
     }
     return bytes;
 }
