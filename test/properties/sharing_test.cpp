@@ -20,6 +20,10 @@ Plain exp_of(const Plain& x, double factor = 1) {
     return oracle::map(x, [factor](double v) { return std::exp(v * factor); });
 }
 
+Plain sin_of(const Plain& x) {
+    return oracle::map(x, [](double v) { return std::sin(v); });
+}
+
 constexpr Tolerance rounding{1e-13, 1e-13};
 
 }  // namespace
@@ -55,14 +59,14 @@ TEST_CASE("formulas share a value where it needs no temporary") {
     const auto x = tensor<double, 2>(values), c = tensor<double, 2>(column);
     const auto r = tensor<double, 1>(row);
 
-    const auto e = exp(x);
+    const auto e = exp(sin(x));
     CHECK(count_of(explain(e / sum<1>(e, keepdims)), "exp(") == 1);
     CHECK(is_one_loop(e / sum<1>(e, keepdims)));
-    CHECK(always(e / sum<1>(e, keepdims), oracle::softmax(values, 1), rounding));
+    CHECK(always(e / sum<1>(e, keepdims), oracle::softmax(sin_of(values), 1), rounding));
     CHECK(explain(e / sum(e)).temporary_bytes < values.values.size());
 
-    const auto weights = exp(r * c);
-    const Plain plain_weights = exp_of(row * column);
+    const auto weights = exp(sin(r * c));
+    const Plain plain_weights = exp_of(sin_of(row * column));
     CHECK(count_of(explain(sum<1>(weights * r) / sum<1>(weights)), "exp(") == 1);
     CHECK(always(sum<1>(weights * r) / sum<1>(weights),
                  oracle::reduce(plain_weights * row, {1}, oracle::sum) /
@@ -98,9 +102,10 @@ TEST_CASE("a kept plan shares only what is equal this time") {
         CAPTURE(round);
         const auto a = square(), b = square(), c = square();
         const double p = scalar(), q = scalar(), r = scalar();
-        const Plain first = exp_of(plain(a), p), second = exp_of(plain(b), q), third = exp_of(plain(c), r);
-        const auto [map, down, along] =
-            eval(exp(a * p) - 2 * exp(b * q), sum<0>(exp(b * q)), max<1>(exp(c * r) + exp(a * p)));
+        const Plain first = sin_of(exp_of(plain(a), p)), second = sin_of(exp_of(plain(b), q)),
+                    third = sin_of(exp_of(plain(c), r));
+        const auto u = sin(exp(a * p)), v = sin(exp(b * q)), w = sin(exp(c * r));
+        const auto [map, down, along] = eval(u - 2 * v, sum<0>(v), max<1>(w + u));
         CHECK(near(map, first - single(2) * second, rounding));
         CHECK(near(down, oracle::reduce(second, {0}, oracle::sum), rounding));
         CHECK(near(along, oracle::reduce(third + first, {1}, oracle::max), rounding));
