@@ -26,7 +26,7 @@ engine_sources = files(
   'cpu/methods/product.cpp', 'cpu/methods/scan.cpp', 'cpu/methods/scatter.cpp', 'cpu/methods/search.cpp',
   'cpu/methods/selection.cpp', 'cpu/methods/sort.cpp', 'cpu/methods/sort_keys.cpp', 'cpu/methods/sparse.cpp',
   'cpu/methods/thin_product.cpp',
-  'cpu/plan/caches.cpp', 'cpu/plan/cost_model.cpp', 'cpu/plan/fusion.cpp', 'cpu/plan/graph.cpp', 'cpu/plan/plan.cpp',
+  'cpu/plan/byte_indices.cpp', 'cpu/plan/caches.cpp', 'cpu/plan/cost_model.cpp', 'cpu/plan/fusion.cpp', 'cpu/plan/graph.cpp', 'cpu/plan/plan.cpp',
   'cpu/plan/thin_products.cpp', 'cpu/plan/tiling.cpp',
   'cpu/back_end.cpp', 'cpu/execute.cpp', 'cpu/explain.cpp', 'cpu/interpreter.cpp', 'cpu/machine.cpp',
   'cpu/positions.cpp', 'cpu/routine.cpp', 'cpu/small_work.cpp',

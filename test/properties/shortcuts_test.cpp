@@ -385,3 +385,25 @@ TEMPLATE_TEST_CASE("complex sums and running sums are those of the parts, at any
         });
     }
 }
+
+TEMPLATE_TEST_CASE("bytes look up a table as they are, unless they could miss it", "", std::uint8_t, float) {
+    Draw draw(1);
+    const Plain values = draw.integers({300, 256}, 0, 255), places = draw.integers({300, 257}, 0, 255);
+    const auto tables = tensor<TestType, 2>(values);
+    auto bytes = tensor<std::uint8_t, 2>(places);
+    const Plain row = oracle::reshape(oracle::stepped(values, 0, 0, 1), {256}),
+                expected = oracle::take(row, 0, places);
+    CHECK(explain(take(slice(tables, 0), bytes)).text.find("int64") == std::string::npos);
+    CHECK(always(take(slice(tables, 0), bytes), expected));
+    CHECK(always(take(slice(tables, 0), transpose(bytes)), oracle::transpose(expected, {1, 0})));
+    CHECK(always(take(slice(tables, all, 0), bytes),
+                 oracle::take(oracle::reshape(oracle::stepped(values, 1, 0, 1), {300}), 0, places)));
+    CHECK(always(take_along_axis<1>(tables, bytes), oracle::tabulate({300, 257}, [&](const Indices& at) {
+                     return values.at({at[0], static_cast<Index>(places.at(at))});
+                 })));
+    CHECK_THROWS_AS(eval(take(slice(tables, 0, range(0, 255)), bytes)), IndexError);
+    if constexpr (std::same_as<TestType, std::uint8_t>) {
+        bytes = take(slice(tables, 0), flip(bytes));
+        CHECK(same(flip(bytes), expected));
+    }
+}

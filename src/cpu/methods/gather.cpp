@@ -62,7 +62,9 @@ public:
         PerAxis index(outer_.size(), 0);
         do {
             const Places at{work_.result.at(index), work_.operands[0].at(index), work_.operands[1].at(index)};
-            if (!copies_rows()) {
+            if (work_.operands[1].size == 1) {
+                pick_by_bytes(at);
+            } else if (!copies_rows()) {
                 pick_elements(at);
             } else if (bytes > longest_short_row) {
                 copy_rows<0>(at);
@@ -141,6 +143,22 @@ private:
                 }
             }
         }
+    }
+
+    /// None of them can be bad.
+    [[gnu::noinline]] void pick_by_bytes(Places first) const {
+        const Places along = along_, down = down_;
+        const Index columns = columns_, pitch = pitch_;
+        const auto pick_row = [columns](Places at, const Places step, Index apart) {
+#pragma GCC unroll 8
+            for (Index k = 0; k < columns; ++k, at += step)
+                std::memcpy(pointer_to(at.out),
+                            pointer_to(at.table + *pointer_to<std::uint8_t>(at.indices) * apart), Size);
+        };
+        constexpr Places adjacent{Size, 0, 1};
+        for (Index rows = rows_; rows > 0; --rows, first += down)
+            along == adjacent&& pitch == Size ? pick_row(first, adjacent, Size)
+                                              : pick_row(first, along, pitch);
     }
 
     /// With a `Piece` of 0, each row is one call.
