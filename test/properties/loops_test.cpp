@@ -173,6 +173,29 @@ TEST_CASE("32-bit integers divide exactly by one divisor for all") {
     }
 }
 
+TEST_CASE("unsigned 64-bit integers are divided downwards") {
+    Draw draw(1);
+    const Plain a = draw.integers({37}, 0, Index{1} << 52), b = draw.integers({37}, 1, 9);
+    CHECK(same(floor_divide(tensor<std::uint64_t, 1>(a), tensor<std::uint64_t, 1>(b)),
+               oracle::zip(a, b, [](double x, double y) { return (x - std::fmod(x, y)) / y; })));
+}
+
+TEST_CASE("a formula of many operands is right, with or without one that is constant along its rows") {
+    Draw draw(2);
+    const Index columns = GENERATE(7, 16, 45, 1301), rows = columns > 1000 ? 120 : 9;
+    const bool has_constant = GENERATE(false, true);
+    const Plain values = draw.integers({rows, columns + 9}),
+                last = draw.integers({rows, has_constant ? 1 : columns});
+    const auto x = tensor<double, 2>(values);
+    const auto y = tensor<std::int8_t, 2>(last);
+    const auto at = [&](Index k) { return narrow<1>(x, k, columns); };
+    const auto e = at(0) + at(1) + at(2) + at(3) + at(4) + at(5) + at(6) + at(7) + at(8) + y;
+    Plain expected = last;
+    for (Index k = 0; k < 9; ++k) expected = expected + oracle::stepped(values, 1, k, columns);
+    CHECK(same(e, expected));
+    CHECK(same(sum<1>(e), oracle::reduce(expected, {1}, oracle::sum)));
+}
+
 TEST_CASE("costly functions of floats have the same bits beside 64-bit values") {
     Draw draw(1);
     for (const Index count : {3, 8, 13, 37, 1000}) {

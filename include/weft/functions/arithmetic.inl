@@ -219,6 +219,8 @@ struct FloorDivide {
     }
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {
+        // These need no remainder, and g++ 12 crashes on an unused one of 64 bits.
+        if constexpr (std::is_unsigned_v<LaneOf<V>>) return Divide::vector(a, b);
         const V rest = Remainder::vector(a, b);
         if constexpr (IntegerVector<V>) {
             return Add::vector(Divide::vector(a, b), as<V>(was_rounded_up(rest, b)));  // a mask is -1
