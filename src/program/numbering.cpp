@@ -216,10 +216,11 @@ void Numbering::note_constants() {
 }
 
 std::size_t Numbering::first_equal_to(std::size_t word, ElementType type) {
+    known_constants_[word].type = type;
     const auto count = static_cast<std::size_t>(ceil_div(size_of(type), sizeof(Word)));
     const auto words_at = [&](std::size_t first) { return std::span(constants_).subspan(first, count); };
     const auto is_equal = [&](std::size_t other) {
-        return other <= word && std::ranges::equal(words_at(word), words_at(other));
+        return known_constants_[other].type == type && std::ranges::equal(words_at(word), words_at(other));
     };
     return static_cast<std::size_t>(constant_table_.find_or_add(hash_of(words_at(word)), word, is_equal));
 }

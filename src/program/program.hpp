@@ -35,8 +35,9 @@ struct Node {
 
 /// All that a program knows of a scalar.
 struct KnownConstant {
-    std::size_t first_equal;  // the word at which it, or an equal one, begins
-    int small_exponent = 0;   // 2 or 3, if it is that and raises a floating number
+    std::size_t first_equal;  // the word at which it, or an equal one of its type, begins
+    ElementType type{};
+    int small_exponent = 0;  // 2 or 3, if it is that and raises a floating number
 };
 
 /// Each node comes after its producers, and before its overwriters.

@@ -1,5 +1,6 @@
 // A value that is used several times is computed once, and values that only look alike are not confused.
 #include <atomic>
+#include <bit>
 
 #include "support/check.hpp"
 #include "support/draw.hpp"
@@ -134,6 +135,17 @@ TEST_CASE("complex scalars are equal only if both their parts are") {
     const std::complex<double> p(0.5, 1), q(0.5, GENERATE(1, 2));
     const auto difference = eval(exp(z * p) - exp(z * q));
     CHECK(std::abs(difference(8999) - (std::exp(p) - std::exp(q))) < 1e-14);
+}
+
+TEST_CASE("scalars of two types are not equal, even if their bits are") {
+    const auto x = eval(full(shape(20'000), 0.5));
+    const auto y = eval(cast<float>(x));
+    const Expr<float, 1> squared = pow(y, 2.0F);
+    const Expr<double, 1> one =
+        pow(x, std::bit_cast<double>(std::uint64_t{std::bit_cast<std::uint32_t>(2.0F)}));
+    const auto shared = sin(exp(x));
+    const auto [all, part] = eval(squared + one + shared, shared * 1);
+    CHECK(std::abs(all(0) - part(0) - 1.25) < 1e-14);
 }
 
 TEST_CASE("a lambda is called once for each use") {
