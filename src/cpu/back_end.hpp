@@ -9,7 +9,8 @@ namespace weft::detail {
 /// It comes before `place_outputs`.
 void find_thin_products(Program& program);
 
-/// Lets each gather from a table that no byte can miss read its bytes as they are. It comes before that too.
+/// Lets each gather from a table that no byte can miss read its bytes as they are. It comes before
+/// `place_outputs`.
 void find_byte_indices(Program& program);
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);

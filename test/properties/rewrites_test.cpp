@@ -34,6 +34,36 @@ TEST_CASE("costly work under a broadcast is computed once") {
     CHECK(array_equal(in_place, a * eval(exp(slice(a, all, range(0, 1))))));
 }
 
+TEST_CASE("a stencil of a stencil needs no temporary, unless a lambda would be called again") {
+    Draw draw(3);
+    const Plain values = draw.integers({900, 700});
+    auto x = tensor<double, 2>(values);
+    const auto stencil = [](const auto& f) {
+        return slice(f, range(2, none), range(1, none)) - 2 * slice(f, range(0, -2), range(0, -1));
+    };
+    const auto plain_stencil = [](const Plain& f) {
+        const auto part = [&](Index row, Index column) {
+            return oracle::stepped(oracle::stepped(f, 0, row, f.extent(0) - 2), 1, column, f.extent(1) - 1);
+        };
+        return part(2, 1) - single(2) * part(0, 0);
+    };
+    const Plain expected = plain_stencil(plain_stencil(values));
+    CHECK(is_one_loop(stencil(cache(stencil(x)))));
+    CHECK(always(stencil(cache(stencil(x))), expected));
+
+    std::atomic<Index> calls = 0;
+    const auto counted = [&](double value) {
+        ++calls;
+        return value;
+    };
+    CHECK(same(stencil(cache(elementwise(counted, stencil(x)))), expected));
+    CHECK(calls == stencil(x).size());
+
+    const auto inner = slice(x, range(2, -2), range(1, -1));
+    inner = stencil(cache(stencil(x)));
+    CHECK(same(inner, expected));
+}
+
 TEMPLATE_TEST_CASE("a product with few rows reads its other factor in that one's type", "", float, float16,
                    bfloat16, std::int8_t, std::uint8_t) {
     Draw draw(GENERATE(Catch::Generators::range(0, 8)));

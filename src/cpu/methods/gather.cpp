@@ -145,7 +145,7 @@ private:
         }
     }
 
-    /// None of them can be bad.
+    /// For indices that are bytes, which `find_byte_indices` only gives to a table that they cannot miss.
     [[gnu::noinline]] void pick_by_bytes(Places first) const {
         const Places along = along_, down = down_;
         const Index columns = columns_, pitch = pitch_;
@@ -156,9 +156,9 @@ private:
                             pointer_to(at.table + *pointer_to<std::uint8_t>(at.indices) * apart), Size);
         };
         constexpr Places adjacent{Size, 0, 1};
+        const bool is_usual = along == adjacent && pitch == Size;
         for (Index rows = rows_; rows > 0; --rows, first += down)
-            along == adjacent&& pitch == Size ? pick_row(first, adjacent, Size)
-                                              : pick_row(first, along, pitch);
+            is_usual ? pick_row(first, adjacent, Size) : pick_row(first, along, pitch);
     }
 
     /// With a `Piece` of 0, each row is one call.

@@ -14,6 +14,7 @@
 #include "cpu/plan/fusion.hpp"
 
 #include "program/coordinates.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -25,6 +26,9 @@ constexpr Index most_neighbours = 16;
 
 /// A cheap stage that is this many times smaller than the loop may be computed again by each tile.
 constexpr double negligible_ratio = 8;
+
+/// The most indices along an axis that neighbouring tiles may both compute of a costlier map.
+constexpr Index widest_halo = 8;
 
 Need whole_axis(Index extent) { return {0, extent - 1}; }
 
@@ -109,7 +113,8 @@ private:
         const bool shares_only_halo = (tiled_ & ~moved_along(next)) == 0;
         const bool is_negligible =
             negligible_ratio * volume(node.stage.result_extents()) <= volume(root_.extents);
-        const bool may_repeat = node.stage.repeatable && (shares_only_halo || is_negligible);
+        const bool may_repeat = node.stage.repeatable ? shares_only_halo || is_negligible
+                                                      : shares_only_halo && feeds_stencil(next);
         const auto is_in_time = [&](Index writer) {
             return graph_.is_placed(writer) || reads_in_step(next, writer);
         };
@@ -123,6 +128,17 @@ private:
         if (!limits_.fuses || one_product_too_many) return Reason::slower;
         if (group_.members.size() == most_members) return Reason::too_many;
         return std::nullopt;
+    }
+
+    /// Whether `member` is a map under maps that read near neighbours. Its edges can be computed twice
+    /// unnoticed, and sooner than all of it is written out.
+    bool feeds_stencil(const Member& member) const {
+        const auto is_near = [](const Need& need) {
+            return need.step == 0 || need.last - need.first <= widest_halo;
+        };
+        const Stage& stage = graph_[member.node].stage;
+        return root_.is<op::Map>() && !has_product_ && stage.is<op::Map>() && !has_effects(stage) &&
+               std::ranges::all_of(member.needs, is_near);
     }
 
     /// Whether the tiles together compute each element of the stage, and none twice.
