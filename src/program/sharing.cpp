@@ -28,6 +28,8 @@ constexpr double least_total_cost = 1 << 16;
 /// Numbering them takes time in the square of this.
 constexpr std::size_t most_values = 512;
 
+constexpr const char* rewrite_note = "a value that is used several times is computed once";
+
 int interpreted_cost(std::span<const Instruction> code) {
     int cost = cost_of(code) + (code.size() > 1 ? cost_of_starting : 0);
     for (const Instruction& step : code) {
@@ -235,7 +237,7 @@ void share_within_formulas(Program& program) {
         FormulaBuilder::Extract formula = builder.extract(add_formula(builder, program, node, order));
         if (interpreted_cost(formula.code) >= running_cost(program, node)) continue;
         set_formula(node, std::move(formula), order);
-        program.note_rewrite("a value that is used several times is computed once");
+        program.note_rewrite(rewrite_note);
     }
 }
 
@@ -264,7 +266,7 @@ std::optional<Program> with_shared_maps(const Program& original) {
         order.push_back(node++);
     }
     program.arrange(order);
-    program.note_rewrite("a value that is used several times is computed once");
+    program.note_rewrite(rewrite_note);
     return program;
 }
 

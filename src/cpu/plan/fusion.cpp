@@ -130,7 +130,7 @@ private:
         return std::nullopt;
     }
 
-    /// Whether `member` is a map under maps that read near neighbours. Its edges can be computed twice
+    /// Whether `member` is a map of which a map's tile needs a narrow halo. Its edges can be computed twice
     /// unnoticed, and sooner than all of it is written out.
     bool feeds_stencil(const Member& member) const {
         const auto is_near = [](const Need& need) {
