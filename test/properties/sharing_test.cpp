@@ -144,8 +144,8 @@ TEST_CASE("scalars of two types are not equal, even if their bits are") {
     const Expr<double, 1> one =
         pow(x, std::bit_cast<double>(std::uint64_t{std::bit_cast<std::uint32_t>(2.0F)}));
     const auto shared = sin(exp(x));
-    const auto [all, part] = eval(squared + one + shared, shared * 1);
-    CHECK(std::abs(all(0) - part(0) - 1.25) < 1e-14);
+    const auto [total, part] = eval(squared + one + shared, shared * 1);
+    CHECK(std::abs(total(0) - part(0) - 1.25) < 1e-14);
 }
 
 TEST_CASE("a lambda is called once for each use") {
