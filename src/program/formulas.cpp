@@ -54,13 +54,16 @@ std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span
     return all;
 }
 
+bool reads_object(const Stage& stage) {
+    return std::ranges::any_of(stage.inputs,
+                               [](const Input& input) { return input.source.kind == Source::Kind::object; });
+}
+
 bool has_effects(const Stage& stage) {
     if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>() ||
         stage.is<op::External>())
         return true;
-    const auto is_object = [](const Input& input) { return input.source.kind == Source::Kind::object; };
-    return std::ranges::any_of(stage.inputs, is_object) ||
-           std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {
+    return reads_object(stage) || std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {
                return step.op == opcode_of<fn::Power> && (types::integers & type_bit(step.type)) != 0;
            });
 }

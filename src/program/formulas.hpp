@@ -18,6 +18,9 @@ int cost_of(std::span<const Instruction> code);
 /// The axes that each instruction's value changes along.
 std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span<const Input> inputs);
 
+/// Whether an input of `stage` is a function to call, such as a user's lambda.
+bool reads_object(const Stage& stage);
+
 /// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
 bool has_effects(const Stage& stage);
 

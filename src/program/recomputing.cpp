@@ -1,6 +1,7 @@
 // Computes a huge value again for each of its readers, so that it can fuse with each and is never stored.
 #include <numeric>
 
+#include "program/formulas.hpp"
 #include "program/rewrites.hpp"
 
 namespace weft::detail {
@@ -14,8 +15,10 @@ constexpr std::size_t most_copies = 16;
 std::vector<Index> nodes_beneath(const Program& program, Index top, Index bytes) {
     std::vector<Index> nodes{top};
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-        for (const Input& input : program[nodes[k]].stage.inputs) {
-            if (input.source.kind == Source::Kind::object || nodes.size() > most_copies) return {};
+        const Stage& stage = program[nodes[k]].stage;
+        if (reads_object(stage)) return {};
+        for (const Input& input : stage.inputs) {
+            if (nodes.size() > most_copies) return {};
             const Index producer = producer_of(input);
             if (producer == no_node || std::ranges::count(nodes, producer) > 0) continue;
             const Node& node = program[producer];

@@ -223,10 +223,8 @@ private:
 }  // namespace
 
 bool may_share_values(const Stage& stage) {
-    const auto is_object = [](const Input& input) { return input.source.kind == Source::Kind::object; };
     return (stage.is<op::Map>() || stage.is<op::Fold>()) && stage.formula.cost >= least_shared_cost &&
-           volume(stage.extents) * stage.formula.cost >= least_total_cost &&
-           std::ranges::none_of(stage.inputs, is_object);
+           volume(stage.extents) * stage.formula.cost >= least_total_cost && !reads_object(stage);
 }
 
 void share_within_formulas(Program& program) {
