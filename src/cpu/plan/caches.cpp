@@ -51,8 +51,9 @@ bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
     }
     Index read = 0;
     for (const auto& [array, most] : arrays) read += most;
+    const double counted = machine.is_early_zen ? 1 : tuning::counted_of_result;
     return as_double(bytes) >= tuning::streamed_alone * as_double(machine.l3_bytes) &&
-           comes_from_memory(machine, bytes + read);
+           comes_from_memory(machine, static_cast<Index>(counted * as_double(bytes)) + read);
 }
 
 void choose_lookahead(const Machine& machine, Loop& loop) {

@@ -41,10 +41,12 @@ inline constexpr Index lines_wasted_per_run = 6;
 inline constexpr Index l2_caches_in_reach = 2;
 /// What exceeds this many L3 caches comes from memory. Zen has one for every few cores, which a virtual
 /// machine may hide. Under its limit, Zen 3 takes up to three times as long for a result that it streams.
-inline constexpr double l3_reach = 7.0 / 8;
+inline constexpr double l3_reach = 1;
 inline constexpr double l3_reach_of_early_zen = 1.5;
 /// A result is streamed if it and the operands exceed that, and it alone fills this part of the L3 cache.
 inline constexpr double streamed_alone = 1.0 / 8;
+/// Streaming sends all of it to memory, and other stores only what does not fit. So its size counts for less.
+inline constexpr double counted_of_result = 0.5;
 /// The next tile is fetched only if the loop's scratch leaves room, by taking at most this part of the L2.
 inline constexpr double most_l2_beside_fetching = 0.25;
 /// Panels are reused, so about this many are alive at once.
