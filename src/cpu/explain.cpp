@@ -39,6 +39,7 @@ std::string describe(const Step& step, const Plan& plan, const Arguments& argume
         text_of("  #", step.node - plan.program.nodes.data() + 1, " = ", text_of_node(*step.node, arguments),
                 ": ", name_of(stage.type), " ", stage.result_extents());
     if (step.is_in_join) return text + ", straight to its place in the join\n";
+    if (step.is_in_output) return text + ", where the last stage overwrites it\n";
     if (!step.is_output) return text + text_of(", in a panel of ", step.box.part(0, stage.rank), "\n");
     if (step.parts > 1) text += text_of(", merged from ", step.parts, " parts");
     if (step.node->destination) return text + ", to the destination\n";

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 #include <weft/engine/sparse.hpp>
+#include <weft/functions/functions.hpp>
 
 #include "ops/builders.hpp"
 #include "program/rewrites.hpp"
@@ -145,6 +146,18 @@ TEST_CASE("a product writes straight to its destination, and equal products are 
     CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, a))).program.size() == 2);
     CHECK(plan_of(make_matmul(make_matmul(a, a), make_matmul(a, narrowed(a, 0, 299, 300, -1))))
               .program.size() == 3);
+}
+
+TEST_CASE("a product is kept in the destination of a map that reads it in step, unless that is streamed") {
+    const auto is_kept_there = [](Index rows, Index step) {
+        const Operand product = make_matmul(imagined({rows, 32}), imagined({32, 64}));
+        const Operand read = narrowed(product, 1, step > 0 ? 0 : 63, 64, step);
+        const Plan plan = plan_of(through(read, {{opcode_of<fn::Negate>, ElementType::float32}}));
+        return plan.loops.at(0).steps.at(0).is_in_output;
+    };
+    CHECK(is_kept_there(50'000, 1));
+    CHECK_FALSE(is_kept_there(50'000, -1));
+    CHECK_FALSE(is_kept_there(500'000, 1));
 }
 
 TEST_CASE("a slice of a product computes only what it keeps") {

@@ -231,6 +231,23 @@ TEST_CASE("a computed piece is written straight to its place in a join") {
                    single(1)));
 }
 
+TEST_CASE("a stage may leave its values where the last one overwrites them") {
+    Draw draw(22);
+    // The result outgrows two L2 caches of any size.
+    const Plain x = draw.integers({1301, 407}), w = draw.integers({5, 407}), y = draw.integers({1301, 5});
+    const auto a = tensor<double, 2>(x);
+    const auto product = matmul(tensor<double, 2>(y), tensor<double, 2>(w));
+    const Plain plain = oracle::matmul(y, w), flipped = oracle::stepped(plain, 1, 406, 407, -1);
+    CHECK(always(product * a - sum<1>(product, keepdims),
+                 plain * x - oracle::reduce(plain, {1}, oracle::sum, true)));
+    CHECK(always(product - flip<1>(product), plain - flipped));
+    CHECK(always(cumsum<0>(product + a) * 0 + flip<1>(product), flipped));
+
+    auto in_place = a;
+    in_place += product;
+    CHECK(same(in_place, x + plain));
+}
+
 TEST_CASE("positions under a broadcast do not narrow a loop of bytes") {
     const Plain x = Draw(21).integers({9001, 1}, 0, 255);
     const auto bits = (tensor<std::uint8_t, 2>(x) >> arange<std::uint8_t>(8)) & 1;

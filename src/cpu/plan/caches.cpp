@@ -1,9 +1,10 @@
-// Decides what a loop fetches early, and what it writes past the caches.
+// Decides what a loop fetches early, which stage first writes its output, and what goes past the caches.
 #include "cpu/plan/caches.hpp"
 
 #include <map>
 
 #include "cpu/plan/tuning.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -17,6 +18,16 @@ bool reads_one_array_from_memory(const Machine& machine, const Step& step) {
     if (std::ranges::count(step.inputs, true, &Binding::distant) != 1) return false;
     const auto input = std::ranges::find_if(step.inputs, &Binding::distant) - step.inputs.begin();
     return comes_from_memory(machine, bytes_read(step.stage(), static_cast<std::size_t>(input)));
+}
+
+/// Of the runs in which a tile covers the dense result of the map `root`.
+Index run_bytes_of(const AxisList& tile, const Stage& root) {
+    Index bytes = root.size;
+    for (Index axis = root.rank; axis-- > 0;) {
+        bytes *= tile[axis];
+        if (tile[axis] < root.extents[axis]) break;
+    }
+    return bytes;
 }
 
 }  // namespace
@@ -38,22 +49,63 @@ bool is_distant(const Machine& machine, Index bytes) {
     return bytes > tuning::l2_caches_in_reach * machine.l2_bytes;
 }
 
-bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
+Index bytes_read(const Program& program, const Group& group) {
     // Several views of one array count as the largest.
-    std::map<std::tuple<Binding::Base, Index, Index>, Index> arrays;
-    for (const Step& step : loop.steps) {
-        for (std::size_t k = 0; k < step.inputs.size(); ++k) {
-            const Binding& input = step.inputs[k];
-            if (!input.stable) continue;
-            Index& most = arrays[{input.base, input.number, producer_of(step.stage().inputs[k])}];
-            most = std::max(most, bytes_read(step.stage(), k));
+    std::map<std::pair<Source::Kind, Index>, Index> arrays;
+    for (const Member& member : group.members) {
+        const Stage& stage = program[member.node].stage;
+        for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
+            const Input& input = stage.inputs[k];
+            if (group.find(producer_of(input)) != no_node) continue;
+            Index& most = arrays[{input.source.kind, input.source.number}];
+            most = std::max(most, bytes_read(stage, k));
         }
     }
     Index read = 0;
     for (const auto& [array, most] : arrays) read += most;
+    return read;
+}
+
+bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
     const double counted = machine.is_early_zen ? 1 : tuning::counted_of_result;
     return as_double(bytes) >= tuning::streamed_alone * as_double(machine.l3_bytes) &&
-           comes_from_memory(machine, static_cast<Index>(counted * as_double(bytes)) + read);
+           comes_from_memory(machine, static_cast<Index>(counted * as_double(bytes)) + loop.read_bytes);
+}
+
+Index choose_early_writer(const Machine& machine, const Program& program, const Group& group,
+                          const Loop& loop) {
+    const std::vector<Member>& members = group.members;
+    const Node& root = program[members[0].node];
+    const Index bytes = root.stage.result_bytes();
+    const AxisList dense = whole_result(program, members[0].node).strides;
+    // After an error, the destination holds only old values and finished ones.
+    const auto may_throw = [&](const Member& member) { return has_effects(program[member.node].stage); };
+    if (!root.stage.is<op::Map>() || root.destination_is_read ||
+        (root.destination && root.destination->strides != dense) || std::ranges::any_of(members, may_throw))
+        return no_node;
+    if (!is_distant(machine, bytes) || outgrows_caches(machine, loop, bytes) ||
+        run_bytes_of(loop.tile, root.stage) < tuning::least_early_run_bytes)
+        return no_node;
+
+    Index costliest = no_node;
+    double most_cycles = 0;
+    for (const Member& member : members) {
+        const Stage& stage = program[member.node].stage;
+        const auto reads_it = [&](const Input& input) { return producer_of(input) == member.node; };
+        const auto reads_elsewhere = [&](const Input& input) {
+            return reads_it(input) && (input.strides != dense || input.source.offset != 0);
+        };
+        if (member.is_output || stage.type != root.stage.type ||
+            stage.result_extents() != root.stage.result_extents() ||
+            !std::ranges::equal(members[0].needs, std::span(member.needs).first(members[0].needs.size())) ||
+            std::ranges::any_of(root.stage.inputs, reads_elsewhere))
+            continue;
+        if (const double cycles = method_of(stage).cost(stage, stage.extents).cycles; cycles > most_cycles) {
+            costliest = member.node;
+            most_cycles = cycles;
+        }
+    }
+    return costliest;
 }
 
 void choose_lookahead(const Machine& machine, Loop& loop) {

@@ -1,4 +1,4 @@
-// Decides what a loop fetches early, and what it writes past the caches.
+// Decides what a loop fetches early, which stage first writes its output, and what goes past the caches.
 #pragma once
 
 #include "cpu/plan/plan.hpp"
@@ -7,6 +7,9 @@ namespace weft::detail {
 
 /// How much of input `k` the whole stage reads.
 Index bytes_read(const Stage& stage, std::size_t k);
+
+/// How much the stages of `group` read that they do not compute.
+Index bytes_read(const Program& program, const Group& group);
 
 /// Whether so many bytes are too many to stay in the L2 caches.
 bool is_distant(const Machine& machine, Index bytes);
@@ -18,5 +21,10 @@ bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes);
 /// So the longest step that reads it too fetches the next tile's part. A sole reader may be told to read
 /// several runs side by side.
 void choose_lookahead(const Machine& machine, Loop& loop);
+
+/// The member whose result goes where the root, a map, then overwrites it, or `no_node`. Its arithmetic hides
+/// the wait for those cache lines, which a cheap last stage would spend idle.
+Index choose_early_writer(const Machine& machine, const Program& program, const Group& group,
+                          const Loop& loop);
 
 }  // namespace weft::detail

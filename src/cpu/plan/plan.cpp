@@ -86,6 +86,7 @@ public:
         Loop& loop = plan_.loops.emplace_back();
         loop.tile = tiling.tile;
         loop.cycles = tiling.cycles;
+        loop.read_bytes = bytes_read(program_, tiling.group);
         std::vector<Member>& members = tiling.group.members;
         order_tiles(loop, members);
 
@@ -94,6 +95,7 @@ public:
                 result_of(member->node).part = shared_.take(node.stage.result_bytes());
         }
 
+        const Index early_writer = choose_early_writer(machine_, program_, tiling.group, loop);
         Space scratch;
         partials_.clear();
         loop.steps.reserve(members.size());
@@ -105,9 +107,11 @@ public:
             for (std::size_t k = 0; k < node.stage.inputs.size(); ++k)
                 step.inputs.push_back(bind_input(step, k, loop));
             if (member->is_output) {
-                bind_output(step, *member, loop);
+                bind_output(step, *member, member->node == members[0].node, loop);
             } else if (const auto place = place_in_join(member->node, members[0].node)) {
                 bind_in_join(step, *member, *place, loop);
+            } else if (member->node == early_writer) {
+                bind_in_output(step, *member, members[0].node, loop);
             } else {
                 bind_panel(step, *member, std::ssize(loop.steps) - 1, scratch);
             }
@@ -127,9 +131,10 @@ private:
     struct Result {
         Space::Part part;
         Index loop = 0;   // counted from 1
-        Index step = -1;  // if it is a panel
+        Index step = -1;  // if it lasts only for a tile
         Index reads = 0;
         std::optional<Binding> in_join;
+        bool borrows = false;  // the memory of the root's output, and has no part of its own
     };
 
     Result& result_of(Index node) { return results_[static_cast<std::size_t>(node)]; }
@@ -188,8 +193,10 @@ private:
             const Step& source = loop.steps[static_cast<std::size_t>(result_of(producer).step)];
             const Index* const panel = source.result.byte_strides.begin();
             const Coordinates map = coordinates_of(input, stage.read_extents(k), source.stage());
-            binding = {Binding::Base::panel, result_of(producer).step, offset_by(map.start, panel),
-                       input.strides};
+            binding = source.result;
+            binding.offset += offset_by(map.start, panel);
+            binding.byte_strides = input.strides;
+            binding.distant = false;
             std::ranges::transform(map.steps, binding.byte_strides.begin(),
                                    [&](const PerAxis& along) { return offset_by(along, panel); });
         } else if (producer != no_node && result_of(producer).in_join) {
@@ -237,6 +244,15 @@ private:
         return place;
     }
 
+    void bind_in_output(Step& step, const Member& member, Index root, const Loop& loop) {
+        step.result = output_of(root);
+        step.result.byte_strides = over_space(step.stage(), step.result.byte_strides);
+        note_reach(step, loop);
+        step.is_in_output = true;
+        result_of(member.node).step = std::ssize(loop.steps) - 1;
+        result_of(member.node).borrows = true;
+    }
+
     /// How far from the core the result of `step` lies.
     void note_reach(Step& step, const Loop& loop) const {
         const Index bytes = step.stage().result_bytes();
@@ -252,16 +268,18 @@ private:
         step.streaming = step.beyond_caches;
         step.is_in_join = true;
         result_of(member.node).in_join = place;
+        result_of(member.node).borrows = true;
     }
 
-    void bind_output(Step& step, const Member& member, const Loop& loop) {
+    void bind_output(Step& step, const Member& member, bool is_root, const Loop& loop) {
         const Node& node = *step.node;
         const Stage& stage = node.stage;
         step.is_output = true;
         step.reason = reasons_[static_cast<std::size_t>(member.node)];
         step.output = output_of(member.node);
         step.result = step.output;
-        const bool in_place = is_read_in(loop, node);
+        const bool in_place =
+            is_read_in(loop, node) || (is_root && std::ranges::any_of(loop.steps, &Step::is_in_output));
         step.apart = !in_place;
         note_reach(step, loop);
         step.streaming = step.beyond_caches && !in_place && member.readers == 0;
@@ -303,7 +321,7 @@ private:
     void release_inputs(const Step& step, Binding::Base base, Space& space) {
         for (std::size_t k = 0; k < step.inputs.size(); ++k) {
             const Index producer = producer_of(step.stage().inputs[k]);
-            if (producer == no_node || step.inputs[k].base != base || result_of(producer).in_join) continue;
+            if (producer == no_node || step.inputs[k].base != base || result_of(producer).borrows) continue;
             if (++result_of(producer).reads == program_[producer].readers)
                 space.give_back(result_of(producer).part);
         }

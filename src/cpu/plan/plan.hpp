@@ -30,9 +30,10 @@ struct Step {
     std::vector<Need> needs;
     AxisList box;  // the most that a tile needs
     std::vector<Binding> inputs;
-    Binding result;  // a panel, a place in a join, the output, or the partial states of all parts
+    Binding result;  // a panel, a place in the root's output, its own, or the partial states of all parts
 
-    bool is_in_join = false;  // it is written to its place in the output of the root
+    bool is_in_join = false;    // it is written to its place in the output of the root
+    bool is_in_output = false;  // it is written to the output of the root, which then works in place
     bool is_output = false;
     Binding output{};        // where the finished result goes, if it is one
     Reason reason{};         // if that is a temporary
@@ -73,6 +74,7 @@ struct Loop {
     Index uneven_axis = -1;
     Index tiles = 1;
     double cycles = 0;
+    Index read_bytes = 0;  // of its operands and of earlier loops' results
     bool parallel = false;
     bool joins_tiles = false;           // neighbouring tiles may run as one, if there are few threads
     Index scratch_bytes = 0;            // for each thread

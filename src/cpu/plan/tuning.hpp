@@ -47,6 +47,8 @@ inline constexpr double l3_reach_of_early_zen = 1.5;
 inline constexpr double streamed_alone = 1.0 / 8;
 /// Streaming sends all of it to memory, and other stores only what does not fit. So its size counts for less.
 inline constexpr double counted_of_result = 0.5;
+/// Shorter runs of an output are slower to read again than a panel.
+inline constexpr Index least_early_run_bytes = 4096;
 /// The next tile is fetched only if the loop's scratch leaves room, by taking at most this part of the L2.
 inline constexpr double most_l2_beside_fetching = 0.25;
 /// Panels are reused, so about this many are alive at once.
