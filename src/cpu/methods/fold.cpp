@@ -80,8 +80,9 @@ void run_fold_stage(const Stage& stage, const Work& work) {
 
 Index fold_stage_workspace(const Stage& stage, const Work& work) {
     const bool interprets = !stage.formula.copies() && !loops_of_formula(stage);
-    return fold_workspace(fold_folder(stage, 0), work) +
-           (interprets ? routine_bytes(stage.formula.code) + InterpretedFold::buffer_bytes : 0);
+    const Index bytes = fold_workspace(fold_folder(stage, 0), work) +
+                        (interprets ? routine_bytes(stage.formula.code) + InterpretedFold::buffer_bytes : 0);
+    return is_sum_of_products(stage) ? std::max(bytes, packed_weight_bytes(stage)) : bytes;
 }
 
 Folder arg_extreme_folder(const Stage& stage, Index) {

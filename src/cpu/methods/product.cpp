@@ -79,8 +79,9 @@ Method method_for<op::Product>() {
             .cost = cost,
             .workspace =
                 [](const Stage& stage, const Work& work) {
-                    return is_dot(stage) ? fold_workspace(dot_folder(stage), work)
-                                         : product_workspace(product_of(stage), work);
+                    return is_dot(stage)
+                               ? std::max(fold_workspace(dot_folder(stage), work), packed_weight_bytes(stage))
+                               : product_workspace(product_of(stage), work);
                 },
             .folder = [](const Stage& stage, Index) { return std::optional(library_folder(stage.type)); },
             .packed_input = [](const Stage& stage) { return is_dot(stage) ? nullptr : &stage.inputs[1]; },

@@ -23,6 +23,12 @@ bool is_one_run(const Placed& operand, const PerAxis& extents, Index first) {
 
 }  // namespace
 
+Index packed_weight_bytes(const Stage& stage) {
+    const bool has_window = stage.extents.size() >= stage.rank + 2 &&
+                            volume(stage.extents.part(stage.rank, stage.extents.size())) <= most_taps;
+    return has_window ? most_packed_weight_bytes : 0;
+}
+
 bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, const Work& work) {
     if (work.extents.size() < stage.rank + 2 || work.partial || work.operands[0].positions) return false;
     const PerAxis kept = work.extents.part(0, stage.rank),
@@ -54,8 +60,8 @@ bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, con
     const Index pitch = kept[column] * stage.size;
     const bool packs = operands == 2 && weights.byte_strides[row] == 0 && weights.byte_strides[column] != 0 &&
                        weights.byte_strides[column] != stage.size &&
-                       block.taps * pitch <= most_packed_weight_bytes;
-    alignas(cache_line) std::byte packed[most_packed_weight_bytes];
+                       block.taps * pitch <= std::min(most_packed_weight_bytes, work.workspace_bytes);
+    std::byte* const packed = work.workspace;
     Index packed_offsets[most_taps];
     const std::byte* packed_from = nullptr;
 
