@@ -172,6 +172,19 @@ TEMPLATE_TEST_CASE("small whole and half powers keep the special values of pow",
                             [](long double x, long double y) { return std::pow(x, y); }, 4, halves));
 }
 
+TEMPLATE_TEST_CASE("a power is the same whether or not its neighbours have its exponent", "", float, double) {
+    const auto x = samples<TestType>(1);
+    const auto mixed = cast<TestType>(arange(x.size()) % 35 - 17) / 2;
+    const Array<TestType, 1> expected = pow(x, eval(mixed));
+    for (Index first = 0; first < 35; ++first) {
+        const Array<TestType, 1> uniform = pow(x, static_cast<TestType>(first - 17) / 2);
+        Index wrong = 0;
+        for (Index k = first; k < x.size(); k += 35) wrong += !is_within(uniform(k), expected(k), 0);
+        CAPTURE(first);
+        CHECK(wrong == 0);
+    }
+}
+
 TEMPLATE_TEST_CASE("logarithms are exact at the powers of their base, and steps are exact everywhere", "",
                    float, double) {
     using T = TestType;

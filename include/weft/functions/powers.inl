@@ -33,17 +33,38 @@ struct Rsqrt {
 
 struct Cbrt {
     static constexpr About about{
-        .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 56, .approximate = true};
+        .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 28, .approximate = true};
     static constexpr const char* device = "cbrt(a)";
     static auto scalar(auto x) { return std::cbrt(x); }
     template <class V>
     WEFT_INLINE static V vector(V x) {
-        // A step of Newton's method mends what the logarithm has lost.
-        const V size = magnitude(x);
-        const V third = splat<V>(1 / LaneOf<V>{3});
-        const V rough = exponential(times(logarithm(size), third));
-        const V root = multiply_add(pinned(size / (rough * rough)) - rough, third, rough);
-        return (x == 0) | ~is_finite(x) ? x : signed_by(root, x);
+        using T = LaneOf<V>;
+        const V size = magnitude(x), one = splat<V>(1), third = splat<V>(1 / T{3});
+        // Each step takes the error of the root's reciprocal to its fourth power, with no division.
+        V inverse = rough_inverse(size);
+        WEFT_UNROLL
+        for (int step = 0; step < (FloatLanes<V> ? 1 : 2); ++step) {
+            const V error = multiply_add(times(-size, inverse), times(inverse, inverse), one);
+            inverse = multiply_add(times(inverse, error), polynomial(error, 14 / T{81}, 2 / T{9}, 1 / T{3}),
+                                   inverse);
+        }
+        const V slope = times(inverse, inverse), rough = times(size, slope);
+        const V root =
+            multiply_add(multiply_add(times(rough, rough), -rough, size), times(slope, third), rough);
+        const auto usual = (size > either<V>(0x1p-100F, 0x1p-900)) & (size < either<V>(0x1p100F, 0x1p900));
+        return if_usual<Cbrt>(usual | (x == 0), signed_by(root, x), x);
+    }
+    /// Within 3.5% of the reciprocal of the root, from a third of the bits that hold the exponent.
+    template <class V>
+    WEFT_INLINE static V rough_inverse(V size) {
+        using Words = Vector<std::int32_t, sizeof(V) / sizeof(float)>;
+        using Floats = Vector<float, lanes_of<Words>>;
+        const Words thirds =
+            __builtin_convertvector(__builtin_convertvector(as<Words>(size), Floats) * (1 / 3.0F), Words);
+        if constexpr (FloatLanes<V>)
+            return as<V>(0x54a2'32a0 - thirds);
+        else
+            return as<V>(as<BitsOf<V>>(0x553e'f100 - thirds) & -(std::int64_t{1} << 32));
     }
     static auto slopes(auto y, auto) { return 1 / (3 * (y * y)); }
 };
@@ -109,16 +130,44 @@ struct Power {
 
     template <FloatingVector V>
     WEFT_INLINE static V vector(V base, V exponent) {
-        using T = LaneOf<V>;
         // The commonest powers get here what they would below, without the tests.
         if (!any_lane(exponent != 2)) return times(base, base);
         if (!any_lane(exponent != 3)) return times(base, times(base, base));
+        if (!any_lane(exponent != -1)) return pinned(1 / base);
+        if (!any_lane(exponent != LaneOf<V>{0.5})) return half_power(base);
         // Its low bits count halves.
-        const V halves = pinned(magnitude(exponent) + shifter_of<V> / 2);
-        const auto bits = as<BitsOf<V>>(halves);
-        const BitsOf<V> simple = (halves - shifter_of<V> / 2 == magnitude(exponent)) &
-                                 (magnitude(exponent) < T{least_general_power});
+        const V counted = pinned(magnitude(exponent) + shifter_of<V> / 2);
+        const BitsOf<V> simple = (counted - shifter_of<V> / 2 == magnitude(exponent)) &
+                                 (magnitude(exponent) < LaneOf<V>{least_general_power});
         if (!any_lane(simple)) return general(base, exponent);
+        if (!any_lane(exponent != LaneOf<V>{-0.5})) return pinned(1 / half_power(base));
+        const auto bits = as<BitsOf<V>>(counted);
+        if (any_lane(exponent != exponent[0])) return by_each_exponent(base, exponent, bits, simple);
+        const auto halves = bits[0];
+        V result = (halves & 2) != 0 ? base : splat<V>(1);
+        if ((halves & 4) != 0) result = times(result, times(base, base));
+        if ((halves & 8) != 0) result = times(result, Square::vector(times(base, base)));
+        if ((halves & 1) == 0 && exponent[0] >= 0) return result;
+        if ((halves & 1) != 0) result = times(result, square_root(base)) + 0;
+        if (any_lane(~is_in_range(result, base))) return by_each_exponent(base, exponent, bits, simple);
+        return exponent[0] < 0 ? pinned(1 / result) : result;
+    }
+
+    /// A root, but for -0 and -inf.
+    template <class V>
+    WEFT_INLINE static V half_power(V base) {
+        return base == -LimitsOf<V>::infinity() ? -base : square_root(base) + 0;
+    }
+
+    /// Whether `result`, the power by the exponent's magnitude, has lost nothing to its range.
+    template <class V>
+    WEFT_INLINE static BitsOf<V> is_in_range(V result, V base) {
+        return ((magnitude(result) >= LimitsOf<V>::min()) & is_finite(result)) | (as<BitsOf<V>>(base) == 0);
+    }
+
+    /// The same with masks in the place of branches, for exponents that differ and bases that are unusual.
+    template <class V>
+    [[gnu::noinline]] static V by_each_exponent(V base, V exponent, BitsOf<V> bits, BitsOf<V> simple) {
         const BitsOf<V> is_product = simple & ((bits & 1) == 0) & (exponent >= 0);
         const V one = splat<V>(1);
         // Squares that are not needed could underflow, which takes Intel's processors many times as long.
@@ -126,18 +175,11 @@ struct Power {
         V result = times((bits & 2) != 0 ? base : one, (bits & 4) != 0 ? square : one);
         if (any_lane((bits & 8) != 0)) result = times(result, (bits & 8) != 0 ? times(square, square) : one);
         if (!any_lane(~is_product)) return result;
-        return with_root(base, exponent, result, simple, is_product, (bits & 1) != 0);
-    }
-
-    /// `result` is the power by the whole part of the exponent's magnitude.
-    template <class V>
-    [[gnu::noinline]] static V with_root(V base, V exponent, V result, BitsOf<V> simple, BitsOf<V> is_product,
-                                         BitsOf<V> has_root) {
+        const BitsOf<V> has_root = (bits & 1) != 0;
         if (any_lane(has_root)) result = has_root ? times(result, square_root(base)) + 0 : result;
-        const BitsOf<V> in_range =
-            ((magnitude(result) >= LimitsOf<V>::min()) & is_finite(result)) | (as<BitsOf<V>>(base) == 0);
+        const BitsOf<V> in_range = is_in_range(result, base);
         if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / result : result;
-        const BitsOf<V> done = is_product | (simple & in_range);
+        const BitsOf<V> done = is_product | (simple & in_range) | (exponent == -1);
         return any_lane(~done) ? (done ? result : general(base, exponent)) : result;
     }
 
