@@ -8,11 +8,13 @@ struct PartShuffles {
     static constexpr std::size_t run = InOrder ? lanes : 16 / sizeof(LaneOf<V>);
     static constexpr std::make_index_sequence<lanes> all{};
 
+    static constexpr std::size_t number_in(std::size_t lane) {
+        return (lane / run * run + lane % (run / 2) * 2 + lane % run / (run / 2) * lanes) / 2;
+    }
+
     template <std::size_t Part, std::size_t... Lane>
     WEFT_INLINE static V part(V first, V second, std::index_sequence<Lane...>) {
-        return __builtin_shufflevector(
-            first, second,
-            (Lane / run * run + Lane % (run / 2) * 2 + Part + Lane % run / (run / 2) * lanes)...);
+        return __builtin_shufflevector(first, second, (2 * number_in(Lane) + Part)...);
     }
 
     WEFT_INLINE static Parts<V> split(V first, V second) {
@@ -81,7 +83,7 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
     using R = decltype(F::scalar(A{}...));
     static constexpr std::size_t lanes = vector_bytes / std::max({sizeof(RealOf<R>), sizeof(RealOf<A>)...});
     static constexpr bool guarded = F::about.approximate || F::about.guards_complex;
-    using Mixed = MixedLanes<lanes, guarded || !(ComplexElement<R> && ... && std::same_as<A, R>)>;
+    using Mixed = MixedLanes<lanes, !(ComplexElement<R> && ... && std::same_as<A, R>)>;
 
     template <class V>
     WEFT_INLINE static BitsOf<V> is_usual(Parts<V> z) {
@@ -113,8 +115,9 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
             if (any_lane(~usual)) [[unlikely]] {
                 R mended[lanes];
                 Mixed::template write<R>(reinterpret_cast<std::byte*>(mended), result);
-                for (Index k = 0; k < Index{lanes}; ++k) {
-                    if (usual[k] == 0)
+                for (std::size_t lane = 0; lane < lanes; ++lane) {
+                    const auto k = static_cast<Index>(Mixed::template Shuffles<R>::number_in(lane));
+                    if (usual[lane] == 0)
                         mended[k] = F::scalar(read<A>(element_address<A>(operands[K], column + k))...);
                 }
                 std::memcpy(out, mended, sizeof mended);
