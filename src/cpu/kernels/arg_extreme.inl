@@ -10,6 +10,10 @@ struct ArgExtreme {
     using Number = std::make_unsigned_t<SignedOfSize<sizeof(T)>>;
     using Numbers = Vector<Number>;
 
+    /// The search of a row would wait long for its best value, so a few rows take each step together.
+    static constexpr Index most_rows_together = 16;
+    static constexpr Index most_reread_bytes = 8 << 10;
+
     struct State {
         Index position;
         T value;
@@ -72,12 +76,19 @@ struct ArgExtreme {
         const auto& block = static_cast<const FoldBlock&>(plain);
         const Rows values = block.operands[0];
         const Index columns = values.constant ? 1 : block.columns;
-        for (Index row = 0; row < block.rows; ++row) {
-            const std::byte* const data = values.data + row * values.stride;
-            const V best = best_of(data, columns, block.ahead.lead);
-            *reinterpret_cast<State*>(block.out + row * block.out_stride) = {
-                block.position + row * block.row_step + place_of(best, data, columns) * block.column_step,
-                best[0]};
+        const Index together =
+            std::clamp<Index>(most_reread_bytes / (columns * size + 1), 1, most_rows_together);
+        for (Index top = 0; top < block.rows; top += together) {
+            const Index end = std::min(top + together, block.rows);
+            T bests[most_rows_together];
+            for (Index row = top; row < end; ++row)
+                bests[row - top] = best_of(values.data + row * values.stride, columns, block.ahead.lead)[0];
+            for (Index row = top; row < end; ++row) {
+                const T best = bests[row - top];
+                const Index place = place_of(splat<V>(best), values.data + row * values.stride, columns);
+                *reinterpret_cast<State*>(block.out + row * block.out_stride) = {
+                    block.position + row * block.row_step + place * block.column_step, best};
+            }
         }
     }
 
