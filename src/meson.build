@@ -17,7 +17,7 @@ engine_sources = files(
   'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp', 'ops/repeats.cpp', 'ops/sorting.cpp',
   'ops/sparse.cpp', 'ops/windows.cpp',
   'cpu/sweep/copy_box.cpp', 'cpu/sweep/fold_sweep.cpp', 'cpu/sweep/map_sweep.cpp', 'cpu/sweep/one_block.cpp',
-  'cpu/sweep/product_sweep.cpp', 'cpu/sweep/stacked_rows.cpp', 'cpu/sweep/sweep.cpp',
+  'cpu/sweep/permuted_copy.cpp', 'cpu/sweep/product_sweep.cpp', 'cpu/sweep/stacked_rows.cpp', 'cpu/sweep/sweep.cpp',
   'cpu/sweep/window_sweep.cpp',
   'cpu/methods/accumulate.cpp', 'cpu/methods/attention.cpp', 'cpu/methods/blocked_elimination.cpp',
   'cpu/methods/complex_determinants.cpp', 'cpu/methods/elimination.cpp', 'cpu/methods/external.cpp',

@@ -53,7 +53,8 @@ endforeach
 subdir('core/flags')
 
 # The library does not export its planner, so this test is linked with the library's objects.
-test_programs += {'plan': executable('plan_test', 'plan/plan_test.cpp', 'support/draw.cpp', 'support/oracle.cpp',
+test_programs += {'plan': executable('plan_test', 'plan/permuted_copy_test.cpp', 'plan/plan_test.cpp',
+                                     'support/draw.cpp', 'support/oracle.cpp',
                                      objects: weft_library.extract_all_objects(recursive: true),
                                      cpp_args: library_args, link_with: weft_test_main,
                                      include_directories: [headers, source_headers, test_headers],

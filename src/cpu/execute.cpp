@@ -117,6 +117,7 @@ private:
         work.crowds_l3 = step.crowds_l3;
         work.apart = step.apart;
         work.reads_from_memory = step.reads_from_memory;
+        work.fetches = loop_.fetches;
         work.partial = step.parts > 1;
         work.result = {0, step.result.byte_strides.begin(),
                        work.partial ? step.part_bytes / stage.result_count() : stage.size};

@@ -43,28 +43,25 @@ void run_passes(const Routine& routine, std::span<const Pass> passes, const Piec
     }
 }
 
-template <int Locality>
 void fetch(const std::byte* first, Index bytes) {
-    for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(first + at, 0, Locality);
+    constexpr int into_l2 = 2;
+    keep_fetches();
+    for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(first + at, 0, into_l2);
 }
 
 /// Does for a piece of row `row` what a compiled loop does as it goes. It fetches every operand, since the
-/// processor's own prefetcher does not keep up with one that is read in bursts.
+/// processor's own prefetcher does not keep up with one that is read from memory in bursts.
 void fetch_ahead(const Routine& routine, const Block& block, Index row, const Piece& piece) {
-    constexpr int into_l1 = 3, into_l2 = 2;
     const Lookahead& ahead = block.ahead;
+    if (!routine.fetches) return;
     if (ahead.lead != 0) {
         for (const auto& load : routine.loads) {
             const Index step = load.location->column_step;
-            fetch<into_l2>(load.location->data + piece.column * step + ahead.lead, piece.columns * step);
+            fetch(load.location->data + piece.column * step + ahead.lead, piece.columns * step);
         }
     } else if (ahead.data) {
-        fetch<into_l2>(ahead.data + row * ahead.stride + piece.column * ahead.size,
-                       piece.columns * ahead.size);
+        fetch(ahead.data + row * ahead.stride + piece.column * ahead.size, piece.columns * ahead.size);
     }
-    if (const Location& result = *routine.result; block.out_lead != 0 && !block.streaming)
-        fetch<into_l1>(result.data + piece.column * result.size + block.out_lead,
-                       piece.columns * result.size);
 }
 
 void skip_columns(const Routine& routine, Index columns) {
@@ -81,7 +78,7 @@ void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
         skip_columns(routine, head);  // so that pieces start where their buffers do
     }
     const Index columns = block.columns - head, strips_end = columns & -strip;
-    const bool fetches = block.ahead.data || block.out_lead != 0;
+    const bool fetches = routine.fetches && block.ahead.data;
     if (routine.chained_passes.size() == 1) {
         for (Index column = 0; column < strips_end; column += strip) {
             if (fetches) fetch_ahead(routine, block, row, {column, strip, 1});

@@ -30,6 +30,7 @@ struct Routine {
     Link* result_link;                     // that stores the result, if a chain does
     Rows* rows;                            // room for the arguments of any pass
     Index piece_size;                      // the most elements that the buffers hold
+    bool fetches;                          // see `Work`
     Index bytes;                           // of all this
 };
 

@@ -43,7 +43,7 @@ public:
           locations_(memory_.take<Location>(count_ + 1)),
           uses_(memory_.take<Uses>(count_)) {}
 
-    const Routine& make() {
+    Routine& make() {
         routine_.result =
             new (locations_ + count_) Location{nullptr, 0, 0, size_of(code_.back().type), false};
         routine_.rows = memory_.take<Rows>(count_);
@@ -270,7 +270,9 @@ private:
 
 const Routine& routine_in(const Work& work, std::span<const Instruction> code) {
     if (work.same_extents) return *std::launder(reinterpret_cast<const Routine*>(work.workspace));
-    return RoutineMaker(code, work.constants, work.workspace).make();
+    Routine& routine = RoutineMaker(code, work.constants, work.workspace).make();
+    routine.fetches = work.fetches;
+    return routine;
 }
 
 Index most_routine_bytes(std::span<const Instruction> code) {

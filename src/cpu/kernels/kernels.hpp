@@ -8,6 +8,9 @@
 
 namespace weft::detail {
 
+/// g++ takes a function that only fetches for one with no effect, and drops its calls. Each starts with this.
+[[gnu::always_inline]] inline void keep_fetches() { asm volatile(""); }
+
 /// A strided matrix. Strides are in bytes.
 struct Plane {
     std::byte* data;
@@ -28,6 +31,18 @@ struct ShortRows {
     std::span<const Index> offsets;  // of a row's elements from its first
     Index lowest, span;              // of the bytes that those cover
 };
+
+/// Takes bytes from two vectors in a row, and stores them within one. It touches no others.
+struct Permutation {
+    static constexpr Index width = 64;
+
+    std::uint8_t order[width];
+    std::uint64_t stored, loaded[2];  // a bit for each byte
+    Index to, from;                   // where the vectors start
+};
+
+/// Applies it `count` times, each a row further on.
+using PermuteKernel = void (*)(const Permutation& permutation, Plane to, Plane from, Index count);
 
 /// Copies between two matrices that do not overlap. It is fastest if the columns of `to` are adjacent.
 using CopyKernel = void (*)(Plane to, Plane from, Index rows, Index columns);
@@ -68,6 +83,12 @@ struct ChainLinks {
     std::array<Applications, 1 << 8 * sizeof(Opcode)> applications{};  // by opcode
 };
 
+/// What a product fetches of one array, in bytes.
+struct ProductFetch {
+    Index lead;   // from the start of the current matrix
+    Index share;  // of each row of the result; 0 for none
+};
+
 /// `c = a * b`, or `c += a * b`, for each of `batches`. The columns of `b` and `c` are adjacent.
 struct ProductBlock {
     Index rows, columns, depth;
@@ -83,6 +104,8 @@ struct ProductBlock {
     /// The depth comes this many times. `b` goes straight on, while `a` starts `a_run` after its last start.
     Index runs = 1;
     Index a_run = 0;
+    /// For `a`, `b` and `c`, or null. Each row of the result fetches its share of each as it starts.
+    const ProductFetch* fetches = nullptr;
 };
 
 struct ProductKernel {
@@ -217,6 +240,8 @@ struct Kernels {
     CopyKernel (*copy)(Index element_size);
     /// Copies the first rows, if they are short, and returns how many. Neither side may have gaps.
     Index (*shuffle_rows)(std::byte* to, const std::byte* from, const ShortRows& rows);
+    /// Null without AVX-512's permutations of bytes.
+    PermuteKernel (*permute)();
     /// Writes `first + row * row_step + column * column_step`.
     void (*positions)(Plane to, Index first, Index row_step, Index column_step, Index rows, Index columns);
     /// For a narrow map. It stops before a vector that is partial or has a bad position, and says where.

@@ -63,7 +63,21 @@ struct Tiles {
     std::byte* c;
     Index count;
     Index a_step, b_step, c_step;
+
+    Tiles only(Index k) const { return {a + k * a_step, b + k * b_step, c + k * c_step, 1, 0, 0, 0}; }
 };
+
+[[gnu::noinline]] inline void fetch_for_rows(const ProductBlock& block, Index batch, Index row, Index rows) {
+    keep_fetches();
+    const std::byte* const matrices[] = {block.a + batch * block.a_batch, block.b + batch * block.b_batch,
+                                         block.c + batch * block.c_batch};
+    const ProductFetch* fetch = block.fetches;
+    for (const std::byte* const matrix : matrices) {
+        const auto [lead, share] = *fetch++;
+        for (Index at = row * share; at < (row + rows) * share; at += Index{line_bytes})
+            __builtin_prefetch(matrix + lead + at, 0, into_l1);
+    }
+}
 
 template <class V>
 WEFT_INLINE V load_columns(const std::byte* address, bool partial, Index count) {
@@ -155,6 +169,7 @@ Index multiply_rows(const ProductBlock& block, Index row) {
     // A call for each strip would take a tenth of the time of a shallow product.
     if (block.batches == 1 && block.columns >= strip) {
         done = block.columns / strip;
+        if (block.fetches) fetch_for_rows(block, 0, row, Rows / parts_of<Multiplier>);
         multiply_strip<Multiplier, Rows, Vectors>(block, {a, block.b, c, done, 0, block.b_strip, strip_bytes},
                                                   strip);
     }
@@ -166,8 +181,15 @@ Index multiply_rows(const ProductBlock& block, Index row) {
                           block.a_batch,
                           block.b_batch,
                           block.c_batch};
-        multiply_strip<Multiplier, Rows, Vectors>(block, batch,
-                                                  std::min(block.columns - done * strip, strip));
+        const Index columns = std::min(block.columns - done * strip, strip);
+        if (done > 0 || !block.fetches) [[likely]] {
+            multiply_strip<Multiplier, Rows, Vectors>(block, batch, columns);
+            continue;
+        }
+        for (Index k = 0; k < batch.count; ++k) {
+            fetch_for_rows(block, k, row, Rows / parts_of<Multiplier>);
+            multiply_strip<Multiplier, Rows, Vectors>(block, batch.only(k), columns);
+        }
     }
     return Rows;
 }

@@ -69,3 +69,32 @@ inline Index shuffle_rows(std::byte* to, const std::byte* from, const ShortRows&
 inline Index shuffle_rows(std::byte*, const std::byte*, const ShortRows&) { return 0; }
 
 #endif
+
+#if WEFT_VECTOR_BYTES == 64
+
+// The intrinsics of VBMI would need a region of their own.
+inline void permute(const Permutation& permutation, Plane to, Plane from, Index count) {
+    const auto order = load<__m512i>(permutation.order);
+    const __mmask64 stored = permutation.stored, low = permutation.loaded[0], high = permutation.loaded[1];
+    std::byte* out = to.data + permutation.to;
+    const std::byte* in = from.data + permutation.from;
+    for (; count > 0; --count, out += to.row_stride, in += from.row_stride) {
+        __m512i bytes = _mm512_maskz_loadu_epi8(low, in);
+        if (high == 0) {
+            asm("vpermb %0, %1, %0" : "+v"(bytes) : "v"(order));
+        } else {
+            asm("vpermt2b %2, %1, %0"
+                : "+v"(bytes)
+                : "v"(order), "v"(_mm512_maskz_loadu_epi8(high, in + vector_bytes)));
+        }
+        _mm512_mask_storeu_epi8(out, stored, bytes);
+    }
+}
+
+inline PermuteKernel permute_kernel() { return __builtin_cpu_supports("avx512vbmi") ? permute : nullptr; }
+
+#else
+
+inline PermuteKernel permute_kernel() { return nullptr; }
+
+#endif

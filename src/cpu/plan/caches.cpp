@@ -66,8 +66,11 @@ Index bytes_read(const Program& program, const Group& group) {
     return read;
 }
 
-bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes) {
-    const double counted = machine.is_early_zen ? 1 : tuning::counted_of_result;
+bool outgrows_caches(const Machine& machine, const Loop& loop, const Stage& stage) {
+    // The interpreter stores in bursts, which wait for each line that has left the cache.
+    const bool is_interpreted = stage.is<op::Map>() && !stage.formula.loops && !stage.formula.copies();
+    const double counted = machine.is_early_zen || is_interpreted ? 1 : tuning::counted_of_result;
+    const Index bytes = stage.result_bytes();
     return as_double(bytes) >= tuning::streamed_alone * as_double(machine.l3_bytes) &&
            comes_from_memory(machine, static_cast<Index>(counted * as_double(bytes)) + loop.read_bytes);
 }
@@ -83,7 +86,7 @@ Index choose_early_writer(const Machine& machine, const Program& program, const 
     if (!root.stage.is<op::Map>() || root.destination_is_read ||
         (root.destination && root.destination->strides != dense) || std::ranges::any_of(members, may_throw))
         return no_node;
-    if (!is_distant(machine, bytes) || outgrows_caches(machine, loop, bytes) ||
+    if (!is_distant(machine, bytes) || outgrows_caches(machine, loop, root.stage) ||
         run_bytes_of(loop.tile, root.stage) < tuning::least_early_run_bytes)
         return no_node;
 
@@ -110,6 +113,8 @@ Index choose_early_writer(const Machine& machine, const Program& program, const 
 
 void choose_lookahead(const Machine& machine, Loop& loop) {
     if (loop.tiles == 1) return;
+    loop.fetches =
+        !machine.is_early_zen && comes_from_memory(machine, loop.read_bytes + loop.root().result_bytes());
     const auto cycles_of = [](const Step& step) { return step.method->cost(step.stage(), step.box).cycles; };
     Step* longest = nullptr;
     Index readers = 0;

@@ -14,8 +14,8 @@ Index bytes_read(const Program& program, const Group& group);
 /// Whether so many bytes are too many to stay in the L2 caches.
 bool is_distant(const Machine& machine, Index bytes);
 
-/// Whether a result of `bytes` would have left the caches by the end of the loop anyway.
-bool outgrows_caches(const Machine& machine, const Loop& loop, Index bytes);
+/// Whether the result of `stage` would have left the caches by the end of the loop anyway.
+bool outgrows_caches(const Machine& machine, const Loop& loop, const Stage& stage);
 
 /// A step that reads a distant operand first would wait for memory, and leave it idle in the others.
 /// So the longest step that reads it too fetches the next tile's part. A sole reader may be told to read

@@ -257,7 +257,7 @@ private:
     void note_reach(Step& step, const Loop& loop) const {
         const Index bytes = step.stage().result_bytes();
         step.result.distant = step.apart && is_distant(machine_, bytes);
-        step.beyond_caches = outgrows_caches(machine_, loop, bytes);
+        step.beyond_caches = outgrows_caches(machine_, loop, step.stage());
         step.crowds_l3 =
             step.beyond_caches || as_double(bytes) > tuning::usable_l3 * as_double(machine_.l3_bytes);
     }

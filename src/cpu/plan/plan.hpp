@@ -76,6 +76,7 @@ struct Loop {
     double cycles = 0;
     Index read_bytes = 0;  // of its operands and of earlier loops' results
     bool parallel = false;
+    bool fetches = false;               // see `Work`
     bool joins_tiles = false;           // neighbouring tiles may run as one, if there are few threads
     Index scratch_bytes = 0;            // for each thread
     std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result

@@ -5,27 +5,24 @@
 
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/sweep/permuted_copy.hpp"
 
 namespace weft::detail {
 namespace {
 
-struct Axis {
-    Index extent, to, from;
-};
-
 /// The axes that matter, innermost in `to` first, and merged where they can be.
-Index simplify(std::span<const Index> extents, const Placed& to, const Placed& from, Axis* axes) {
+Index simplify(std::span<const Index> extents, const Placed& to, const Placed& from, CopyAxis* axes) {
     Index count = 0;
     for (std::size_t k = 0; k < extents.size(); ++k) {
         if (extents[k] == 1) continue;
-        const Axis axis{extents[k], to.byte_strides[k], from.byte_strides[k]};
+        const CopyAxis axis{extents[k], to.byte_strides[k], from.byte_strides[k]};
         Index at = count++;
         for (; at > 0 && std::abs(axes[at - 1].to) > std::abs(axis.to); --at) axes[at] = axes[at - 1];
         axes[at] = axis;
     }
     Index last = 0;
     for (Index k = 1; k < count; ++k) {
-        Axis& inner = axes[last];
+        CopyAxis& inner = axes[last];
         if (axes[k].to == inner.to * inner.extent && axes[k].from == inner.from * inner.extent) {
             inner.extent *= axes[k].extent;
         } else {
@@ -35,25 +32,6 @@ Index simplify(std::span<const Index> extents, const Placed& to, const Placed& f
     return std::min(count, last + 1);
 }
 
-/// Calls `visit` with both addresses at each index of `axes`.
-template <class Visit>
-void for_each_index(std::span<const Axis> axes, Index to, Index from, const Visit& visit) {
-    Index index[max_axes];
-    for (std::size_t k = 0; k < axes.size(); ++k) index[k] = 0;
-    for (;;) {
-        visit(to, from);
-        std::size_t k = 0;
-        for (; k < axes.size() && ++index[k] == axes[k].extent; ++k) {
-            to -= (axes[k].extent - 1) * axes[k].to;
-            from -= (axes[k].extent - 1) * axes[k].from;
-            index[k] = 0;
-        }
-        if (k == axes.size()) return;
-        to += axes[k].to;
-        from += axes[k].from;
-    }
-}
-
 constexpr Index widest_element = 16;
 /// A shorter row is not worth a vector.
 constexpr Index shortest_row = 4;
@@ -61,7 +39,7 @@ constexpr Index shortest_row = 4;
 constexpr Index most_listed = 100;
 
 /// Lists the offsets of the elements of the first two axes once, and uses them for every plane.
-void copy_by_list(std::span<const Axis> axes, Index to, Index from, Index size) {
+void copy_by_list(std::span<const CopyAxis> axes, Index to, Index from, Index size) {
     struct {
         Index to, from;
     } offsets[most_listed];
@@ -84,9 +62,9 @@ constexpr Index most_interleaved = 4;
 
 /// Copies to contiguous rows of `Columns`, in the order of the rows and then of the third axis.
 template <Index Size, Index Columns>
-void copy_unrolled(const Axis* axes, Index to, Index from) {
+void copy_unrolled(const CopyAxis* axes, Index to, Index from) {
     const Index apart = axes[0].from;
-    const Axis rows = axes[1], planes = axes[2];
+    const CopyAxis rows = axes[1], planes = axes[2];
     for (Index plane = 0; plane < planes.extent; ++plane, to += planes.to, from += planes.from) {
         for (Index row = 0, out = to, in = from; row < rows.extent; ++row, out += rows.to, in += rows.from) {
 #pragma GCC unroll 8
@@ -96,7 +74,7 @@ void copy_unrolled(const Axis* axes, Index to, Index from) {
     }
 }
 
-void copy_short_rows(std::span<const Axis> axes, Index to, Index from, Index size) {
+void copy_short_rows(std::span<const CopyAxis> axes, Index to, Index from, Index size) {
     with_size(size, [&](auto element) {
         static constexpr auto loops = []<Index... Less>(std::integer_sequence<Index, Less...>) {
             return std::array{copy_unrolled<decltype(element)::value, Less + 1>...};
@@ -108,7 +86,7 @@ void copy_short_rows(std::span<const Axis> axes, Index to, Index from, Index siz
 }
 
 /// Whether the kernels would interleave a few long columns, with whole vectors.
-bool interleaves(const Axis& columns, const Axis& rows, Index size) {
+bool interleaves(const CopyAxis& columns, const CopyAxis& rows, Index size) {
     return rows.from == size && columns.extent <= most_interleaved && rows.extent > most_unrolled;
 }
 
@@ -118,7 +96,7 @@ constexpr Index least_shuffled_rows = 48;
 constexpr Index longest_shuffled_row = 32;
 
 /// Whether a shuffle beats the kernels at rows of one axis.
-bool is_worth_shuffling(const Axis& columns, const Axis& rows, Index size) {
+bool is_worth_shuffling(const CopyAxis& columns, const CopyAxis& rows, Index size) {
     if (columns.from != size) return rows.to <= machine().vector_bytes && !interleaves(columns, rows, size);
     // A contiguous row takes only two moves, or is reversed as one element, so a shuffle must take several.
     const bool is_reversed_element = rows.from == -rows.to && (rows.to & (rows.to - 1)) == 0;
@@ -127,26 +105,26 @@ bool is_worth_shuffling(const Axis& columns, const Axis& rows, Index size) {
 
 /// Copies what shuffles can, and returns the axis of which they did the first indices, and how many. The
 /// axes before it make one short row.
-std::pair<Index, Index> shuffle_rows(std::span<const Axis> axes, Index to, Index from, Index size) {
+std::pair<Index, Index> shuffle_rows(std::span<const CopyAxis> axes, Index to, Index from, Index size) {
     std::size_t short_axes = 0;
     Index length = 1;
     for (; axes[short_axes].extent < least_shuffled_rows; ++short_axes) {
         if (axes[short_axes].to != length * size || short_axes + 1 == axes.size()) return {};
         if (length *= axes[short_axes].extent; length > longest_shuffled_row) return {};
     }
-    const Axis rows = axes[short_axes];
+    const CopyAxis rows = axes[short_axes];
     if (short_axes == 0 || rows.to != length * size || rows.from == 0 ||
         (short_axes == 1 && !is_worth_shuffling(axes[0], rows, size)))
         return {};
 
     // A load would also take what lies in a gap, which may be unmapped or another thread's.
-    Axis by_stride[max_axes];
+    CopyAxis by_stride[max_axes];
     std::ranges::partial_sort_copy(
         axes.first(short_axes), std::span(by_stride, short_axes), {},
-        [](const Axis& axis) { return std::abs(axis.from); },
-        [](const Axis& axis) { return std::abs(axis.from); });
+        [](const CopyAxis& axis) { return std::abs(axis.from); },
+        [](const CopyAxis& axis) { return std::abs(axis.from); });
     Index lowest = 0, span = size;
-    for (const Axis& axis : std::span(by_stride, short_axes)) {
+    for (const CopyAxis& axis : std::span(by_stride, short_axes)) {
         if (std::abs(axis.from) > span) return {};
         span += (axis.extent - 1) * std::abs(axis.from);
         lowest += (axis.extent - 1) * std::min<Index>(axis.from, 0);
@@ -166,7 +144,7 @@ std::pair<Index, Index> shuffle_rows(std::span<const Axis> axes, Index to, Index
 
 /// Whether `copy_short_rows` beats the kernels, which are better at contiguous rows and at transposing long
 /// ones.
-bool has_short_rows(const Axis& columns, const Axis& rows, Index size) {
+bool has_short_rows(const CopyAxis& columns, const CopyAxis& rows, Index size) {
     const bool transposes = rows.from == size && columns.from != 0 && rows.extent > most_listed;
     return columns.to == size && columns.extent <= most_unrolled && columns.from != size && !transposes &&
            !interleaves(columns, rows, size);
@@ -175,11 +153,18 @@ bool has_short_rows(const Axis& columns, const Axis& rows, Index size) {
 }  // namespace
 
 void copy_box(std::span<const Index> extents, const Placed& to, const Placed& from) {
-    Axis storage[max_axes + 2];
-    Axis* axes = storage;
+    CopyAxis storage[max_axes + 2];
+    CopyAxis* axes = storage;
     Index rank = simplify(extents, to, from, axes);
     Index size = to.size;
     Index out = to.address, in = from.address;
+    const Kernels& table = kernels();
+    const PermuteKernel permute = from.positions ? nullptr : table.permute();
+    if (permute && copy_by_permuting(permute, {axes, axes + rank}, out, in, size)) return;
+    if (rank == 1 && !from.positions) {
+        return table.copy(size)({pointer_to(out), 0, axes[0].to}, {pointer_to(in), 0, axes[0].from}, 1,
+                                axes[0].extent);
+    }
     if (rank > 1 && !from.positions) {
         const auto [rows, done] = shuffle_rows({axes, axes + rank}, out, in, size);
         axes[rows].extent -= done;
@@ -204,7 +189,7 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
     if (rank > 2 && !from.positions) {
         // Reading in order suits the prefetcher, and brings a transposition's other side to the kernel.
         std::sort(axes + 1, axes + rank,
-                  [](const Axis& a, const Axis& b) { return std::abs(a.from) < std::abs(b.from); });
+                  [](const CopyAxis& a, const CopyAxis& b) { return std::abs(a.from) < std::abs(b.from); });
         const bool in_rows = axes[0].to == size && (axes[0].from == size || axes[0].from == 0) &&
                              axes[0].extent >= shortest_row;
         const bool fills_vectors = axes[0].to == size && axes[1].to == axes[0].extent * size &&
@@ -213,14 +198,14 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         if (!in_rows && !fills_vectors && axes[0].extent * axes[1].extent <= most_listed)
             return copy_by_list({axes, axes + rank}, out, in, size);
         // Each plane is a call, which a few rows do not pay for.
-        if (in_rows && axes[1].extent <= most_unrolled && axes[2].extent > axes[1].extent)
-            std::swap(axes[1], axes[2]);
+        for (Index k = 2; in_rows && k < rank && axes[1].extent <= most_unrolled; ++k) {
+            if (axes[k].extent > axes[1].extent) std::swap(axes[1], axes[k]);
+        }
     }
 
-    const Kernels& table = kernels();
     const CopyKernel copy = table.copy(size);
-    const Axis columns = axes[0];
-    const Axis rows = axes[1];
+    const CopyAxis columns = axes[0];
+    const CopyAxis rows = axes[1];
     for_each_index({axes + 2, axes + rank}, out, in, [&](Index plane_out, Index plane_in) {
         const Plane target{pointer_to(plane_out), rows.to, columns.to};
         if (from.positions) {

@@ -15,6 +15,7 @@
 #include "cpu/machine.hpp"
 #include "cpu/sweep/copy_box.hpp"
 #include "cpu/sweep/one_block.hpp"
+#include "cpu/sweep/sweep.hpp"
 
 namespace weft::detail {
 namespace {
@@ -37,6 +38,13 @@ constexpr Index depth_multiple = 16;
 constexpr Index shallow_strip = 64;
 /// Small matrices that go to the kernel together take at most this part of the L1 cache.
 constexpr Index l1_divisor_together = 4;
+
+/// In a shallower product, starting the fetches takes longer than they save.
+constexpr Index least_fetching_depth = 8;
+/// The processor follows longer rows by itself.
+constexpr Index longest_fetched_row = 2048;
+/// As many as the kernel takes at a time.
+constexpr Index rows_ahead = 6;
 
 /// How the kernel gets the right factor.
 enum class RightFactor {
@@ -111,6 +119,8 @@ public:
             block.b_batch = batches_.b[last];
             block.c_batch = batches_.c[last];
         }
+        const auto fetches = fetches_for(work);
+        if (std::ranges::any_of(fetches, &ProductFetch::share)) block.fetches = fetches.data();
         PerAxis steps(outer.size(), 1);
         if (!outer.empty()) steps[outer.size() - 1] = block.batches;
         do {
@@ -123,6 +133,27 @@ public:
 
 private:
     bool packs_b() const { return right_ != RightFactor::in_place && right_ != RightFactor::streamed; }
+
+    /// The processor's own prefetcher loses short rows that are read side by side, and the kernel would then
+    /// wait for memory between its bursts of arithmetic.
+    std::array<ProductFetch, 3> fetches_for(const Work& work) const {
+        std::array<ProductFetch, 3> fetches{};
+        const Index depth = depth_.extents.product();
+        if (!work.fetches || depth < least_fetching_depth || depth_.size() > 1 || chunks_[0] < depth)
+            return fetches;
+        const auto of_rows = [&](const Placed& array, Index stride, const PerAxis& batch_strides) {
+            if (!array.distant || stride <= 0 || stride > longest_fetched_row) return ProductFetch{};
+            return ProductFetch{together_ > 1 ? together_ * batch_strides.back()
+                                              : std::max(fetching_lead, rows_ahead * stride),
+                                stride};
+        };
+        if (!packs_a_ && depth_.a[0] == element_) fetches[0] = of_rows(work.operands[0], rows_.a, batches_.a);
+        if (batches_.size() > 0 && work.operands[1].distant &&
+            batches_.b.back() == depth * columns_.extent * element_)
+            fetches[1] = {together_ * batches_.b.back(), ceil_div(batches_.b.back(), rows_.extent)};
+        if (width_ >= columns_.extent) fetches[2] = of_rows(work.result, rows_.c, batches_.c);
+        return fetches;
+    }
 
     /// How many matrices of the innermost batch axis fit a part of the L1 cache.
     Index matrices_together() const {
@@ -170,6 +201,7 @@ private:
         if (right_ == RightFactor::packed_together) {
             together_ = matrices_together();
             chunks_ = depth_.extents;
+            width_ = columns_.extent;
             b_ = memory.take(together_ * depth * columns_.extent * element_);
             return memory.used();
         }

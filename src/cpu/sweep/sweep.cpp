@@ -1,7 +1,6 @@
 // Walks a box block by block, and packs the operands that an Eval loop cannot read where they are.
 #include "cpu/sweep/sweep.hpp"
 
-#include "cpu/kernels/kernels.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
 namespace weft::detail {
@@ -107,13 +106,8 @@ void Sweep::start(const Work& work) {
 
 void Sweep::fill_buffer(const Track& track) const {
     Index lengths[max_axes + 2];
-    Index count = 1;
     for (Index axis = 0; axis < rank; ++axis)
-        count *= lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
-    if (count == lengths[0] && !track.positions) {
-        return kernels().copy(track.size)({track.buffer, 0, track.buffer_strides[0]},
-                                          {pointer_to(track.address), 0, track.byte_strides[0]}, 1, count);
-    }
+        lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
     copy_box({lengths, lengths + rank}, {address_of(track.buffer), track.buffer_strides, track.size},
              {track.address, track.byte_strides, track.size, track.positions});
 }

@@ -56,8 +56,9 @@ struct Work {
     bool apart = false;      // the result is known to overlap no operand
     bool partial = false;    // the box holds only part of the reduced axes, so leave states
     bool reads_from_memory =
-        false;            // one operand comes from memory, which serves several runs faster than one
-    Index next_tile = 0;  // if not 0, how many bytes on the next tile reads the first distant operand
+        false;             // one operand comes from memory, which serves several runs faster than one
+    bool fetches = false;  // the loop's arrays outgrow the L3 cache, and fetching pays here
+    Index next_tile = 0;   // if not 0, how many bytes on the next tile reads the first distant operand
 
     /// The same, without the first `bytes` of its workspace.
     Work after(Index bytes) const {
