@@ -16,6 +16,8 @@ constexpr double least_uses = 24;
 constexpr Index enough_columns = 64;
 /// With nothing to sum, the compiled fold beats an interpreted map from this length of row on.
 constexpr Index least_folded_row = 16;
+/// The product's kernel beats both from this length on.
+constexpr Index least_outer_row = 4;
 
 /// The axes of a product that are longer than 1: those of the result by the factors that they move.
 struct Roles {
@@ -52,6 +54,17 @@ Operand rearranged_product(Operand left, Operand right, Index rank, const Roles&
     return result;
 }
 
+/// Like a sum, it gives no -0.
+Operand unsummed_product(const Operand& a, const Operand& b, bool is_outer) {
+    const Index rank = a.rank();
+    // With a depth of 1, the product's kernel keeps a row of one factor in its registers.
+    if (is_outer && a.extents.back() >= least_outer_row &&
+        std::max(a.source.place, b.source.place) != Place::device)
+        return make_product(with_new_axis(a, rank), with_new_axis(b, rank), rank);
+    if (a.extents.back() >= least_folded_row) return make_product(a, b, rank);
+    return computed([](Symbol x, Symbol y) { return x * y + 0; }, a, b);
+}
+
 }  // namespace
 
 Operand stored_in(const PerAxis& order, const Operand& x) {
@@ -67,10 +80,6 @@ Operand stored_in(const PerAxis& order, const Operand& x) {
 }
 
 Operand make_contraction(const Operand& a, const Operand& b, Index rank) {
-    // With nothing to sum, a map copes better with short rows. Like a sum, it gives no -0.
-    if (rank == a.rank() && rank > 1 && a.extents.back() < least_folded_row && !a.extents.contains(0) &&
-        (type_bit(a.source.type) & types::floats) != 0)
-        return computed([](Symbol x, Symbol y) { return x * y + 0; }, a, b);
     Roles roles;
     PerAxis kept;
     for (Index axis = 0; axis < a.rank(); ++axis) {
@@ -83,6 +92,10 @@ Operand make_contraction(const Operand& a, const Operand& b, Index rank) {
             .push_back(axis);
         if (axis < rank) kept.push_back(axis);
     }
+    if (rank == a.rank() && rank > 1 && !a.extents.contains(0) &&
+        (type_bit(a.source.type) & types::floats) != 0)
+        return unsummed_product(
+            a, b, !roles.rows.empty() && !roles.columns.empty() && !roles.batch.contains(kept.back()));
     const auto count = [&](const PerAxis& axes) { return volume(a.extents.pick(axes)); };
     // cuBLAS has layouts of its own.
     if (std::min({count(roles.rows), count(roles.columns), count(roles.depth)}) < least_uses ||

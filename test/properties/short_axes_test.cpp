@@ -35,6 +35,23 @@ TEMPLATE_TEST_CASE("short rows are mirrored and repeated with no reach past eith
     }
 }
 
+TEMPLATE_TEST_CASE("short rows are copied between arrays with gaps, and the gaps stay", "", std::int8_t,
+                   float, double) {
+    Draw draw(12);
+    for (int round = 0; round < 200; ++round) {
+        const Indices extents{draw.between(48, 300), draw.between(1, 4), draw.between(1, 4)};
+        const Plain values = draw.integers(extents, 1, 99);
+        const Placement place = draw.placement(extents);
+        std::vector<TestType> memory(static_cast<std::size_t>(place.size));
+        const auto target =
+            view(memory.data() + place.offset, as_shape<3>(extents), as_array<3>(place.strides));
+        CAPTURE(extents, place.strides);
+        target = scattered<TestType, 3>(values, draw);
+        CHECK(same(target, values));
+        CHECK(std::ranges::count(memory, TestType{}) == place.size - target.size());
+    }
+}
+
 TEST_CASE("many short rows are folded into one") {
     Draw draw(2);
     for (const Index columns : {2, 3, 5, 16, 23, 40, 63}) {
@@ -98,6 +115,20 @@ TEMPLATE_TEST_CASE("products with a few columns or little depth write only their
         const Plain few = draw.integers({9, columns}), many = draw.integers({1000 + columns, columns});
         CHECK(always(matmul(tensor<TestType, 2>(few), transpose(tensor<TestType, 2>(many))),
                      oracle::matmul(few, oracle::transpose(many, {1, 0}))));
+    }
+}
+
+TEMPLATE_TEST_CASE("outer products of any length are exact, and hold no -0", "", float, double) {
+    Draw draw(13);
+    for (const Index columns : {2, 3, 4, 11, 37, 130}) {
+        const Index batches = draw.one_of({1, 5, 401}), rows = draw.between(2, 14);
+        CAPTURE(batches, rows, columns);
+        const Plain a = draw.integers({batches, rows}), b = draw.integers({batches, columns});
+        const auto outers =
+            einsum<"ni,nj->nij">(scattered<TestType, 2>(a, draw), scattered<TestType, 2>(b, draw));
+        CHECK(always(outers,
+                     oracle::reshape(a, {batches, rows, 1}) * oracle::reshape(b, {batches, 1, columns})));
+        CHECK_FALSE(item(any_of(outers == 0 && signbit(outers))));
     }
 }
 
