@@ -69,6 +69,32 @@ TEMPLATE_TEST_CASE("all pairs of bytes divide exactly", "", std::int8_t, std::ui
     CHECK(wrong == 0);
 }
 
+TEMPLATE_TEST_CASE("64-bit integers of every size divide exactly", "", std::int64_t, std::uint64_t) {
+    Draw draw(3);
+    const auto of_bits = [&](Index bits) {
+        const auto word =
+            static_cast<TestType>(static_cast<std::uint64_t>(draw.between(0, 0xffff'ffff)) << 32 |
+                                  static_cast<std::uint64_t>(draw.between(0, 0xffff'ffff)));
+        const TestType value = word >> (64 - bits);
+        return value == 0 || value == TestType(-1) ? TestType{1} : value;
+    };
+    for (Index bits = 1; bits <= 64; ++bits) {
+        Array<TestType, 1> a(shape(300)), b(a.shape());
+        for (Index k = 0; k < a.size(); ++k) {
+            b(k) = of_bits(bits);
+            a(k) = of_bits(draw.between(40, 64));
+            // A multiple, and its neighbour towards 0, are the nearest to a wrong quotient.
+            if (k % 3 != 0) a(k) -= a(k) % b(k);
+            if (k % 3 == 2) a(k) -= a(k) > 0;
+        }
+        const Array<TestType, 1> quotients = a / b;
+        Index wrong = 0;
+        for (Index k = 0; k < a.size(); ++k) wrong += quotients(k) != a(k) / b(k);
+        CAPTURE(bits);
+        CHECK(wrong == 0);
+    }
+}
+
 TEMPLATE_TEST_CASE("narrow integers shift by one count for all, and are raised to one power", "", std::int8_t,
                    std::uint8_t, std::int16_t, std::uint16_t) {
     const Array<TestType, 1> x = cast<TestType>(arange(256) * 257);

@@ -68,6 +68,16 @@ WEFT_INLINE V signed_quotient(V a, V divisor) {
     }
 }
 
+/// Long division takes this many low bits of a large dividend in a second step.
+inline constexpr int low_digit_bits = 16;
+
+/// The quotients of any unsigned 64-bit lanes, by divisors that leave room for those bits.
+template <class V>
+WEFT_INLINE V long_quotient(V a, V b) {
+    const V high = unsigned_quotient(a >> low_digit_bits, b) << low_digit_bits;
+    return high + unsigned_quotient(a - high * b, b);
+}
+
 /// `a / b` truncated, with 0 for a zero divisor. `F::scalar` divides what is too large.
 template <class F, IntegerVector V>
 WEFT_INLINE V truncated_quotient(V a, V b) {
@@ -76,8 +86,13 @@ WEFT_INLINE V truncated_quotient(V a, V b) {
         return as<V>((wrapping_lanes(signed_quotient(a, b)) ^ b_sign) - b_sign);
     const auto dividend = (wrapping_lanes(a) ^ a_sign) - a_sign,
                divisor = (wrapping_lanes(b) ^ b_sign) - b_sign;
-    const V quotient = b == V{} ? V{} : as<V>((unsigned_quotient(dividend, divisor) ^ sign) - sign);
-    if constexpr (sizeof(LaneOf<V>) == 8)
-        return if_usual<F>(((dividend | divisor) & -exactly_divisible) == 0, quotient, a, b);
-    return quotient;
+    auto size = unsigned_quotient(dividend, divisor);
+    if constexpr (sizeof(LaneOf<V>) == 8) {
+        if (any_lane(((dividend | divisor) & -exactly_divisible) != 0)) [[unlikely]] {
+            if (any_lane((divisor & -(exactly_divisible >> low_digit_bits)) != 0))
+                return by_scalar_form<F>(~BitsOf<V>{}, a, a, b);
+            size = long_quotient(dividend, divisor);
+        }
+    }
+    return b == V{} ? V{} : as<V>((size ^ sign) - sign);
 }
