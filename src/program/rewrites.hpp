@@ -8,6 +8,9 @@ namespace weft::detail {
 /// Whether values are shared in and with `stage`. Never those of the user's code, which may count its calls.
 bool may_share_values(const Stage& stage);
 
+/// Where a fold alone reads a join, and reduces along it, folds each piece instead. Only for the CPU.
+void fold_joins_by_pieces(Program& program);
+
 /// Lets each formula compute once what it holds several times. Only for the CPU.
 void share_within_formulas(Program& program);
 

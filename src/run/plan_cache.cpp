@@ -78,7 +78,10 @@ std::shared_ptr<const Executable> compile(const Numbering& numbering, bool fuses
         place_outputs(program);
         return back_end(std::move(program), false);
     }
-    if (!is_for_device) share_within_formulas(program);
+    if (!is_for_device) {
+        fold_joins_by_pieces(program);
+        share_within_formulas(program);
+    }
     inline_maps(program);
     if (std::optional<Program> sharing = is_for_device ? std::nullopt : with_shared_maps(program))
         return compile_better_for_cpu(finished(std::move(program), false),

@@ -231,6 +231,38 @@ TEST_CASE("a computed piece is written straight to its place in a join") {
                    single(1)));
 }
 
+TEST_CASE("the pieces of a join are reduced where they are") {
+    Draw draw(23);
+    const Plain x = draw.integers({131, 257}), y = draw.integers({131, 257}), z = draw.integers({131, 1});
+    const auto a = scattered<float, 2>(x, draw), b = scattered<float, 2>(y, draw);
+    const auto c = tensor<float, 2>(z);
+    const auto layer = [](const Plain& values) { return oracle::reshape(values, {131, 1, 257}); };
+    const Plain layers = oracle::concatenate({layer(x), layer(y), layer(x * y)}, 1);
+    const auto stacked = stack<1>(a, b, a * b);
+    CHECK(says(explain(max<1>(stacked)), "reduced where they are"));
+    CHECK(always(max<1>(stacked), oracle::reduce(layers, {1}, oracle::max)));
+    CHECK(always(mean<1>(stacked), oracle::reduce(layers, {1}, oracle::mean), {1e-6}));
+    CHECK(always(sum<0, 1>(stacked * stacked + 2),
+                 oracle::reduce(layers * layers + single(2), {0, 1}, oracle::sum)));
+    CHECK(always(all_of<1>(stacked > 0),
+                 oracle::reduce(oracle::map(layers, [](double v) { return v > 0; }), {1}, oracle::min)));
+
+    const Plain columns = oracle::concatenate({x, z, y}, 1);
+    const auto joined = concatenate<1>(a, c, b);
+    CHECK(always(sum<1>(joined * 3), oracle::reduce(columns * single(3), {1}, oracle::sum)));
+    CHECK(always(min<0>(transpose(flip<0>(joined))),
+                 oracle::reduce(oracle::stepped(columns, 0, 130, 131, -1), {1}, oracle::min)));
+    // These leave a part out, keep the joined axis, or read the join again.
+    CHECK(always(sum<1>(narrow<1>(joined, 1, 514)),
+                 oracle::reduce(oracle::stepped(columns, 1, 1, 514, 1), {1}, oracle::sum)));
+    CHECK(always(sum<0>(joined), oracle::reduce(columns, {0}, oracle::sum)));
+    CHECK(
+        always(joined - max<1>(joined, keepdims), columns - oracle::reduce(columns, {1}, oracle::max, true)));
+
+    const auto minus_zero = eval(full(a.shape(), -0.0F));
+    CHECK_FALSE(item(any_of(signbit(eval(sum<0>(stack(minus_zero, minus_zero)))))));
+}
+
 TEST_CASE("a stage may leave its values where the last one overwrites them") {
     Draw draw(22);
     // The result outgrows two L2 caches of any size.
