@@ -60,6 +60,8 @@ struct FoldLoops {
     /// Replaces states by as many adjacent results. Null if the states are the results.
     void (*finish)(std::byte* states, Index count, double divisor);
     Index state_size;
+    /// `across` and `finish` in one, or null. Its closure is the divisor.
+    EvalLoop across_to_results = nullptr;
 };
 
 /// Several independent lanes are scanned together, so that their steps overlap in the processor.

@@ -92,8 +92,25 @@ struct ArgExtreme {
         }
     }
 
+    /// Of the first `count` lanes.
+    WEFT_INLINE static void store_positions(std::byte* out, Numbers rows, Index count,
+                                            const FoldBlock& block) {
+        constexpr Index wide_lanes = lanes_of<Vector<Index>>;
+        Number each[lanes_of<V>];
+        store(each, rows);
+        WEFT_UNROLL
+        for (Index lane = 0; lane < lanes && lane < count; lane += wide_lanes) {
+            const auto positions =
+                resize<Index>(load<Vector<Number, wide_lanes>>(each + lane)) * block.row_step +
+                block.position;
+            std::byte* const to = out + lane * Index{sizeof(Index)};
+            count - lane >= wide_lanes ? store(to, positions) : store_first(to, positions, count - lane);
+        }
+    }
+
+    template <bool Finishes>
     static void across(const void*, const Block& plain) {
-        const auto& block = static_cast<const FoldBlock&>(plain);
+        const FoldBlock block = static_cast<const FoldBlock&>(plain);
         const Rows values = block.operands[0];
         auto* const states = reinterpret_cast<State*>(block.out);
         for (Index column = 0; column < block.columns; column += lanes) {
@@ -108,6 +125,10 @@ struct ArgExtreme {
                 const auto better = beats(some, best);
                 best = better ? some : best;
                 rows = better ? splat<Numbers>(static_cast<Number>(row)) : rows;
+            }
+            if constexpr (Finishes) {
+                store_positions(block.out + column * Index{sizeof(Index)}, rows, count, block);
+                continue;
             }
             for (Index lane = 0; lane < count; ++lane) {
                 states[column + lane] = {block.position + static_cast<Index>(rows[lane]) * block.row_step,
@@ -132,7 +153,7 @@ struct ArgExtreme {
         }
     }
 
-    static constexpr FoldLoops loops{along, across, merge, finish, sizeof(State)};
+    static constexpr FoldLoops loops{along, across<false>, merge, finish, sizeof(State), across<true>};
 };
 
 template <class T>

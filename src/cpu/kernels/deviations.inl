@@ -7,6 +7,8 @@ template <class T>
 struct Deviations {
     using V = Vector<T>;
     static constexpr Index lanes = lanes_of<V>;
+    using Wide = Vector<double>;
+    static constexpr Index wide_lanes = lanes_of<Wide>;
     static constexpr Index size = sizeof(T);
     /// Any L1 cache keeps this much from the first reading to the second.
     static constexpr Index most_reread_bytes = 16 << 10;
@@ -95,6 +97,40 @@ struct Deviations {
         }
     }
 
+    /// Where `across` writes: states or, if there is a divisor, results.
+    struct Output {
+        std::byte* data;
+        Index rows;
+        const double* divisor;
+
+        /// `state_of` each of the first `count` lanes, from `column` on.
+        WEFT_INLINE void write(Index column, Index count, Wide guesses, Wide sums, Wide squares) const {
+            const Wide shifts = rows > 0 ? sums / as_double(rows) : Wide{};
+            const Wide rest = squares - sums * shifts, kept = rest < 0 ? Wide{} : rest;
+            if (divisor) {
+                const auto results = convert_lanes<T, double>(kept / *divisor);
+                if (count >= wide_lanes) return store(data + column * size, results);
+                if (count > 0) store_first(data + column * size, results, count);
+                return;
+            }
+            const Wide means = guesses + shifts;
+            WEFT_UNROLL
+            for (Index lane = 0; lane < wide_lanes; ++lane) {
+                if (lane < count)
+                    reinterpret_cast<State*>(data)[column + lane] = {kept[lane], means[lane],
+                                                                     as_double(rows)};
+            }
+        }
+
+        template <std::size_t Half>
+        WEFT_INLINE void write_half(Index column, Index count, V guesses, Sums sums) const {
+            constexpr Index skipped = Half * wide_lanes;
+            write(column + skipped, count - skipped, to_floating<double>(half_of<Half>(guesses)),
+                  to_floating<double>(half_of<Half>(sums.differences)),
+                  to_floating<double>(half_of<Half>(sums.squares)));
+        }
+    };
+
     template <Index Count>
     WEFT_INLINE static V load_part(const Rows& values, Index row, Index column, Index count) {
         return Count == 1 ? load_some(values, row, column, count)
@@ -104,7 +140,7 @@ struct Deviations {
     /// Of `count` columns, which fill `Count` vectors unless that is 1.
     template <Index Count>
     WEFT_INLINE static void fold_columns(const Rows& values, Index rows, Index column, Index count,
-                                         State* states) {
+                                         const Output& out) {
         V origins[Count], guesses[Count] = {};
         Sums sums[Count];
         WEFT_UNROLL
@@ -124,23 +160,27 @@ struct Deviations {
         }
         WEFT_UNROLL
         for (Index k = 0; k < Count; ++k) {
-            for (Index lane = 0; lane < std::min(count, lanes); ++lane) {
-                states[column + k * lanes + lane] =
-                    state_of(guesses[k][lane], sums[k].differences[lane], sums[k].squares[lane], rows);
+            if constexpr (std::same_as<T, double>) {
+                out.write(column + k * lanes, count, guesses[k], sums[k].differences, sums[k].squares);
+            } else {
+                out.template write_half<0>(column + k * lanes, count, guesses[k], sums[k]);
+                out.template write_half<1>(column + k * lanes, count, guesses[k], sums[k]);
             }
         }
     }
 
-    static void across(const void*, const Block& block) {
+    static void across_to_results(const void* divisor, const Block& block) {
         const Rows values = block.operands[0];
-        auto* const states = reinterpret_cast<State*>(block.out);
+        const Output out{block.out, block.rows, static_cast<const double*>(divisor)};
         Index column = 0;
         for (; !values.constant && column + side_by_side * lanes <= block.columns;
              column += side_by_side * lanes)
-            fold_columns<side_by_side>(values, block.rows, column, side_by_side * lanes, states);
+            fold_columns<side_by_side>(values, block.rows, column, side_by_side * lanes, out);
         for (; column < block.columns; column += lanes)
-            fold_columns<1>(values, block.rows, column, std::min(lanes, block.columns - column), states);
+            fold_columns<1>(values, block.rows, column, std::min(lanes, block.columns - column), out);
     }
+
+    static void across(const void*, const Block& block) { across_to_results(nullptr, block); }
 
     static void merge(const void*, const Block& block) {
         auto* const kept = reinterpret_cast<State*>(block.out);
@@ -161,7 +201,7 @@ struct Deviations {
         }
     }
 
-    static constexpr FoldLoops loops{along, across, merge, finish, sizeof(State)};
+    static constexpr FoldLoops loops{along, across, merge, finish, sizeof(State), across_to_results};
 };
 
 inline FoldLoops deviations_loops(ElementType values) {

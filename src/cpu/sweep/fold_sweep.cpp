@@ -89,15 +89,25 @@ public:
         start(work);
         const Index stride = result().byte_strides[kept()];
         const bool finishes = folder.loops.finish && !work.partial;
+        const bool is_adjacent = stride == result().size;
+        const bool skips_states = finishes && folder.loops.across_to_results && !along() && !stacks() &&
+                                  blocks_ == 1 && is_adjacent;
         const bool in_place =
-            blocks_ == 1 && !finishes && !merges_rows() && (along() || stride == result().size);
+            blocks_ == 1 && !merges_rows() &&
+            (finishes ? is_adjacent && stride == folder.loops.state_size : along() || is_adjacent);
         const CopyKernel copy = kernels().copy(std::min<Index>(result().size, widest_copied_element));
         do {
-            if (in_place) {
-                run_block(folder, work, pointer_to(result().address), stride);
+            const Index count = length(kept());
+            if (skips_states) {
+                folder.loops.across_to_results(&folder.divisor,
+                                               block_to(folder, pointer_to(result().address), stride));
                 continue;
             }
-            const Index count = length(kept());
+            if (in_place) {
+                run_block(folder, work, pointer_to(result().address), stride);
+                if (finishes) folder.finish(pointer_to(result().address), count);
+                continue;
+            }
             fold_blocks(folder, work, count);
             if (finishes) folder.finish(levels_, count);
             if (result().size <= widest_copied_element) {
@@ -250,23 +260,29 @@ private:
         if (stacks()) chunks[row_] = even_piece(extents[row_], longest_run * stacked_, stacked_);
     }
 
-    void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
+    /// Packs what the current block needs.
+    FoldBlock block_to(const Folder& folder, std::byte* out, Index out_stride) {
         Rows* next = rows;
         for (Track& track : values_) {
             if (track.packed) pack(track);
             *next++ = {track.data(), track.stride(row_), track.stride(column_) == 0};
         }
         FoldBlock block{{length(row_), length(column_), rows, out, out_stride, false}, 0, 0, 0};
-        if (stacks()) return fold_stacked(folder, values_, stacked_, rows, block);
-        if (along()) block.ahead = lookahead(work, block.columns);
-        // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
-        if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
         if (folder.numbered) {
             const Track& positions = operands().back();
             block.position = positions.address;
             block.row_step = positions.byte_strides[row_];
             block.column_step = positions.byte_strides[column_];
         }
+        return block;
+    }
+
+    void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
+        FoldBlock block = block_to(folder, out, out_stride);
+        if (stacks()) return fold_stacked(folder, values_, stacked_, rows, block);
+        if (along()) block.ahead = lookahead(work, block.columns);
+        // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
+        if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
         (along() ? folder.loops.along : folder.loops.across)(folder.closure, block);
     }
 
