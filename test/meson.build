@@ -42,8 +42,8 @@ interpreted_tests = {
   'stage_properties': files('properties/kept_plans_test.cpp', 'properties/loops_test.cpp',
                             'properties/stages_test.cpp'),
 }
-compiled_tests = {'loop_properties': files('properties/loops_test.cpp', 'properties/sharing_test.cpp',
-                                         'ops/math_test.cpp')}
+compiled_tests = {'loop_properties': files('properties/complex_loops_test.cpp', 'properties/loops_test.cpp',
+                                         'properties/sharing_test.cpp', 'ops/math_test.cpp')}
 test_programs = {}
 foreach name, sources : interpreted_tests + compiled_tests
   test_programs += {name: executable(name + '_test', sources, dependencies: test_support,

@@ -37,7 +37,9 @@ template <class Tree>
 inline constexpr FormulaRef map_formula = [] {
     FormulaRef formula = interpreted_formula<Tree>;
 #ifdef __OPTIMIZE__
-    if constexpr (Tree::facts.vectorisable) formula.loops = &map_loops<Tree>;
+    // The library has loops for a single function of complex numbers.
+    if constexpr (Tree::facts.vectorisable && (!Tree::facts.has_complex || Tree::facts.functions > 1))
+        formula.loops = &map_loops<Tree>;
 #endif
     return formula;
 }();
@@ -46,8 +48,9 @@ template <Opcode Op, class Tree>
 inline constexpr FormulaRef fold_formula = [] {
     FormulaRef formula = interpreted_formula<Tree>;
 #ifdef __OPTIMIZE__
-    // The library has loops for a single load.
-    if constexpr (Tree::facts.vectorisable && Tree::facts.length > 1) formula.loops = &fold_loops<Op, Tree>;
+    // The library has loops for a single load, and alone folds complex numbers.
+    if constexpr (Tree::facts.vectorisable && Tree::facts.length > 1 && !ComplexElement<typename Tree::type>)
+        formula.loops = &fold_loops<Op, Tree>;
 #endif
     return formula;
 }();

@@ -51,7 +51,7 @@ struct About {
     int arity;
     TypeSet takes;  // as its last argument. The others are of the same type, unless it has `Arguments<T>`
     int cost = 1;   // a rough count of its vector instructions
-    TypeSet scalar_only = types::complexes;  // no Eval loop is compiled for these
+    TypeSet scalar_only = types::complexes;  // it has no `vector` form for these
     bool approximate = false;     // the vector form may differ from the scalar one in the last bits
     bool steps = false;           // it has no derivative
     bool guards_complex = false;  // only its complex form may differ

@@ -14,10 +14,12 @@ struct TreeFacts {
     std::size_t operands;
     std::size_t words;
     std::size_t length;  // in instructions
-    std::size_t widest;  // of the sizes of its values
+    std::size_t widest;  // of the sizes of its values, or of their parts
     int cost;
     bool vectorisable;
+    bool has_complex;
     bool has_costly_floats = false;
+    std::size_t functions = 0;
 };
 
 /// Whether the function takes long enough, from `float` to `float`, to join two half vectors for it.
@@ -36,32 +38,38 @@ struct Load {
     using stored_type = T;
     using type = Computed<T>;
     static constexpr Opcode op = Opcode::load;
-    static constexpr TreeFacts facts{1, 0, HalfElement<T> ? 2 : 1, sizeof(type), 1, !ComplexElement<T>};
+    static constexpr TreeFacts facts{1, 0,    HalfElement<T> ? 2 : 1, sizeof(RealOf<type>),
+                                     1, true, ComplexElement<T>};
 };
 
 template <class T>
 struct Constant {
     using type = T;
     static constexpr Opcode op = Opcode::constant;
-    static constexpr TreeFacts facts{0, words_of<T>, 1, sizeof(T), 0, !ComplexElement<T>};
+    static constexpr TreeFacts facts{0, words_of<T>, 1, sizeof(RealOf<T>), 0, true, ComplexElement<T>};
 };
 
 /// The operand that is a `Callable`.
 struct CalledObject {
     using type = std::uint8_t;
     static constexpr Opcode op = Opcode::object;
-    static constexpr TreeFacts facts{1, 0, 1, 1, 0, false};
+    static constexpr TreeFacts facts{1, 0, 1, 1, 0, false, false};
 };
 
 template <Opcode Op, class T, class... Arguments>
 constexpr TreeFacts facts_of_node() {
-    TreeFacts facts{0, 0, 1, sizeof(T), Op == Opcode::call ? cost_of_call : 0, false};
+    TreeFacts facts{
+        0, 0, 1, sizeof(RealOf<T>), Op == Opcode::call ? cost_of_call : 0, false, ComplexElement<T>};
     if constexpr (Op >= Opcode::first_function) {
         constexpr About about = fn::FunctionOf<Op>::about;
         constexpr ElementType last = (element_type_of<typename Arguments::type>(), ...);
         static_assert((about.takes & type_bit(last)) != 0, "the function does not take this element type");
         facts.cost = cost_on(about, last);
-        facts.vectorisable = (about.scalar_only & type_bit(last)) == 0;
+        // An elementary function of complex numbers hides the interpreter, and takes long to compile.
+        facts.vectorisable = ComplexElement<T> || (type_bit(last) & types::complexes) != 0
+                                 ? !about.approximate
+                                 : (about.scalar_only & type_bit(last)) == 0;
+        facts.functions = 1;
         facts.has_costly_floats = is_costly_on_floats<T, typename Arguments::type...>(about);
     }
     for (const TreeFacts& argument : {Arguments::facts...}) {
@@ -71,6 +79,8 @@ constexpr TreeFacts facts_of_node() {
         facts.widest = argument.widest > facts.widest ? argument.widest : facts.widest;
         facts.cost += argument.cost;
         facts.vectorisable = facts.vectorisable && argument.vectorisable;
+        facts.functions += argument.functions;
+        facts.has_complex = facts.has_complex || argument.has_complex;
         facts.has_costly_floats = facts.has_costly_floats || argument.has_costly_floats;
     }
     return facts;

@@ -3,7 +3,7 @@
 /// `Count` vectors of consecutive columns. Several at once keep more of the processor busy.
 template <class T, std::size_t Lanes, std::size_t Count>
 struct Vectors {
-    Vector<T, Lanes> parts[Count];
+    LanesOf<T, Lanes> parts[Count];
 };
 
 /// The columns that one step of a loop covers. With `Partial`, only `count` lanes hold elements.
@@ -22,9 +22,11 @@ struct Columns {
 };
 
 template <class T, std::size_t Lanes>
-WEFT_INLINE Vector<T, Lanes> splat_element(T value) {
+WEFT_INLINE LanesOf<T, Lanes> splat_element(T value) {
     if constexpr (std::same_as<T, bool>) {
         return splat<Mask<Lanes>>(value ? -1 : 0);
+    } else if constexpr (ComplexElement<T>) {
+        return {splat<Vector<RealOf<T>, Lanes>>(value.real()), splat<Vector<RealOf<T>, Lanes>>(value.imag())};
     } else {
         return splat<Vector<T, Lanes>>(value);
     }
@@ -42,12 +44,16 @@ template <class T, class S>
 WEFT_INLINE typename S::template Values<Computed<T>> load_operand(const Rows& row, S step) {
     if (row.constant) [[unlikely]]
         return repeated<Computed<T>, S>(read<T>(row.data));
-    using Raw = StoredVector<T, S::lanes>;
+    using Raw = StoredVector<RealOf<T>, S::lanes>;
     const std::byte* first = row.data + step.column * Index{sizeof(T)};
     typename S::template Values<Computed<T>> result;
     WEFT_UNROLL
     for (std::size_t k = 0; k < S::vectors; ++k) {
-        if constexpr (S::partial) {
+        if constexpr (ComplexElement<T>) {
+            using Shuffles = InOrderOf<T, S::lanes>;
+            result.parts[k] = S::partial ? Shuffles::read_first(first, step.count)
+                                         : Shuffles::read(first + k * S::lanes * sizeof(T));
+        } else if constexpr (S::partial) {
             result.parts[k] = decode<T>(load_first<Raw>(first, step.count));
         } else {
             result.parts[k] = decode<T>(load<Raw>(first + k * sizeof(Raw)));
@@ -88,6 +94,9 @@ WEFT_INLINE void fetch_lines(const std::byte* first) {
 /// of a cheap loop on data in the L3 cache.
 inline constexpr std::size_t burst_bytes = 8 * line_bytes;
 
+template <class Tree>
+inline constexpr Index burst_columns = burst_bytes / (Tree::facts.widest * most_parts<Tree>);
+
 /// Fetches `bytes`, which are at most `Most`.
 template <std::size_t Most, int Cache = into_l1>
 WEFT_INLINE void fetch_burst(const std::byte* first, Index bytes) {
@@ -114,6 +123,18 @@ struct RowStarts {
     }
 };
 
+/// A vector full of the `Size` bytes at `element`.
+template <std::size_t Size>
+WEFT_INLINE auto copies_of(const std::byte* element) {
+    if constexpr (Size > sizeof(std::int64_t)) {
+        return zipped<vector_bytes / sizeof(std::int64_t), 0>(
+            copies_of<Size / 2>(element), copies_of<Size / 2>(element + Size / 2),
+            std::make_index_sequence<vector_bytes / sizeof(std::int64_t)>{});
+    } else {
+        return splat<Vector<SignedOfSize<Size>>>(load<SignedOfSize<Size>>(element));
+    }
+}
+
 /// More streams than this do not fit the registers, and advancing them takes as long as their loads.
 inline constexpr std::size_t few_streams = 8;
 
@@ -125,7 +146,8 @@ struct RowStreams;
 template <class Tree, class Whole, std::size_t... K>
 struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
     static constexpr bool are_few = sizeof...(K) <= few_streams;
-    using Starts = RowStarts<sizeof...(K), Whole::vectors * vector_bytes>;
+    static constexpr std::size_t step_vectors = Whole::vectors * most_parts<Tree>;
+    using Starts = RowStarts<sizeof...(K), step_vectors * vector_bytes>;
     template <std::size_t Number>
     static constexpr Index size = size_of_operand<Tree>(Number);
 
@@ -163,10 +185,9 @@ struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
     template <std::size_t Size>
     WEFT_INLINE static void copy_if_constant(const Rows& rows, Index row, std::byte* copies) {
         if (!rows.constant) return;
-        using T = SignedOfSize<Size>;
-        const auto all = splat<Vector<T>>(load<T>(rows.data + row * rows.stride));
+        const auto all = copies_of<Size>(rows.data + row * rows.stride);
         WEFT_UNROLL
-        for (std::size_t k = 0; k < Whole::vectors; ++k) store(copies + k * vector_bytes, all);
+        for (std::size_t k = 0; k < step_vectors; ++k) store(copies + k * vector_bytes, all);
     }
 };
 
@@ -180,13 +201,35 @@ WEFT_INLINE auto apply_lanes(V... arguments) {
     }
 }
 
+/// The same for its complex form.
+template <class F, class Last, class... V>
+WEFT_INLINE auto apply_parts(V... arguments) {
+    if constexpr (requires { typename F::Target; }) {
+        return F::template complex<Last>(arguments...);
+    } else {
+        return F::complex(arguments...);
+    }
+}
+
+template <class... A>
+using LastOf = typename decltype((std::type_identity<A>{}, ...))::type;
+
 template <class T, class F, std::size_t Lanes, std::size_t Count, class... A>
 WEFT_INLINE Vectors<Computed<T>, Lanes, Count> apply_function(const Vectors<A, Lanes, Count>&... arguments) {
-    using Last = typename decltype((std::type_identity<A>{}, ...))::type;
+    using Last = LastOf<A...>;
     Vectors<Computed<T>, Lanes, Count> result;
-    // Beside 64-bit values, such as positions or random bits, floats fill only half of each vector.
-    if constexpr (Count % 2 == 0 && 2 * Lanes * sizeof(float) == vector_bytes &&
-                  is_costly_on_floats<T, A...>(F::about)) {
+    if constexpr ((ComplexElement<T> || ... || ComplexElement<A>)) {
+        WEFT_UNROLL
+        for (std::size_t k = 0; k < Count; ++k) {
+            result.parts[k] = apply_parts<F, Last>(arguments.parts[k]...);
+            if constexpr (F::about.guards_complex) {
+                if (any_lane(~usual_lanes<F>(result.parts[k], arguments.parts[k]...))) [[unlikely]]
+                    result.parts[k] = by_library<F, LanesOf<T, Lanes>>(arguments.parts[k]...);
+            }
+        }
+    } else if constexpr (Count % 2 == 0 && 2 * Lanes * sizeof(float) == vector_bytes &&
+                         is_costly_on_floats<T, A...>(F::about)) {
+        // Beside 64-bit values, such as positions or random bits, floats fill only half of each vector.
         WEFT_UNROLL
         for (std::size_t k = 0; k < Count; k += 2) {
             const auto both =

@@ -4,8 +4,11 @@
 inline constexpr int latency_hiding_cost = 16;
 
 template <class Tree>
-using FoldColumns = Columns<vector_bytes / Tree::facts.widest,
-                            (vector_bytes == 16 || Tree::facts.cost >= latency_hiding_cost ? 2 : 4), false>;
+using FoldColumns =
+    Columns<vector_bytes / Tree::facts.widest,
+            (vector_bytes == 16 || Tree::facts.has_complex || Tree::facts.cost >= latency_hiding_cost ? 2
+                                                                                                      : 4),
+            false>;
 
 template <std::size_t Distance, class F, class V>
 WEFT_INLINE V fold_lanes(V v) {
@@ -42,7 +45,7 @@ void fold_along_rows(const void* closure, const Block& block) {
     using Whole = FoldColumns<Tree>;
     using Partial = Columns<Whole::lanes, 1, true>;
     using V = Vector<T, Whole::lanes>;
-    constexpr Index burst = burst_bytes / Tree::facts.widest;  // in columns
+    constexpr Index burst = burst_columns<Tree>;
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;

@@ -23,16 +23,34 @@ WEFT_INLINE void fetch_for_map(const Block& block, Index row, Index column, Inde
 
 template <class Out, std::size_t Lanes, std::size_t Count>
 WEFT_INLINE void store_step(Out* out, const Vectors<Computed<Out>, Lanes, Count>& values, bool streaming) {
-    StoredVector<Out, Lanes> stored[Count];
+    constexpr std::size_t vectors = Count * sizeof(Out) / sizeof(RealOf<Out>);
+    StoredVector<RealOf<Out>, Lanes> stored[vectors];
     WEFT_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) stored[k] = encode<Out>(values.parts[k]);
+    for (std::size_t k = 0; k < Count; ++k) {
+        if constexpr (ComplexElement<Out>) {
+            stored[2 * k] = InOrderOf<Out, Lanes>::template stored<0>(values.parts[k]);
+            stored[2 * k + 1] = InOrderOf<Out, Lanes>::template stored<1>(values.parts[k]);
+        } else {
+            stored[k] = encode<Out>(values.parts[k]);
+        }
+    }
+    auto* const first = reinterpret_cast<RealOf<Out>*>(out);
     if (streaming) [[unlikely]] {
         WEFT_UNROLL
-        for (std::size_t k = 0; k < Count; ++k) stream(out + k * Lanes, stored[k]);
+        for (std::size_t k = 0; k < vectors; ++k) stream(first + k * Lanes, stored[k]);
         return;
     }
     WEFT_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) store(out + k * Lanes, stored[k]);
+    for (std::size_t k = 0; k < vectors; ++k) store(first + k * Lanes, stored[k]);
+}
+
+template <class Out, std::size_t Lanes>
+WEFT_INLINE void store_partial_step(Out* out, const Vectors<Computed<Out>, Lanes, 1>& values, Index count) {
+    if constexpr (ComplexElement<Out>) {
+        InOrderOf<Out, Lanes>::write_first(reinterpret_cast<std::byte*>(out), values.parts[0], count);
+    } else {
+        store_first(out, encode<Out>(values.parts[0]), count);
+    }
 }
 
 template <class Tree>
@@ -40,12 +58,11 @@ void map_loop(const void* closure, const Block& block) {
     using Out = typename Tree::type;
     constexpr std::size_t lanes = vector_bytes / Tree::facts.widest;
     constexpr bool joins_halves = Tree::facts.has_costly_floats && Tree::facts.widest > sizeof(float);
-    using Whole =
-        Columns<lanes, (joins_halves || (vector_bytes > 16 && Tree::facts.cost < costly_tree) ? 2 : 1),
-                false>;
+    constexpr bool is_light = vector_bytes > 16 && Tree::facts.cost < costly_tree && !Tree::facts.has_complex;
+    using Whole = Columns<lanes, (joins_halves || is_light ? 2 : 1), false>;
     using Partial = Columns<lanes, 1, true>;
     constexpr std::size_t boundary = std::min<std::size_t>(Whole::width * sizeof(Out), line_bytes);
-    constexpr Index burst = burst_bytes / Tree::facts.widest;  // in columns
+    constexpr Index burst = burst_columns<Tree>;
 
     const LocalConstants<Tree::facts.words> constants(closure);
     const Index columns = block.columns;
@@ -97,7 +114,7 @@ void map_loop(const void* closure, const Block& block) {
                 }
             }
             count = count < left ? count : left;
-            store_first(out, encode<Out>(evaluate(Tree{}, leaves, Partial{0, count}).parts[0]), count);
+            store_partial_step(out, evaluate(Tree{}, leaves, Partial{0, count}), count);
             if ((left -= count) == 0) break;
             streams.advance(count);
             out += count;

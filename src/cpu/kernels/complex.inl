@@ -1,36 +1,5 @@
 // The loops over complex numbers, whose two parts go to a vector each. Included once per instruction set.
 
-/// Which number goes to which lane. Where all are complex, any order serves, and that which stays within
-/// each 16 bytes is cheaper.
-template <class V, bool InOrder>
-struct PartShuffles {
-    static constexpr std::size_t lanes = lanes_of<V>;
-    static constexpr std::size_t run = InOrder ? lanes : 16 / sizeof(LaneOf<V>);
-    static constexpr std::make_index_sequence<lanes> all{};
-
-    static constexpr std::size_t number_in(std::size_t lane) {
-        return (lane / run * run + lane % (run / 2) * 2 + lane % run / (run / 2) * lanes) / 2;
-    }
-
-    template <std::size_t Part, std::size_t... Lane>
-    WEFT_INLINE static V part(V first, V second, std::index_sequence<Lane...>) {
-        return __builtin_shufflevector(first, second, (2 * number_in(Lane) + Part)...);
-    }
-
-    WEFT_INLINE static Parts<V> split(V first, V second) {
-        return {part<0>(first, second, all), part<1>(first, second, all)};
-    }
-
-    WEFT_INLINE static Parts<V> read(const std::byte* from) {
-        return split(load<V>(from), load<V>(from + sizeof(V)));
-    }
-
-    WEFT_INLINE static void write(std::byte* to, Parts<V> z) {
-        store(to, zipped<run, 0>(z.re, z.im, all));
-        store(to + sizeof(V), zipped<run, 1>(z.re, z.im, all));
-    }
-};
-
 /// `Lanes` elements of any type at a time.
 template <std::size_t Lanes, bool InOrder>
 struct MixedLanes {
@@ -85,33 +54,11 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
     static constexpr bool guarded = F::about.approximate || F::about.guards_complex;
     using Mixed = MixedLanes<lanes, !(ComplexElement<R> && ... && std::same_as<A, R>)>;
 
-    template <class V>
-    WEFT_INLINE static BitsOf<V> is_usual(Parts<V> z) {
-        const V size = magnitude(z.re) + magnitude(z.im);
-        return is_moderate(size) | (size == 0);
-    }
-
-    /// The inverse functions take 1 off a part, which may leave only the other.
-    template <class V>
-    WEFT_INLINE static BitsOf<V> is_usual_argument(Parts<V> z) {
-        if constexpr (!F::about.approximate) return is_usual(z);
-        return (is_moderate(magnitude(z.re)) | (z.re == 0)) & (is_moderate(magnitude(z.im)) | (z.im == 0));
-    }
-
-    WEFT_INLINE static auto apply(auto... arguments) {
-        if constexpr (requires { typename F::Target; }) {
-            return F::template complex<A...>(arguments...);
-        } else {
-            return F::complex(arguments...);
-        }
-    }
-
     /// `out` may be where an operand is.
     WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
-        auto result = apply(arguments...);
+        auto result = apply_parts<F, LastOf<A...>>(arguments...);
         if constexpr (guarded) {
-            auto usual = (is_usual_argument(arguments) & ...);
-            if constexpr (ComplexElement<R>) usual &= is_usual(result);
+            const auto usual = usual_lanes<F>(result, arguments...);
             if (any_lane(~usual)) [[unlikely]] {
                 R mended[lanes];
                 Mixed::template write<R>(reinterpret_cast<std::byte*>(mended), result);
@@ -204,11 +151,7 @@ struct ComplexFold {
     WEFT_INLINE static Parts<V> operand_at(const Rows& rows, Index row, Index column, Index count) {
         const std::byte* const data = element_address<T>(rows, column) + row * rows.stride;
         if (count >= lanes) return Mixed::template values<T>(data, rows.constant);
-        if (identity == 0 && !rows.constant) {
-            const V first = 2 * count >= lanes ? load<V>(data) : load_first<V>(data, 2 * count);
-            return Mixed::template Shuffles<T>::split(
-                first, 2 * count > lanes ? load_first<V>(data + sizeof(V), 2 * count - lanes) : V{});
-        }
+        if (identity == 0 && !rows.constant) return Mixed::template Shuffles<T>::read_first(data, count);
         Padded<T, lanes_of<V>> padded(data, rows.constant ? 0 : count, identity);
         if (rows.constant) std::fill_n(padded.elements, count, read<T>(data));
         return Mixed::template values<T>(padded.data(), false);

@@ -1,12 +1,5 @@
 // Transposes matrices by shuffling small blocks in registers. Included once per instruction set.
 
-/// Interleaves the low or high halves of `a` and `b`, within each run of `Run` lanes.
-template <std::size_t Run, std::size_t Half, class V, std::size_t... Lane>
-WEFT_INLINE V zipped(V a, V b, std::index_sequence<Lane...>) {
-    return __builtin_shufflevector(
-        a, b, (Lane / Run * Run + Half * Run / 2 + Lane % Run / 2 + Lane % 2 * sizeof...(Lane))...);
-}
-
 /// Transposes each square that `Run` lanes of the `Run` vectors form.
 template <std::size_t Run, class V>
 WEFT_INLINE void transpose_runs(V (&vectors)[Run]) {
