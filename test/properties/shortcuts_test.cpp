@@ -95,6 +95,28 @@ TEMPLATE_TEST_CASE("64-bit integers of every size divide exactly", "", std::int6
     }
 }
 
+TEMPLATE_TEST_CASE("integers divide exactly by each power of two, and by its neighbours", "", std::int8_t,
+                   std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t) {
+    using T = TestType;
+    Array<T, 1> a = cast<T>(arange(301) * 0x5851'f42d'4c95'7f2d >> arange(301) % 64);
+    a(7) = std::numeric_limits<T>::min();
+    a(8) = std::numeric_limits<T>::max();
+    Index wrong = 0;
+    for (std::size_t k = 0; k < 8 * sizeof(T) * 3; ++k) {
+        const auto b = static_cast<T>((std::uint64_t{1} << k / 3) + k % 3 - 1);
+        const Array<T, 1> quotients = a / b, remainders = a % b, floors = floor_divide(a, b),
+                          rests = mod(a, b);
+        for (Index i = 0; i < a.size(); ++i) {
+            const detail::WideInteger x = a(i), quotient = b == 0 ? 0 : x / b, rest = b == 0 ? 0 : x % b;
+            const int lower = rest != 0 && (rest < 0) != std::cmp_less(b, 0) ? 1 : 0;
+            wrong += quotients(i) != static_cast<T>(quotient) || remainders(i) != static_cast<T>(rest) ||
+                     floors(i) != static_cast<T>(quotient - lower) ||
+                     rests(i) != static_cast<T>(rest + detail::WideInteger{b} * lower);
+        }
+    }
+    CHECK(wrong == 0);
+}
+
 TEMPLATE_TEST_CASE("narrow integers shift by one count for all, and are raised to one power", "", std::int8_t,
                    std::uint8_t, std::int16_t, std::uint16_t) {
     const Array<TestType, 1> x = cast<TestType>(arange(256) * 257);

@@ -120,7 +120,7 @@ struct Divide {
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {
         if constexpr (IntegerVector<V>) {
-            return truncated_quotient<Divide>(a, b);
+            return Divisor<Divide, V>(b).quotient(a);
         } else {
             return pinned(a / b);  // since a division by a power of two may become a product
         }
@@ -156,7 +156,7 @@ struct Remainder {
     template <class V>
     WEFT_INLINE static V vector(V a, V b) {
         if constexpr (IntegerVector<V>) {
-            return b == V{} ? V{} : Subtract::vector(a, Multiply::vector(Divide::vector(a, b), b));
+            return Divisor<Divide, V>(b).rest(a);
         } else if constexpr (has_fma) {
             // The quotient may have been rounded up to the next whole number. Either way the rest is exact.
             const V size = magnitude(b);
@@ -221,10 +221,12 @@ struct FloorDivide {
     WEFT_INLINE static V vector(V a, V b) {
         // These need no remainder, and g++ 12 crashes on an unused one of 64 bits.
         if constexpr (std::is_unsigned_v<LaneOf<V>>) return Divide::vector(a, b);
-        const V rest = Remainder::vector(a, b);
         if constexpr (IntegerVector<V>) {
-            return Add::vector(Divide::vector(a, b), as<V>(was_rounded_up(rest, b)));  // a mask is -1
+            const V quotient = Divide::vector(a, b),
+                    rest = Subtract::vector(a, Multiply::vector(quotient, b));
+            return Add::vector(quotient, as<V>(was_rounded_up(rest, b) & (b != V{})));  // a mask is -1
         } else {
+            const V rest = Remainder::vector(a, b);
             const V rounded_up = was_rounded_up(rest, b) ? splat<V>(1) : V{};
             const V quotient = pinned(pinned((a - rest) / b) - rounded_up);
             const V below = rounded<Towards::below>(quotient);

@@ -95,6 +95,13 @@ struct LogicalOr {
     WEFT_INLINE static auto vector(auto a, auto b) { return a | b; }
 };
 
+struct LogicalXor {
+    static constexpr About about{"^", 2, types::booleans};
+    static constexpr const char* device = "a != b";
+    static constexpr bool scalar(auto a, auto b) { return a != b; }
+    WEFT_INLINE static auto vector(auto a, auto b) { return a ^ b; }
+};
+
 struct LogicalNot {
     static constexpr About about{"!", 1, types::booleans};
     static constexpr const char* device = "!a";
@@ -170,22 +177,6 @@ WEFT_INLINE V shifted_bit_by_bit(V x, UnsignedOf<V> count) {
     }
 }
 
-/// Bytes have no shift, so they go in pairs, and the bits that cross over are cleared.
-template <bool Left, class V>
-WEFT_INLINE V shifted_alike(V x, int count) {
-    using T = LaneOf<V>;
-    if constexpr (sizeof(T) > 1) {
-        return Left ? x << count : x >> count;
-    } else {
-        using Bytes = UnsignedOf<V>;
-        const auto pairs = as<Vector<std::uint16_t, lanes_of<V> / 2>>(x);
-        const Bytes kept = splat<Bytes>(static_cast<std::uint8_t>(Left ? 0xff << count : 0xff >> count));
-        const Bytes sign =
-            splat<Bytes>(static_cast<std::uint8_t>(std::is_signed_v<T> && !Left ? 0x80 >> count : 0));
-        return as<V>(((as<Bytes>(Left ? pairs << count : pairs >> count) & kept) ^ sign) - sign);
-    }
-}
-
 /// `count` is under the width. Narrow lanes have no shift by a count of their own each.
 template <bool Left, class V>
 WEFT_INLINE V shifted_by(V x, UnsignedOf<V> count) {
@@ -253,6 +244,6 @@ struct RandomBits {
     }
 };
 
-using LogicFunctions =
-    TypeList<Less, LessEqual, Equal, NotEqual, CompareMixedSigns, IsNan, IsInfinite, IsFinite, LogicalAnd,
-             LogicalOr, LogicalNot, Select, BitAnd, BitOr, BitXor, BitNot, ShiftLeft, ShiftRight, RandomBits>;
+using LogicFunctions = TypeList<Less, LessEqual, Equal, NotEqual, CompareMixedSigns, IsNan, IsInfinite,
+                                IsFinite, LogicalAnd, LogicalOr, LogicalXor, LogicalNot, Select, BitAnd,
+                                BitOr, BitXor, BitNot, ShiftLeft, ShiftRight, RandomBits>;

@@ -17,32 +17,6 @@ WEFT_INLINE V high_product(V a, V b) {
 #endif
 }
 
-/// The quotients of unsigned lanes under `exactly_divisible`. The reciprocal of a divisor that does not
-/// change is taken once, outside the loop.
-template <class V>
-WEFT_INLINE V unsigned_quotient(V a, V b) {
-    using Real = std::conditional_t<sizeof(LaneOf<V>) <= 2, float, double>;
-    if constexpr (sizeof(LaneOf<V>) == 1 && sizeof(V) == vector_bytes) {
-        // The even and the odd bytes go to 16 bits each. There (a + 1) * (65535 / b) >> 16 is exact.
-        using Pairs = Vector<std::uint16_t>;
-        const Pairs top = as<Pairs>(a), bottom = as<Pairs>(b), most = ~Pairs{};
-        const Pairs even = high_product((top & 0xff) + 1, unsigned_quotient(most, bottom & 0xff));
-        return as<V>(even | high_product((top >> 8) + 1, unsigned_quotient(most, bottom >> 8)) << 8);
-    } else if constexpr (lanes_of<V> * sizeof(Real) > vector_bytes) {
-        return side_by_side(unsigned_quotient(half_of<0>(a), half_of<0>(b)),
-                            unsigned_quotient(half_of<1>(a), half_of<1>(b)));
-    } else {
-        using R = Vector<Real, lanes_of<V>>;
-        using Bits = UnsignedOf<R>;
-        const R shifter = splat<R>(shifter_of<R>);
-        const R dividend = pinned(as<R>(resize<LaneOf<Bits>>(a) | as<Bits>(shifter)) - shifter);
-        const R divisor = pinned(as<R>(resize<LaneOf<Bits>>(b) | as<Bits>(shifter)) - shifter);
-        // With a half added the quotient is never whole, so taking a half off and rounding gives its floor.
-        const R lowered = pinned(times(pinned(dividend + Real{0.5}), pinned(1 / divisor)) - Real{0.5});
-        return resize<LaneOf<V>>(as<Bits>(lowered + shifter) - as<Bits>(shifter));
-    }
-}
-
 /// All ones in the negative lanes.
 template <IntegerVector V>
 WEFT_INLINE UnsignedOf<V> negative_lanes(V x) {
@@ -50,49 +24,153 @@ WEFT_INLINE UnsignedOf<V> negative_lanes(V x) {
     return UnsignedOf<V>{};
 }
 
-/// `a / divisor` truncated, for lanes of `int32` and a divisor whose sign is left out. A zero divisor gives
-/// 0.
-template <class V>
-WEFT_INLINE V signed_quotient(V a, V divisor) {
-    if constexpr (2 * sizeof(V) > vector_bytes) {
-        return side_by_side(signed_quotient(half_of<0>(a), half_of<0>(divisor)),
-                            signed_quotient(half_of<1>(a), half_of<1>(divisor)));
+/// Bytes have no shift, so they go in pairs, and the bits that cross over are cleared.
+template <bool Left, class V>
+WEFT_INLINE V shifted_alike(V x, int count) {
+    using T = LaneOf<V>;
+    if constexpr (sizeof(T) > 1) {
+        return Left ? x << count : x >> count;
     } else {
-        using R = Vector<double, lanes_of<V>>;
-        // The excess outweighs the roundings, and is less than any quotient's distance from the next whole
-        // one.
-        constexpr double over_one = 1 + 0x1p-40;
-        const R size = magnitude(to_floating<double>(divisor));
-        const R reciprocal = pinned(size == 0 ? R{} : over_one / size);
-        return __builtin_convertvector(times(to_floating<double>(a), reciprocal), V);
+        using Bytes = UnsignedOf<V>;
+        const auto pairs = as<Vector<std::uint16_t, lanes_of<V> / 2>>(x);
+        const Bytes kept = splat<Bytes>(static_cast<std::uint8_t>(Left ? 0xff << count : 0xff >> count));
+        const Bytes sign =
+            splat<Bytes>(static_cast<std::uint8_t>(std::is_signed_v<T> && !Left ? 0x80 >> count : 0));
+        return as<V>(((as<Bytes>(Left ? pairs << count : pairs >> count) & kept) ^ sign) - sign);
     }
 }
 
-/// Long division takes this many low bits of a large dividend in a second step.
-inline constexpr int low_digit_bits = 16;
-
-/// The quotients of any unsigned 64-bit lanes, by divisors that leave room for those bits.
+/// The floating type in which lanes of `V` are divided.
 template <class V>
-WEFT_INLINE V long_quotient(V a, V b) {
-    const V high = unsigned_quotient(a >> low_digit_bits, b) << low_digit_bits;
-    return high + unsigned_quotient(a - high * b, b);
-}
+using QuotientReal = std::conditional_t<sizeof(LaneOf<V>) <= 2, float, double>;
 
-/// `a / b` truncated, with 0 for a zero divisor. `F::scalar` divides what is too large.
-template <class F, IntegerVector V>
-WEFT_INLINE V truncated_quotient(V a, V b) {
-    const auto a_sign = negative_lanes(a), b_sign = negative_lanes(b), sign = a_sign ^ b_sign;
-    if constexpr (std::same_as<LaneOf<V>, std::int32_t>)
-        return as<V>((wrapping_lanes(signed_quotient(a, b)) ^ b_sign) - b_sign);
-    const auto dividend = (wrapping_lanes(a) ^ a_sign) - a_sign,
-               divisor = (wrapping_lanes(b) ^ b_sign) - b_sign;
-    auto size = unsigned_quotient(dividend, divisor);
-    if constexpr (sizeof(LaneOf<V>) == 8) {
-        if (any_lane(((dividend | divisor) & -exactly_divisible) != 0)) [[unlikely]] {
-            if (any_lane((divisor & -(exactly_divisible >> low_digit_bits)) != 0))
-                return by_scalar_form<F>(~BitsOf<V>{}, a, a, b);
-            size = long_quotient(dividend, divisor);
+/// Divides by a product with the reciprocal. Its lanes are `int32`, whose sign it leaves out, or unsigned and
+/// under `exactly_divisible`. A zero gives any quotient.
+template <class V>
+struct Reciprocal {
+    using R = Vector<QuotientReal<V>, lanes_of<V>>;
+    using Bits = UnsignedOf<R>;
+
+    R value;
+
+    WEFT_INLINE explicit Reciprocal(V divisor) {
+        if constexpr (std::is_signed_v<LaneOf<V>>) {
+            // The excess outweighs the roundings, and is less than any quotient's distance from the next
+            // whole one.
+            constexpr double over_one = 1 + 0x1p-40;
+            const R size = magnitude(to_floating<double>(divisor));
+            value = pinned(size == 0 ? R{} : over_one / size);
+        } else {
+            value = pinned(1 / floating(divisor));
         }
     }
-    return b == V{} ? V{} : as<V>((size ^ sign) - sign);
-}
+
+    WEFT_INLINE static R floating(V x) {
+        const R shifter = splat<R>(shifter_of<R>);
+        return pinned(as<R>(resize<LaneOf<Bits>>(x) | as<Bits>(shifter)) - shifter);
+    }
+
+    WEFT_INLINE V quotient(V a) const {
+        if constexpr (std::is_signed_v<LaneOf<V>>) {
+            return __builtin_convertvector(times(to_floating<double>(a), value), V);
+        } else {
+            // With a half added the quotient is never whole, so taking a half off and rounding gives its
+            // floor.
+            constexpr LaneOf<R> half = 0.5;
+            const R shifter = splat<R>(shifter_of<R>);
+            const R lowered = pinned(times(pinned(floating(a) + half), value) - half);
+            return resize<LaneOf<V>>(as<Bits>(lowered + shifter) - as<Bits>(shifter));
+        }
+    }
+};
+
+/// Of too many lanes for one floating vector.
+template <class V>
+    requires(lanes_of<V> * sizeof(QuotientReal<V>) == 2 * vector_bytes)
+struct Reciprocal<V> {
+    Reciprocal<Vector<LaneOf<V>, lanes_of<V> / 2>> first, second;
+
+    WEFT_INLINE explicit Reciprocal(V divisor) : first(half_of<0>(divisor)), second(half_of<1>(divisor)) {}
+    WEFT_INLINE V quotient(V a) const {
+        return side_by_side(first.quotient(half_of<0>(a)), second.quotient(half_of<1>(a)));
+    }
+};
+
+/// The even and the odd bytes go to 16 bits each. There (a + 1) * (65535 / b) >> 16 is exact.
+template <class V>
+    requires(lanes_of<V> == vector_bytes)
+struct Reciprocal<V> {
+    using Pairs = Vector<std::uint16_t>;
+
+    Pairs even, odd;
+
+    WEFT_INLINE explicit Reciprocal(V divisor)
+        : even(Reciprocal<Pairs>(as<Pairs>(divisor) & 0xff).quotient(~Pairs{})),
+          odd(Reciprocal<Pairs>(as<Pairs>(divisor) >> 8).quotient(~Pairs{})) {}
+    WEFT_INLINE V quotient(V a) const {
+        const Pairs top = as<Pairs>(a);
+        return as<V>(high_product((top & 0xff) + 1, even) | high_product((top >> 8) + 1, odd) << 8);
+    }
+};
+
+/// All that a division needs of its divisor. Making it takes no branch, so the compiler does that before the
+/// loop if the divisor is a scalar. A zero divisor gives 0, and `F::scalar` divides by what is too large.
+template <class F, IntegerVector V>
+class Divisor {
+    using Unsigned = UnsignedOf<V>;
+    static constexpr bool keeps_sign = std::same_as<LaneOf<V>, std::int32_t>;
+    using Operand = std::conditional_t<keeps_sign, V, Unsigned>;
+    /// Long division takes this many low bits of a large dividend in a second step.
+    static constexpr int low_digit_bits = 16;
+
+public:
+    WEFT_INLINE explicit Divisor(V b)
+        : b_(b),
+          sign_(negative_lanes(b)),
+          size_((wrapping_lanes(b) ^ sign_) - sign_),
+          reciprocal_(as<Operand>(keeps_sign ? wrapping_lanes(b) : size_)),
+          // Bytes divide as fast as they shift.
+          is_power_(lanes_of<V> < vector_bytes &&
+                    !any_lane((b != b[0]) | (b <= 0) | ((size_ & (size_ - 1)) != 0))) {}
+
+    /// Truncated.
+    WEFT_INLINE V quotient(V a) const {
+        if (is_power_)
+            return shifted_alike<false>(a + bias_of(a), __builtin_ctzll(static_cast<std::uint64_t>(b_[0])));
+        return by_reciprocal(a);
+    }
+
+    /// With the sign of `a`.
+    WEFT_INLINE V rest(V a) const {
+        if (is_power_) return ((a + bias_of(a)) & as<V>(size_ - 1)) - bias_of(a);
+        return b_ == V{} ? V{}
+                         : as<V>(wrapping_lanes(a) - wrapping_lanes(by_reciprocal(a)) * wrapping_lanes(b_));
+    }
+
+private:
+    /// Makes a shift truncate, which would floor.
+    WEFT_INLINE V bias_of(V a) const { return as<V>(negative_lanes(a) & (size_ - 1)); }
+
+    WEFT_INLINE V by_reciprocal(V a) const {
+        if constexpr (keeps_sign) {
+            return as<V>((wrapping_lanes(reciprocal_.quotient(a)) ^ sign_) - sign_);
+        } else {
+            const Unsigned a_sign = negative_lanes(a), dividend = (wrapping_lanes(a) ^ a_sign) - a_sign;
+            Unsigned size = reciprocal_.quotient(dividend);
+            if constexpr (sizeof(LaneOf<V>) == 8) {
+                if (any_lane(((dividend | size_) & -exactly_divisible) != 0)) [[unlikely]] {
+                    if (any_lane((size_ & -(exactly_divisible >> low_digit_bits)) != 0))
+                        return by_scalar_form<F>(~BitsOf<V>{}, a, a, b_);
+                    const Unsigned high = reciprocal_.quotient(dividend >> low_digit_bits) << low_digit_bits;
+                    size = high + reciprocal_.quotient(dividend - high * size_);
+                }
+            }
+            return b_ == V{} ? V{} : as<V>((size ^ a_sign ^ sign_) - (a_sign ^ sign_));
+        }
+    }
+
+    V b_;
+    Unsigned sign_, size_;
+    Reciprocal<Operand> reciprocal_;
+    bool is_power_;  // of two, and the same in all lanes
+};
