@@ -172,6 +172,12 @@ TEMPLATE_TEST_CASE("small whole and half powers keep the special values of pow",
                             [](long double x, long double y) { return std::pow(x, y); }, 4, halves));
 }
 
+TEMPLATE_TEST_CASE("larger whole powers are accurate, and keep the special values too", "", float, double) {
+    const Array<TestType, 1> wholes = cast<TestType>(arange(samples<TestType>(1).size()) % 69 - 34);
+    CHECK(follows<TestType>([](const auto& x, const auto& y) { return pow(x, y); },
+                            [](long double x, long double y) { return std::pow(x, y); }, 4, wholes));
+}
+
 TEMPLATE_TEST_CASE("a power is the same whether or not its neighbours have its exponent", "", float, double) {
     const auto x = samples<TestType>(1);
     const auto mixed = cast<TestType>(arange(x.size()) % 35 - 17) / 2;

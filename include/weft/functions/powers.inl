@@ -190,7 +190,7 @@ struct Power {
     template <class V>
     [[gnu::noinline]] static V general(V base, V exponent) {
         const BitsOf<V> small = magnitude(exponent) < LaneOf<V>{least_large_exponent};
-        if (!has_fma || !any_lane(small)) return with_extra_digits(base, exponent);
+        if (!has_fma || !any_lane(small)) return large(base, exponent);
         const SplitLog<V> log = split_normal_log(base);
         const V whole = times(log.power, ln2_high<V>());
         const V rough = pinned(whole + log.leading);
@@ -203,7 +203,38 @@ struct Power {
             multiply_add(power, multiply_add(exponent, low, multiply_add(exponent, high, -product)), power);
         const BitsOf<V> usual = (base >= LimitsOf<V>::min()) & is_finite(base) & small &
                                 (magnitude(product) < moderate_exponent<V>());
-        return any_lane(~usual) ? (usual ? result : with_extra_digits(base, exponent)) : result;
+        return any_lane(~usual) ? (usual ? result : large(base, exponent)) : result;
+    }
+
+    /// A whole power up to this many bits is products too, which carry their errors along.
+    static constexpr int most_exponent_bits = 5;
+
+    /// Of any exponent, but meant for those from `least_large_exponent` on.
+    template <class V>
+    WEFT_INLINE static V large(V base, V exponent) {
+        const V size = magnitude(exponent), counted = pinned(size + shifter_of<V>);
+        const BitsOf<V> whole =
+            (counted - shifter_of<V> == size) & (size < LaneOf<V>{1 << most_exponent_bits});
+        if (!has_fma || !any_lane(whole)) return with_extra_digits(base, exponent);
+        return by_long_products(base, exponent, as<BitsOf<V>>(counted), whole);
+    }
+
+    template <class V>
+    [[gnu::noinline]] static V by_long_products(V base, V exponent, BitsOf<V> bits, BitsOf<V> whole) {
+        V high = (bits & 1 << (most_exponent_bits - 1)) != 0 ? base : splat<V>(1), low{};
+        WEFT_UNROLL
+        for (int bit = most_exponent_bits - 2; bit >= 0; --bit) {
+            const V square = times(high, high),
+                    lost = multiply_add(pinned(high + high), low, multiply_add(high, high, -square));
+            const V factor = (bits & 1 << bit) != 0 ? base : splat<V>(1);
+            high = times(square, factor);
+            low = multiply_add(lost, factor, multiply_add(square, factor, -high));
+        }
+        const V power = high + low;
+        V result = power;
+        if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / power : power;
+        const BitsOf<V> done = whole & is_in_range(power, base);
+        return any_lane(~done) ? (done ? result : with_extra_digits(base, exponent)) : result;
     }
 
     /// In `double`, a power of a `float` needs no extra digits.
