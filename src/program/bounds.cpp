@@ -56,15 +56,10 @@ Bounds of_finite(const Instruction& step, const Bounds& a, const Bounds& b) {
         case number_of<fn::Maximum>:
         case number_of<fn::LogicalOr>: return {std::max(a.low, b.low), std::max(a.high, b.high)};
         case number_of<fn::LogicalNot>: return truth(a.is(0), a.is(1));
-        case number_of<fn::BitAnd>:
-            return step.type == ElementType::boolean ? truth(a.is(1) && b.is(1), a.is(0) || b.is(0))
-                                                     : Bounds{};
-        case number_of<fn::BitOr>:
-            return step.type == ElementType::boolean ? truth(a.is(1) || b.is(1), a.is(0) && b.is(0))
-                                                     : Bounds{};
         case number_of<fn::Less>: return truth(a.high < b.low, a.low >= b.high);
         case number_of<fn::LessEqual>: return truth(a.high <= b.low, a.low > b.high);
         case number_of<fn::Equal>: return truth(are_equal, are_apart);
+        case number_of<fn::LogicalXor>:
         case number_of<fn::NotEqual>: return truth(are_apart, are_equal);
         case number_of<fn::ConvertTo<bool>>: return truth(a.low > 0 || a.high < 0, a.is(0));
         default: return step.op == conversion_to(step.type) ? Bounds{a.low, a.high} : Bounds{};

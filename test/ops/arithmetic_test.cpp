@@ -158,6 +158,12 @@ TEST_CASE("logic takes anything but 0 as true, and the sum of bool is its or") {
     CHECK(same(~a ^ b, repeated({1, 0, 0, 1})));
     CHECK(same(a + b, repeated({0, 1, 1, 1})));
     CHECK(same(a * b, repeated({0, 0, 0, 1})));
+    CHECK(same(a & b, repeated({0, 0, 0, 1})));
+    CHECK(same(a | b, repeated({0, 1, 1, 1})));
+    CHECK(same(minimum(a, b), repeated({0, 0, 0, 1})));
+    CHECK(same(maximum(a, b), repeated({0, 1, 1, 1})));
+    CHECK(same(a != b, repeated({0, 1, 1, 0})));
+    CHECK(same(a == b, repeated({1, 0, 0, 1})));
     CHECK(same(a < b, repeated({0, 1, 0, 0})));
     CHECK(same(a + 1, repeated({1, 1, 2, 2})));
     CHECK(same(where(a, b, true), repeated({1, 1, 0, 1})));

@@ -7,11 +7,22 @@
 namespace weft {
 namespace detail::inline WEFT_BUILD {
 
+template <class F, class... Candidates>
+concept OneOf = (std::same_as<F, Candidates> || ...);
+
+/// The function that `F` is on `bool`, as in NumPy, or `void`.
+template <class F>
+using LogicalFor = std::conditional_t<
+    OneOf<F, fn::BitAnd, fn::Multiply, fn::Minimum>, fn::LogicalAnd,
+    std::conditional_t<OneOf<F, fn::BitOr, fn::Add, fn::Maximum>, fn::LogicalOr,
+                       std::conditional_t<std::same_as<F, fn::BitXor>, fn::LogicalXor, void>>>;
+
 /// `function` of `xs`, with all of them and the result of type `T`.
 template <class T, class F, class... X>
 constexpr auto map_in(const char* operation, F function, X&&... xs) {
-    if constexpr (std::same_as<T, bool>) {
-        // As bytes, a sum is a logical or and a product a logical and, as in NumPy.
+    if constexpr (std::same_as<T, bool> && !std::is_void_v<LogicalFor<F>>) {
+        return map<bool, bool, bool>(operation, LogicalFor<F>{}, std::forward<X>(xs)...);
+    } else if constexpr (std::same_as<T, bool>) {
         return promote<bool>(map_in<std::uint8_t>(operation, function, std::forward<X>(xs)...));
     } else {
         return map<T, std::conditional_t<true, T, X>...>(operation, function, std::forward<X>(xs)...);

@@ -36,6 +36,11 @@ constexpr auto compare(const char* operation, A&& a, B&& b) {
         return compare_orders(order(a, b), 0);
     } else if constexpr (IntegralOperands<A, B> && !std::integral<T>) {
         return compare_orders(0, order(b, a));
+    } else if constexpr (std::same_as<T, bool> && std::same_as<F, fn::NotEqual>) {
+        return map<bool, bool, bool>(operation, fn::LogicalXor{}, std::forward<A>(a), std::forward<B>(b));
+    } else if constexpr (std::same_as<T, bool> && std::same_as<F, fn::Equal>) {
+        return map<bool, bool>(operation, fn::LogicalNot{},
+                               compare<fn::NotEqual>(operation, std::forward<A>(a), std::forward<B>(b)));
     } else {
         using Compared = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
         return map<bool, Compared, Compared>(operation, F{}, std::forward<A>(a), std::forward<B>(b));
