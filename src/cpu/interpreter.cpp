@@ -23,8 +23,7 @@ Rows rows_of(const Location& location, const Piece& piece) {
 void run_passes(const Routine& routine, std::span<const Pass> passes, const Piece& piece) {
     for (const Pass& pass : passes) {
         if (pass.chain) {
-            for (Index done = 0; done < piece.columns; done += routine.links->strip)
-                routine.links->run(pass.chain, piece.column + done);
+            routine.links->run(pass.chain, piece.column, piece.column + piece.columns);
             continue;
         }
         const std::span arguments(routine.rows, static_cast<std::size_t>(pass.argument_count));
@@ -80,9 +79,10 @@ void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
     const Index columns = block.columns - head, strips_end = columns & -strip;
     const bool fetches = routine.fetches && block.ahead.data;
     if (routine.chained_passes.size() == 1) {
-        for (Index column = 0; column < strips_end; column += strip) {
+        const Index leg = fetches ? strip : strips_end;
+        for (Index column = 0; column < strips_end; column += leg) {
             if (fetches) fetch_ahead(routine, block, row, {column, strip, 1});
-            routine.links->run(routine.chained_passes[0].chain, column);
+            routine.links->run(routine.chained_passes[0].chain, column, column + leg);
         }
     } else {
         // The call of a function's own loop takes as long as its work on one strip.
@@ -95,7 +95,7 @@ void run_row_in_strips(const Routine& routine, const Block& block, Index row) {
     if (strips_end < columns && routine.chained_passes.size() == 1 && block.apart && !block.streaming) {
         // One more strip, which ends with the row, takes less time than a call of each function's own loop.
         skip_columns(routine, columns - strip);
-        routine.links->run(routine.chained_passes[0].chain, 0);
+        routine.links->run(routine.chained_passes[0].chain, 0, strip);
         skip_columns(routine, strip - columns);
     } else if (strips_end < columns) {
         run_passes(routine, routine.passes, {strips_end, columns - strips_end, 1});

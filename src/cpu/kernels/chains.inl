@@ -108,8 +108,9 @@ struct Chains {
         return reinterpret_cast<Link::Function>(link_of<Action>);
     }
 
-    static void run(const Link* first, Index column) {
-        pass_on(first, column, strip_at(first, column));
+    static void run(const Link* first, Index column, Index end) {
+        for (; column < end; column += lanes * Index{vectors})
+            pass_on(first, column, strip_at(first, column));
 #if WEFT_VECTOR_BYTES > 16
         _mm256_zeroupper();  // which the compiler leaves out of a function that takes wide vectors
 #endif

@@ -75,8 +75,8 @@ struct ChainLinks {
 
     static constexpr Index longest_strip = 128;
 
-    /// Runs a chain, whose first link is a load, on the strip from `column` on.
-    void (*run)(const Link* first, Index column);
+    /// Runs a chain, whose first link is a load, on the strips from `column` up to `end`.
+    void (*run)(const Link* first, Index column, Index end);
     Index strip;  // in elements
     Link::Function load, store;
     Link::Function finish, finish_streaming;                           // they store, and end the chain
