@@ -111,17 +111,15 @@ WEFT_INLINE auto usual_lanes(R result, Parts<V>... arguments) {
     }
 }
 
-/// The library's own loop of `F`, whose flags keep the range that a user's may give up.
-template <class F, class R, class... V>
+/// The library's own loop of `F`, on the type `T`. Its flags keep the range that a user's may give up.
+template <class F, class R, class T, std::size_t Lanes, class... V>
 [[gnu::noinline, gnu::cold]] R by_library(Parts<V>... arguments) {
-    using Real = std::common_type_t<LaneOf<V>...>;
-    using Shuffles = PartShuffles<Vector<Real, (lanes_of<V>, ...)>, true>;
+    using Shuffles = InOrderOf<T, Lanes>;
     alignas(vector_bytes) std::byte stored[sizeof...(V) + 1][2 * vector_bytes];
     Rows rows[sizeof...(V)];
     std::size_t k = 0;
     ((Shuffles::write(stored[k], arguments), rows[k] = {stored[k], 0, false}, ++k), ...);
-    run_function(opcode_in<F>(Numbered<AllFunctions>{}), element_type_of<std::complex<Real>>(), stored[k],
-                 rows, Index{Shuffles::lanes});
+    run_function(opcode_in<F>(Numbered<AllFunctions>{}), element_type_of<T>(), stored[k], rows, Index{Lanes});
     if constexpr (requires(R result) { result.re; }) {
         return Shuffles::read(stored[k]);
     } else {

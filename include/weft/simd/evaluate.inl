@@ -224,7 +224,7 @@ WEFT_INLINE Vectors<Computed<T>, Lanes, Count> apply_function(const Vectors<A, L
             result.parts[k] = apply_parts<F, Last>(arguments.parts[k]...);
             if constexpr (F::about.guards_complex) {
                 if (any_lane(~usual_lanes<F>(result.parts[k], arguments.parts[k]...))) [[unlikely]]
-                    result.parts[k] = by_library<F, LanesOf<T, Lanes>>(arguments.parts[k]...);
+                    result.parts[k] = by_library<F, LanesOf<T, Lanes>, Last, Lanes>(arguments.parts[k]...);
             }
         }
     } else if constexpr (Count % 2 == 0 && 2 * Lanes * sizeof(float) == vector_bytes &&
