@@ -11,13 +11,13 @@ namespace weft::detail {
 
 /// What is known of a tree, with its leaves and all.
 struct TreeFacts {
-    std::size_t operands;
-    std::size_t words;
-    std::size_t length;  // in instructions
-    std::size_t widest;  // of the sizes of its values, or of their parts
-    int cost;
-    bool vectorisable;
-    bool has_complex;
+    std::size_t operands = 0;
+    std::size_t words = 0;
+    std::size_t length = 1;  // in instructions
+    std::size_t widest = 1;  // of the sizes of its values, or of their parts
+    int cost = 0;
+    bool vectorisable = true;
+    bool has_complex = false;
     bool has_costly_floats = false;
     std::size_t functions = 0;
 };
@@ -38,28 +38,34 @@ struct Load {
     using stored_type = T;
     using type = Computed<T>;
     static constexpr Opcode op = Opcode::load;
-    static constexpr TreeFacts facts{1, 0,    HalfElement<T> ? 2 : 1, sizeof(RealOf<type>),
-                                     1, true, ComplexElement<T>};
+    static constexpr TreeFacts facts{.operands = 1,
+                                     .length = HalfElement<T> ? 2 : 1,
+                                     .widest = sizeof(RealOf<type>),
+                                     .cost = 1,
+                                     .has_complex = ComplexElement<T>};
 };
 
 template <class T>
 struct Constant {
     using type = T;
     static constexpr Opcode op = Opcode::constant;
-    static constexpr TreeFacts facts{0, words_of<T>, 1, sizeof(RealOf<T>), 0, true, ComplexElement<T>};
+    static constexpr TreeFacts facts{
+        .words = words_of<T>, .widest = sizeof(RealOf<T>), .has_complex = ComplexElement<T>};
 };
 
 /// The operand that is a `Callable`.
 struct CalledObject {
     using type = std::uint8_t;
     static constexpr Opcode op = Opcode::object;
-    static constexpr TreeFacts facts{1, 0, 1, 1, 0, false, false};
+    static constexpr TreeFacts facts{.operands = 1, .vectorisable = false};
 };
 
 template <Opcode Op, class T, class... Arguments>
 constexpr TreeFacts facts_of_node() {
-    TreeFacts facts{
-        0, 0, 1, sizeof(RealOf<T>), Op == Opcode::call ? cost_of_call : 0, false, ComplexElement<T>};
+    TreeFacts facts{.widest = sizeof(RealOf<T>),
+                    .cost = Op == Opcode::call ? cost_of_call : 0,
+                    .vectorisable = false,
+                    .has_complex = ComplexElement<T>};
     if constexpr (Op >= Opcode::first_function) {
         constexpr About about = fn::FunctionOf<Op>::about;
         constexpr ElementType last = (element_type_of<typename Arguments::type>(), ...);

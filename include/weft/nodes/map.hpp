@@ -53,9 +53,9 @@ constexpr bool is_stretched_to() {
 /// The planner would compute such an argument once too, but only by leaving both parts to the interpreter.
 /// Integers stay, since attention reads its masks from the formula.
 template <class X, class Whole>
-concept WorthHoisting = kind_of<ValueOf<X>> >= 2 && TreeOf<X>::facts.vectorisable &&
+concept WorthHoisting = !std::integral<ValueOf<X>> && TreeOf<X>::facts.vectorisable &&
                         TreeOf<X>::facts.operands > 0 &&
-                        TreeOf<X>::facts.cost >= least_hoisted_cost&& is_stretched_to<ShapeOf<X>, Whole>();
+                        (TreeOf<X>::facts.cost >= least_hoisted_cost) && is_stretched_to<ShapeOf<X>, Whole>();
 
 inline namespace WEFT_BUILD {
 

@@ -123,7 +123,7 @@ struct Deviations {
         }
 
         template <std::size_t Half>
-        WEFT_INLINE void write_half(Index column, Index count, V guesses, Sums sums) const {
+        WEFT_INLINE void write_half(Index column, Index count, V guesses, const Sums& sums) const {
             constexpr Index skipped = Half * wide_lanes;
             write(column + skipped, count - skipped, to_floating<double>(half_of<Half>(guesses)),
                   to_floating<double>(half_of<Half>(sums.differences)),
