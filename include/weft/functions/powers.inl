@@ -156,7 +156,7 @@ struct Power {
     /// A root, but for -0 and -inf.
     template <class V>
     WEFT_INLINE static V half_power(V base) {
-        return base == -LimitsOf<V>::infinity() ? -base : square_root(base) + 0;
+        return base < LimitsOf<V>::lowest() ? -base : square_root(base) + 0;
     }
 
     /// Whether `result`, the power by the exponent's magnitude, has lost nothing to its range.
