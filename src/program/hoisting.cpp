@@ -1,6 +1,4 @@
 // Computes costly work under a broadcast once: in `x * log1p(column)`, `log1p(column)` becomes a map.
-#include <weft/functions/functions.hpp>
-
 #include "program/formulas.hpp"
 #include "program/rewrites.hpp"
 
@@ -9,6 +7,7 @@ namespace {
 
 /// What is left of the formula runs in the interpreter, so the saving must be clear.
 constexpr double least_repeats = 4;
+constexpr int least_cost = 12;
 /// On the CPU, some cheaper parts pay too in a space of this size.
 constexpr double large_volume = 1 << 16;
 constexpr double least_repeats_if_cheap = 32;
@@ -86,7 +85,7 @@ std::vector<Index> hoist_from(Program& program, Index number, bool is_large) {
                                : builder.add(instruction));
         if (!ends_part[k]) continue;
         FormulaBuilder::Extract part = builder.extract(values[k]);
-        const bool pays = cost_of(part.code) >= least_hoisted_cost ||
+        const bool pays = cost_of(part.code) >= least_cost ||
                           (is_large && (spares_interpreted_steps(node.stage, part, axes[k]) ||
                                         spares_positions(part, widest)));
         // The compiler takes a function of scalars alone out of its loop.
@@ -112,7 +111,7 @@ void hoist_from_broadcasts(Program& program, bool is_for_cpu) {
     for (Index node = 0; node < count; ++node) {
         const Stage& stage = program[node].stage;
         const bool is_large = is_for_cpu && stage.has_formula() && volume(stage.extents) >= large_volume;
-        if ((stage.formula.cost >= least_hoisted_cost || is_large) && !stage.is<op::Attention>())
+        if ((stage.formula.cost >= least_cost || is_large) && !stage.is<op::Attention>())
             std::ranges::copy(hoist_from(program, node, is_large), std::back_inserter(order));
         order.push_back(node);
     }

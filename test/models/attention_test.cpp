@@ -127,6 +127,21 @@ TEST_CASE("attention and its gradient take memory in proportion to the positions
           20 * sizeof(float) * static_cast<std::size_t>(q.size()));
 }
 
+TEST_CASE("a costly mask or cap stays in attention where it is broadcast") {
+    constexpr Index positions = 32'768;
+    const Array<float, 3> q(shape(1, positions, 64));
+    const auto i = expand_dims<1>(arange(positions));
+    const auto mask = where(floor_divide(i, 256) == floor_divide(arange(positions), 256), 0.0F, -INFINITY);
+    const auto e = matmul(softmax(matmul(q, matrix_transpose(q)) / 8 + mask), q);
+    const Explanation plan = explain(std::get<0>(lazy_grad(sum(e * q), q)));
+    CAPTURE(plan.text);
+    CHECK(plan.temporary_bytes < 20 * sizeof(float) * static_cast<std::size_t>(q.size()));
+
+    const Array<float, 2> k(shape(128, 8));
+    const Array<bool, 3> is_kept(shape(2, 1, 128));
+    CHECK(streams(matmul(softmax(where(is_kept, tanh(matmul(k, transpose(k)) / 30) * 30, -INFINITY)), k)));
+}
+
 TEST_CASE("a skipped tile hides its NaN, and a query with no key gives NaN") {
     const Array<float, 2> q = ones<float>(shape(400, 2));
     Array<float, 2> v = q;

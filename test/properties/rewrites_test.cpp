@@ -35,23 +35,6 @@ TEST_CASE("costly work under a broadcast is computed once") {
     CHECK(array_equal(in_place, a * eval(exp(slice(a, all, range(0, 1))))));
 }
 
-TEST_CASE("costly work is a stage of its own where the types show its broadcast") {
-    Draw draw(24);
-    const Plain x = draw.fractions({300, 400}), row = draw.fractions({400});
-    const auto a = tensor<double, 2>(x);
-    const auto r = tensor<double, 1>(row);
-    const auto root = [](double v) { return std::sqrt(v); };
-    const auto unit = a / norm<1>(a, keepdims);
-    CHECK(says(explain(unit), "#3 = a / #2"));
-    CHECK_FALSE(says(explain(unit), "rewrite"));
-    CHECK(always(unit, x / oracle::map(oracle::reduce(x * x, {1}, oracle::sum, true), root), {1e-14}));
-    CHECK(always(a * sqrt(r * r + 1), x * oracle::map(row * row + single(1), root), {1e-15}));
-
-    auto in_place = a;
-    in_place = in_place * exp(slice(in_place, 0));
-    CHECK(array_equal(in_place, a * eval(exp(slice(a, 0)))));
-}
-
 TEST_CASE("a stencil of a stencil needs no temporary, unless a lambda would be called again") {
     Draw draw(3);
     const Plain values = draw.integers({900, 700});

@@ -32,9 +32,6 @@ inline constexpr int complex_slowdown = 6;
 /// That of a `Callable`, about which nothing is known.
 inline constexpr int cost_of_call = 64;
 
-/// Work of this cost under a broadcast is computed once.
-inline constexpr int least_hoisted_cost = 12;
-
 constexpr int cost_on(const About& about, ElementType argument) {
     return about.cost * ((about.scalar_only & type_bit(argument)) != 0 ? complex_slowdown : 1);
 }

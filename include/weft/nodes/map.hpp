@@ -39,32 +39,13 @@ auto lazy_of_parts(const char* operation, L&&... parts) {
 /// instructions than this become stages, which the planner finds equal.
 inline constexpr std::size_t longest_argument = 96;
 
-/// Whether the types alone show that `Own` is broadcast to reach `Whole`.
-template <class Own, class Whole>
-constexpr bool is_stretched_to() {
-    for (std::size_t axis = 0; axis != Whole::rank; ++axis) {
-        const bool is_single =
-            axis + Own::rank < Whole::rank || Own::static_extents[axis + Own::rank - Whole::rank] == 1;
-        if (is_single && Whole::static_extents[axis] != 1) return true;
-    }
-    return false;
-}
-
-/// The planner would compute such an argument once too, but only by leaving both parts to the interpreter.
-/// Integers stay, since attention reads its masks from the formula.
-template <class X, class Whole>
-concept WorthHoisting = !std::integral<ValueOf<X>> && TreeOf<X>::facts.vectorisable &&
-                        TreeOf<X>::facts.operands > 0 &&
-                        (TreeOf<X>::facts.cost >= least_hoisted_cost) && is_stretched_to<ShapeOf<X>, Whole>();
-
 inline namespace WEFT_BUILD {
 
-/// `x` as a `Lazy` that may be an argument of a map of the shape `S`; a scalar becomes a constant of type
-/// `T`.
-template <class T, class S, class X>
+/// `x` as a `Lazy` that may be an argument; a scalar becomes a constant of type `T`.
+template <class T, class X>
 decltype(auto) argument_as(const char* operation, X&& x) {
     if constexpr (Expression<X>) {
-        if constexpr (TreeOf<X>::facts.length > longest_argument || WorthHoisting<X, S>) {
+        if constexpr (TreeOf<X>::facts.length > longest_argument) {
             return staged<ValueOf<X>, ShapeOf<X>>(operand_as<Computed<ValueOf<X>>>(x, Role::inlined));
         } else {
             return lazy(std::forward<X>(x));
@@ -74,10 +55,10 @@ decltype(auto) argument_as(const char* operation, X&& x) {
     }
 }
 
-template <class T, class S, class X>
+template <class T, class X>
 using ArgumentTree =
     Converted<Computed<T>,
-              typename std::remove_cvref_t<decltype(argument_as<T, S>("", std::declval<X>()))>::Tree>;
+              typename std::remove_cvref_t<decltype(argument_as<T>("", std::declval<X>()))>::Tree>;
 
 /// An expression of element type `T`: the library's function `F` of `xs`, each converted to its type in
 /// `Inputs`.
@@ -88,8 +69,8 @@ constexpr auto map(const char* operation, F, X&&... xs) {
     if constexpr (StaysInline<S, X...>) {
         return map_inline<T, S, F, Computed<Inputs>...>(inline_input<Computed<Inputs>>(operation, xs)...);
     } else {
-        return lazy_of_parts<T, Applied<F, ArgumentTree<Inputs, S, X>...>>(
-            operation, argument_as<Inputs, S>(operation, std::forward<X>(xs))...);
+        return lazy_of_parts<T, Applied<F, ArgumentTree<Inputs, X>...>>(
+            operation, argument_as<Inputs>(operation, std::forward<X>(xs))...);
     }
 }
 
@@ -103,9 +84,9 @@ constexpr auto map_callable(const char* operation, const F& function, const Make
                                                       inline_input<Computed<Inputs>>(operation, xs)...);
     } else {
         broadcast_shapes(operation, shape_of(xs)...);  // so that an error does not list the object's shape
-        return lazy_of_parts<T, Called<Computed<T>, ArgumentTree<Inputs, S, X>...>>(
+        return lazy_of_parts<T, Called<Computed<T>, ArgumentTree<Inputs, X>...>>(
             operation, leaf<std::uint8_t>(Shape<>(), {object_source(make_callable())}),
-            argument_as<Inputs, S>(operation, std::forward<X>(xs))...);
+            argument_as<Inputs>(operation, std::forward<X>(xs))...);
     }
 }
 
