@@ -1,5 +1,8 @@
 // The vector forms of the scalar functions against the standard library in `long double`, over their ranges.
 #include <cmath>
+#ifdef __SSE__
+#include <pmmintrin.h>
+#endif
 
 #include "support/check.hpp"
 #include "support/draw.hpp"
@@ -132,6 +135,13 @@ TEMPLATE_TEST_CASE("the real functions are accurate over their whole range", "",
     BINARY(pow, 4);
 }
 
+TEST_CASE("the cube root is accurate near the ends of the range") {
+    const Array<double, 1> x{0x1.8048a0397392ap-984, 0x1.7ca35def18b26p+1012};
+    const Array<double, 1> roots = cbrt(x);
+    for (Index k = 0; k < x.size(); ++k)
+        CHECK(is_within(roots(k), std::cbrt(static_cast<long double>(x(k))), 2));
+}
+
 TEMPLATE_TEST_CASE("erf is accurate where it nears 1, and then is 1", "", float, double) {
     const Array<TestType, 1> near = random_uniform<TestType>(samples<TestType>(1).shape(), 3) * 14 - 7;
     CHECK(follows<TestType>([](const auto&, const auto& y) { return erf(y); },
@@ -177,6 +187,17 @@ TEMPLATE_TEST_CASE("larger whole powers are accurate, and keep the special value
     CHECK(follows<TestType>([](const auto& x, const auto& y) { return pow(x, y); },
                             [](long double x, long double y) { return std::pow(x, y); }, 4, wholes));
 }
+
+#ifdef __SSE__
+TEST_CASE("a tiny whole power is accurate where subnormal numbers count as 0, as with -ffast-math") {
+    const Array<float, 1> x = full(shape(40), 0x1.0110d6p-4F);
+    const unsigned modes = _mm_getcsr();
+    _mm_setcsr(modes | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    const Array<float, 1> powers = pow(x, 30);
+    _mm_setcsr(modes);
+    CHECK(is_within(powers(0), std::pow(static_cast<long double>(x(0)), 30), 4));
+}
+#endif
 
 TEMPLATE_TEST_CASE("a power is the same whether or not its neighbours have its exponent", "", float, double) {
     const auto x = samples<TestType>(1);

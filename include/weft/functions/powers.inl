@@ -35,7 +35,12 @@ struct Cbrt {
     static constexpr About about{
         .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 28, .approximate = true};
     static constexpr const char* device = "cbrt(a)";
-    static auto scalar(auto x) { return std::cbrt(x); }
+    /// That of glibc is off by up to three units in the last place of a `double`.
+    template <class T>
+    static T scalar(T x) {
+        return static_cast<T>(
+            std::cbrt(std::conditional_t<sizeof(T) == sizeof(float), double, long double>{x}));
+    }
     template <class V>
     WEFT_INLINE static V vector(V x) {
         using T = LaneOf<V>;
@@ -233,7 +238,8 @@ struct Power {
         const V power = high + low;
         V result = power;
         if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / power : power;
-        const BitsOf<V> done = whole & is_in_range(power, base);
+        // With `-ffast-math`, a subnormal `low` is taken for 0.
+        const BitsOf<V> done = whole & is_in_range(times(power, splat<V>(LimitsOf<V>::epsilon())), base);
         return any_lane(~done) ? (done ? result : with_extra_digits(base, exponent)) : result;
     }
 
