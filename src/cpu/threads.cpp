@@ -86,7 +86,8 @@ private:
     /// So many need no allocation.
     static constexpr std::size_t usual_workers = 16;
 
-    /// The processor fetches lines in pairs, so no two shares may lie in one pair.
+    /// The processor fetches lines in pairs. A share is written for each task, so its pair must hold no other
+    /// share, nor the members before the first, which every worker reads as often.
     struct Share {
         Share() = default;
         Share(const Share& other) : tasks(other.tasks.load()) {}
@@ -95,8 +96,8 @@ private:
             return *this;
         }
 
+        std::byte padding[2 * cache_line - sizeof(Index)];
         std::atomic<Index> tasks;
-        std::byte padding[2 * cache_line - sizeof tasks];
     };
 
     Index next_for(Index worker) {
@@ -120,10 +121,10 @@ private:
     }
 
     Tasks& tasks_;
-    boost::container::small_vector<Share, usual_workers> shares_;
     std::atomic<Index> failed_task_ = std::numeric_limits<Index>::max();
     std::exception_ptr failure_;
     std::mutex failing_;
+    boost::container::small_vector<Share, usual_workers> shares_;
 };
 
 }  // namespace
