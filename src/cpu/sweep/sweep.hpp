@@ -94,7 +94,7 @@ public:
 
     Index length(Index axis) const { return std::min(chunks[axis], extents[axis] - index[axis]); }
 
-    /// Fills the track's buffer, unless it holds this block already.
+    /// Fills the track's buffer, unless it holds this block already, or a larger one from the same place.
     void pack(Track& track) const {
         if (track.borrows()) return;
         AxisSet edges = 0;
