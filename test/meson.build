@@ -35,7 +35,7 @@ interpreted_tests = {
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp', 'properties/scatters_test.cpp',
                   'properties/sharing_test.cpp', 'properties/short_axes_test.cpp', 'properties/shortcuts_test.cpp',
-                  'properties/sorting_test.cpp'),
+                  'properties/sorting_test.cpp', 'properties/totals_test.cpp'),
   'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),

@@ -106,7 +106,10 @@ private:
         const Stage& stage = step.stage();
         StepState& state = *new (scratch + step.state) StepState;
         Placed* const operands = operands_of(state);
-        for (std::size_t k = 0; k < step.inputs.size(); ++k) new (operands + k) Placed(step.placed(k));
+        for (std::size_t k = 0; k < step.inputs.size(); ++k) {
+            new (operands + k) Placed(step.placed(k));
+            operands[k].uncached = loop_.fetches && operands[k].distant;
+        }
         Work& work = state.work;
         work.begin = work.extents = step.box;
         work.operands = {operands, step.inputs.size()};

@@ -29,9 +29,9 @@ Isa supported_isa() {
 #endif
 }
 
-bool is_early_zen() {
+bool is_zen() {
 #ifdef __x86_64__
-    return supported_isa() == Isa::avx2 && __builtin_cpu_is("amd");
+    return supported_isa() != Isa::baseline && __builtin_cpu_is("amd");
 #else
     return false;
 #endif
@@ -97,7 +97,8 @@ Machine inspect_machine() {
             cache_bytes(2, l2),
             cache_bytes(3, l3),
             thread_cap(),
-            is_early_zen()};
+            is_zen(),
+            is_zen() && supported_isa() == Isa::avx2};
 }
 
 }  // namespace weft::detail

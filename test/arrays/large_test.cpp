@@ -25,6 +25,22 @@ TEST_CASE("the float sum of a hundred million ones does not stall", "[large]") {
     CHECK(near(sum<0>(reshape(x, -1, 2)), list({5e7, 5e7}), {1e-6}));
 }
 
+TEST_CASE("short rows that come from memory are reduced rightly", "[large]") {
+    constexpr Index elements = 13'000'000;
+    const Index columns = GENERATE(7, 23);
+    const Index rows = elements / columns;
+    const Array<float, 2> x = cast<float>(reshape(arange<int>(rows * columns) % 1009, rows, columns));
+    const auto sums = eval(sum<1>(x));
+    const auto places = eval(argmax<1>(x));
+    Index wrong = 0;
+    for (Index i = 0; i < rows; ++i) {
+        const float* const row = &x(i, 0);
+        wrong += sums(i) == std::accumulate(row, row + columns, 0.0F) ? 0 : 1;
+        wrong += places(i) == std::max_element(row, row + columns) - row ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("results too large for the caches are right, however they are aligned", "[large]") {
     constexpr Index n = 4099;
     const Array<int, 2> x = reshape(arange<int>(n * n), n, n);

@@ -59,6 +59,8 @@ void fold_along_rows(const void* closure, const Block& block) {
         streams.start(block, row, starts);
         auto totals = repeated<T, Whole>(identity_of<Op, T>);
         Index left = columns;
+        // The processor's own prefetcher does not follow rows of partial steps alone.
+        if (lead != 0 && columns < Whole::width) streams.template fetch<burst>(lead, columns);
         while (left >= Whole::width) {
             Index least_left = Whole::width;
             if (distant) {

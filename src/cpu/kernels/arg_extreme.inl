@@ -33,6 +33,7 @@ struct ArgExtreme {
     /// In every lane.
     WEFT_INLINE static V best_of(const std::byte* data, Index columns, Index lead) {
         V best = load_some(data, columns);
+        if (lead != 0) fetch_lines<vector_bytes>(data + lead);
         Index column = lanes;
         for (; column + 4 * lanes <= columns; column += 4 * lanes) {
             if (lead != 0) fetch_lines<4 * vector_bytes>(data + column * size + lead);
@@ -41,8 +42,10 @@ struct ArgExtreme {
             best = Choose::vector(best, Choose::vector(Choose::vector(load<V>(at(0)), load<V>(at(1))),
                                                        Choose::vector(load<V>(at(2)), load<V>(at(3)))));
         }
-        for (; column < columns; column += lanes)
+        for (; column < columns; column += lanes) {
+            if (lead != 0) fetch_lines<vector_bytes>(data + column * size + lead);
             best = Choose::vector(best, load_some(data + column * size, columns - column));
+        }
         return fold_lanes<lanes_of<V> / 2, Choose>(best);
     }
 

@@ -67,6 +67,7 @@ struct Deviations {
                 (parts[0].squares + parts[1].squares) + (parts[2].squares + parts[3].squares)};
         }
         for (; column < columns; column += lanes) {
+            if (lead != 0) fetch_lines<vector_bytes>(data + column * size + lead);
             const Index count = columns - column;
             const V difference = load_some(values, row, column, count) - guess;
             sums.add(count >= lanes ? difference : lanes_below<V>(count) ? difference : V{});

@@ -16,6 +16,7 @@ struct Plane {
     std::byte* data;
     Index row_stride;
     Index column_stride;
+    bool uncached = false;  // see `Placed`
 
     template <class T>
     T* at(Index row, Index column) const {

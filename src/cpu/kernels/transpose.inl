@@ -48,6 +48,9 @@ WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte
     for (std::size_t k = 0; k < Rows; ++k, to += to_stride) store(to, vectors[k]);
 }
 
+/// So many bytes ahead cover the latency of memory while blocks are shuffled.
+inline constexpr Index transposing_lead = 4096;
+
 /// The last block of each side overlaps the one before, so that there are no edges.
 template <class T, std::size_t Rows, std::size_t Columns>
 bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
@@ -56,11 +59,16 @@ bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index width = Columns;
     if (rows < height || columns < width) return false;
     const bool far_apart = std::abs(from.column_stride) > 512;
+    // Short columns that follow one another are read in an order that the processor does not follow either.
+    const bool adjoin = !far_apart && from.column_stride < rows * size + Index{line_bytes};
+    const Index fetched_bytes = from.uncached && adjoin ? width * from.column_stride : 0;
     for (Index next_column = 0; next_column < columns; next_column += width) {
         const Index column = std::min(next_column, columns - width);
         // After the last columns come the first ones of the next rows.
         const bool last = next_column + width >= columns;
         const Index ahead = last ? rows * size - column * from.column_stride : width * from.column_stride;
+        for (Index at = 0; at < fetched_bytes; at += Index{line_bytes})
+            __builtin_prefetch(from.data + column * from.column_stride + transposing_lead + at);
         for (Index next_row = 0; next_row < rows; next_row += height) {
             const Index row = std::min(next_row, rows - height);
             // The runs are too short and too many for the processor's own prefetcher.

@@ -110,20 +110,21 @@ private:
 
     Bounds bounds_over(Index key, Index count) const {
         for (std::size_t k = 0; k < op_.keys; ++k) {
-            const auto [data, by_key, by_query] = plane(k, key_axis_, query_axis_, key);
-            const Index keys = by_key * (count - 1), queries = by_query * (block_.queries - 1);
+            const Plane operand = plane(k, key_axis_, query_axis_, key);
+            const Index keys = operand.row_stride * (count - 1),
+                        queries = operand.column_stride * (block_.queries - 1);
             const Source& source = stage_.inputs[k].source;
             if (k == op_.queries) {
                 bounds_[k] = Bounds::of_chosen_input();
             } else if (source.kind == Source::Kind::positions) {
                 const Index ends[] = {
-                    address_of(data) + std::min<Index>(keys, 0) + std::min<Index>(queries, 0),
-                    address_of(data) + std::max<Index>(keys, 0) + std::max<Index>(queries, 0)};
+                    address_of(operand.data) + std::min<Index>(keys, 0) + std::min<Index>(queries, 0),
+                    address_of(operand.data) + std::max<Index>(keys, 0) + std::max<Index>(queries, 0)};
                 bounds_[k] = {Bounds::of_element(source.type, &ends[0]).low,
                               Bounds::of_element(source.type, &ends[1]).high};
             } else {
                 const bool is_constant = keys == 0 && queries == 0 && source.kind != Source::Kind::object;
-                bounds_[k] = is_constant ? Bounds::of_element(source.type, data) : Bounds{};
+                bounds_[k] = is_constant ? Bounds::of_element(source.type, operand.data) : Bounds{};
             }
         }
         return bounds_of(stage_.formula.code, work_.constants, bounds_, bounds_ + op_.keys);

@@ -211,7 +211,8 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         if (from.positions) {
             table.positions(target, plane_in, rows.from, columns.from, rows.extent, columns.extent);
         } else {
-            copy(target, {pointer_to(plane_in), rows.from, columns.from}, rows.extent, columns.extent);
+            copy(target, {pointer_to(plane_in), rows.from, columns.from, from.uncached}, rows.extent,
+                 columns.extent);
         }
     });
 }

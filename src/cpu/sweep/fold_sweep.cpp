@@ -2,13 +2,12 @@
 #include "cpu/sweep/fold_sweep.hpp"
 
 #include <bit>
-#include <limits>
 
 #include "cpu/machine.hpp"
 #include "cpu/sweep/copy_box.hpp"
+#include "cpu/sweep/fold_axes.hpp"
 #include "cpu/sweep/one_block.hpp"
 #include "cpu/sweep/stacked_rows.hpp"
-#include "cpu/sweep/sweep.hpp"
 
 namespace weft::detail {
 namespace {
@@ -21,52 +20,23 @@ constexpr Index more_streams_for_wide_states = 4;
 /// Rows this many bytes apart are separate streams to the prefetcher.
 constexpr Index far_rows = 1024;
 constexpr Index most_rows_along = 256;
+/// On rows this long, the processor's own prefetcher keeps ahead.
+constexpr Index long_row_bytes = 4096;
 /// From memory, a block takes a short run from each of a few places. Nearer ones gain nothing.
 constexpr Index usual_streams = 4;
 constexpr Index stream_counts[] = {usual_streams, 5, 3, 6, 7, 2};  // the first that divides an axis is taken
 constexpr Index stream_run_bytes = 2048;
 constexpr Index least_stream_run_bytes = 1024;
 constexpr Index least_stream_distance = 16 << 10;
-/// The side of the largest block that is transposed in registers.
-constexpr Index least_transposed_rows = 16;
 /// Rows of this many elements fill whole vectors of any type.
 constexpr Index full_row = 64;
-constexpr Index narrowest_lane = 4;
 constexpr Index widest_copied_element = 16;
-constexpr Index accumulators = 4;
-// In cycles.
-constexpr double per_instruction = 0.4;
-constexpr double addition_latency = 3;
-constexpr double per_block = 60;
-constexpr double per_folded_row = 12;
-constexpr double per_adjacent_result = 0.1;
-constexpr double per_strided_result = 2;
-constexpr double per_transposed_element = 0.35;
-constexpr double per_gathered_element = 1.2;
 
-/// The reduced axes come first, and then the kept ones. A block spans one of each, or two reduced ones.
-class FoldSweep : Sweep {
+class FoldSweep : FoldAxes {
 public:
     /// Returns the bytes that it uses, which are at most `capacity`.
     Index prepare(const Folder& folder, const Work& work, Bump memory, Index capacity) {
-        take_axes(work, order_of(work), false, memory);
-        values_ = operands().first(operands().size() - (folder.numbered ? 1 : 0));
-        reduced_ = std::count(result().byte_strides, result().byte_strides + rank, 0);
-        if (reduced_ == rank) insert_axis(rank);
-        if (reduced_ == 0) insert_axis(reduced_++);
-
-        double least = std::numeric_limits<double>::max();
-        for (Index axis = 0; axis < rank; ++axis) {
-            if (const double cost = cost_of_columns(folder, axis); cost < least) {
-                least = cost;
-                column_ = axis;
-            }
-        }
-        row_ = row_axis_for(column_);
-        for (Track& track : values_) {
-            track.packed = needs_packing(track, column_);
-            if (track.packed && along() && !track.positions) follow_rows_of(track);
-        }
+        arrange(folder, work, memory);
         // A search for positions pays too much for each run.
         const bool in_streams = work.reads_from_memory && !folder.numbered && arrange_streams(work);
         for (Index budget = machine().l1_bytes / 2;; budget /= 2) {
@@ -78,7 +48,8 @@ public:
             }
             blocks_ = 1;
             for (Index axis = 0; axis < reduced_; ++axis) blocks_ *= ceil_div(extents[axis], chunks[axis]);
-            level_bytes_ = round_up(chunks[along() ? row_ : column_] * folder.loops.state_size, cache_line);
+            const Index states = along() ? chunks[row_] * ceil_div(chunks[column_], run_) : chunks[column_];
+            level_bytes_ = round_up(states * folder.loops.state_size, cache_line);
             const Index levels = 1 + static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(blocks_)));
             levels_ = buffers.take(levels * level_bytes_);
             if (buffers.used() <= capacity) return buffers.used();
@@ -93,7 +64,7 @@ public:
         const bool skips_states = finishes && folder.loops.across_to_results && !along() && !stacks() &&
                                   blocks_ == 1 && is_adjacent;
         const bool in_place =
-            blocks_ == 1 && !merges_rows() &&
+            blocks_ == 1 && !merges_rows() && !cuts_row() &&
             (finishes ? is_adjacent && stride == folder.loops.state_size : along() || is_adjacent);
         const CopyKernel copy = kernels().copy(std::min<Index>(result().size, widest_copied_element));
         do {
@@ -122,19 +93,8 @@ public:
     }
 
 private:
-    bool along() const { return column_ < reduced_; }
-    Index kept() const { return !along() ? column_ : merges_rows() ? reduced_ : row_; }
     bool stacks() const { return stacked_ > 1 && chunks[column_] == extents[column_]; }
-    bool merges_rows() const { return along() && row_ < reduced_; }
-    Index row_axis_for(Index column) const { return column < reduced_ ? reduced_ : 0; }
-
-    /// An operand that is contiguous along another reduced axis is packed by transposing, if a block spans
-    /// that.
-    void follow_rows_of(const Track& track) {
-        for (Index axis = 0; axis < reduced_ && track.byte_strides[row_] != track.size; ++axis) {
-            if (track.byte_strides[axis] == track.size && extents[axis] >= least_transposed_rows) row_ = axis;
-        }
-    }
+    bool cuts_row() const { return along() && chunks[column_] > run_; }
 
     /// Makes the rows of a block lie far apart in the distant operand. False if they cannot.
     bool arrange_streams(const Work& work) {
@@ -149,6 +109,7 @@ private:
             if (extents[axis] % count != 0 || span / count < least_stream_distance) continue;
             split_axis(axis, count);
             if (axis < reduced_) ++reduced_;
+            if (axis < column_) ++column_;
             row_ = axis + 1;
             return true;
         }
@@ -159,75 +120,6 @@ private:
         if (extents[row_] > most_streams) chunks[row_] = std::min(chunks[row_], usual_streams);
         chunks[column_] = std::min(
             chunks[column_], even_piece(extents[column_], stream_run_bytes / folder.value_size, full_row));
-    }
-
-    /// Within each kind, the order in which the largest operand lies in memory.
-    static PerAxis order_of(const Work& work) {
-        const Index rank = work.extents.size();
-        PerAxis keys(rank, 0);
-        Index largest = 0;
-        for (const Placed& operand : work.operands) {
-            Index volume = operand.positions ? 0 : 1;
-            for (Index axis = 0; axis < rank; ++axis)
-                volume *= operand.byte_strides[axis] != 0 ? work.extents[axis] : 1;
-            if (volume <= largest) continue;
-            largest = volume;
-            for (Index axis = 0; axis < rank; ++axis) {
-                keys[axis] = operand.byte_strides[axis] != 0 ? operand.byte_strides[axis]
-                                                             : std::numeric_limits<Index>::max();
-            }
-        }
-        const PerAxis sorted = axes_by(work.extents, keys.begin());
-        PerAxis order;
-        for (const bool reduced : {true, false}) {
-            for (const Index axis : sorted) {
-                if ((work.result.byte_strides[axis] == 0) == reduced) order.push_back(axis);
-            }
-        }
-        return order;
-    }
-
-    static bool needs_packing(const Track& track, Index column) {
-        return track.positions ||
-               (track.byte_strides[column] != 0 && track.byte_strides[column] != track.size);
-    }
-
-    Index stacked_for(const Folder& folder, Index column) const {
-        return rows_to_stack(folder, values_, column, column < reduced_ ? 0 : extents[0], extents[column]);
-    }
-
-    /// Cycles for one element, if the vectors run along `column`.
-    double cost_of_columns(const Folder& folder, Index column) const {
-        const Index row = row_axis_for(column);
-        const Index lanes = std::max<Index>(machine().vector_bytes / folder.value_size, 1);
-        const Index width = extents[column] * stacked_for(folder, column);
-        const double columns = as_double(width);
-        const double height = as_double(std::min(extents[row], longest_run));
-        // With few vectors in a row, each waits for the one before.
-        const double step =
-            std::max(per_instruction * folder.cost, width < accumulators * lanes ? addition_latency : 0.0);
-        double cost = step * as_double(ceil_div(width, lanes)) / columns + per_block / (columns * height);
-        cost += column < reduced_ ? per_folded_row / columns
-                                  : (result().byte_strides[column] == result().size ? per_adjacent_result
-                                                                                    : per_strided_result) /
-                                        height;
-        for (const Track& track : values_) {
-            if (!needs_packing(track, column)) continue;
-            double share = track.byte_strides[row] == 0 ? 1 / height : 1;
-            if (extents[column] * extents[row] * track.size <= machine().l1_bytes / 2) {
-                bool moves = false;
-                double blocks = 1;
-                for (Index axis = 0; axis < rank; ++axis) {
-                    if (axis == column || axis == row) continue;
-                    moves = moves || track.byte_strides[axis] != 0;
-                    blocks *= as_double(extents[axis]);
-                }
-                if (!moves) share /= blocks;
-            }
-            cost += share * (track.byte_strides[row] == track.size || track.positions ? per_transposed_element
-                                                                                      : per_gathered_element);
-        }
-        return cost;
     }
 
     void choose_chunks(const Folder& folder, Index budget) {
@@ -247,6 +139,9 @@ private:
                              : most_streams;
             }
         }
+        // `any_of` and `all_of` can end only between blocks, so theirs stay as small as one run.
+        if (folder.decisive && merges_rows() && packed_bytes == 0)
+            height = std::clamp<Index>(width / extents[column_], 1, height);
         height = std::min(height, extents[row_]);
         if (packed_bytes > 0) {
             const Index elements = std::max<Index>(budget / packed_bytes, 1);
@@ -256,6 +151,9 @@ private:
         std::fill_n(chunks, rank, 1);
         chunks[row_] = height;
         chunks[column_] = std::min(extents[column_], width >= full_row ? width / full_row * full_row : width);
+        run_ = chunks[column_];
+        if (along() && extents[row_] == 1 && packed_bytes == 0 && !folder.numbered && !folder.decisive)
+            chunks[column_] = std::min(extents[column_], run_ * std::min(states, most_rows_along));
         stacked_ = stacked_for(folder, column_);
         if (stacks()) chunks[row_] = even_piece(extents[row_], longest_run * stacked_, stacked_);
     }
@@ -280,10 +178,43 @@ private:
     void run_block(const Folder& folder, const Work& work, std::byte* out, Index out_stride) {
         FoldBlock block = block_to(folder, out, out_stride);
         if (stacks()) return fold_stacked(folder, values_, stacked_, rows, block);
-        if (along()) block.ahead = lookahead(work, block.columns);
-        // From memory, a sum that fetches ahead takes Zen 3 a third longer. Zen 5 gains from it.
-        if (block.ahead.lead == fetching_lead && machine().is_early_zen) block.ahead = {};
-        (along() ? folder.loops.along : folder.loops.across)(folder.closure, block);
+        if (!along()) return folder.loops.across(folder.closure, block);
+        if (block.columns > run_) return fold_in_runs(folder, work, block);
+        fold_along(folder, work, block);
+    }
+
+    /// From memory, a sum that fetches ahead takes Zen 3 a third longer. Later ones, as measured on Zen 5,
+    /// lose as much just beyond the L3 cache, but only if every operand has long, adjacent rows.
+    bool is_slowed_by_fetching(const Work& work, const Block& block) const {
+        if (machine().is_early_zen) return true;
+        if (!machine().is_zen || !work.fetches) return false;
+        return std::ranges::all_of(std::span(rows, values_.size()), [&](const Rows& operand) {
+            return operand.stride == block.columns * block.ahead.size && operand.stride >= long_row_bytes;
+        });
+    }
+
+    void fold_along(const Folder& folder, const Work& work, FoldBlock& block) const {
+        block.ahead = lookahead(work, block.columns);
+        if (block.ahead.lead == fetching_lead && is_slowed_by_fetching(work, block)) block.ahead = {};
+        folder.loops.along(folder.closure, block);
+    }
+
+    /// Folds the runs of one long row as the rows of one block, and merges their states.
+    void fold_in_runs(const Folder& folder, const Work& work, FoldBlock block) const {
+        std::byte* const states = block.out;
+        const Index whole = block.columns / run_, rest = block.columns % run_;
+        for (std::size_t k = 0; k < values_.size(); ++k) rows[k].stride = run_ * values_[k].stride(column_);
+        block.rows = whole;
+        block.columns = run_;
+        fold_along(folder, work, block);
+        if (rest > 0) {
+            for (Rows& operand : std::span(rows, values_.size())) operand.data += whole * operand.stride;
+            block.rows = 1;
+            block.columns = rest;
+            block.out += whole * block.out_stride;
+            fold_along(folder, work, block);
+        }
+        merge_into_first(folder, states, whole + (rest > 0 ? 1 : 0));
     }
 
     static void merge_into_first(const Folder& folder, std::byte* states, Index count) {
@@ -314,10 +245,7 @@ private:
         }
     }
 
-    std::span<Track> values_;
-    Index reduced_;
-    Index column_;
-    Index row_;
+    Index run_;      // the columns that go into one state, along a row
     Index stacked_;  // rows that go side by side
     Index blocks_;   // that go into each result
     std::byte* levels_;

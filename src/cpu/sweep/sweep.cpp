@@ -23,6 +23,7 @@ void Sweep::take_axes(const Work& work, const PerAxis& order, bool forward, Bump
         Track& track = tracks[k];
         track.size = placed(k).size;
         track.positions = placed(k).positions;
+        track.uncached = placed(k).uncached;
         track.packed = false;
         track.twin = nullptr;
         track.shift = 0;
@@ -109,7 +110,11 @@ void Sweep::fill_buffer(const Track& track) const {
     for (Index axis = 0; axis < rank; ++axis)
         lengths[axis] = track.buffer_strides[axis] == 0 ? 1 : length(axis);
     copy_box({lengths, lengths + rank}, {address_of(track.buffer), track.buffer_strides, track.size},
-             {track.address, track.byte_strides, track.size, track.positions});
+             {.address = track.address,
+              .byte_strides = track.byte_strides,
+              .size = track.size,
+              .positions = track.positions,
+              .uncached = track.uncached});
 }
 
 void Sweep::copy_block(const Track& to, const Track& from, bool from_buffer) const {

@@ -11,6 +11,7 @@ namespace weft::detail {
 struct Track {
     Index size;
     bool positions;
+    bool uncached;
     bool packed;
     Index shift;    // of its first element, from reversing axes
     Index address;  // at the current block
@@ -103,7 +104,7 @@ public:
                 edges |= bit(axis);
             }
         }
-        if (track.packed_address == track.address && track.packed_edges == edges) return;
+        if (track.packed_address == track.address && (track.packed_edges & ~edges) == 0) return;
         track.packed_address = track.address;
         track.packed_edges = edges;
         fill_buffer(track);

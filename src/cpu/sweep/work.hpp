@@ -17,6 +17,9 @@ struct Placed {
     bool positions = false;
     bool stable = false;   // holds the same values for every tile of the loop
     bool distant = false;  // comes from beyond the L2 cache, and is worth fetching early
+    /// Distant, in a loop that outgrows the L3 cache, on a processor where fetching pays. Workspaces are
+    /// sized without it, since it only makes a sweep pack less.
+    bool uncached = false;
 
     /// The address at `index`, which counts from the box's first along the first axes.
     Index at(const PerAxis& index) const { return address + offset_by(index, byte_strides); }
