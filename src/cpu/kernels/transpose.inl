@@ -59,7 +59,7 @@ bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index width = Columns;
     if (rows < height || columns < width) return false;
     const bool far_apart = std::abs(from.column_stride) > 512;
-    // Short columns that follow one another are read in an order that the processor does not follow either.
+    // Short, adjacent columns are read in an order that the processor's own prefetcher does not follow.
     const bool adjoin = !far_apart && from.column_stride < rows * size + Index{line_bytes};
     const Index fetched_bytes = from.uncached && adjoin ? width * from.column_stride : 0;
     for (Index next_column = 0; next_column < columns; next_column += width) {

@@ -118,8 +118,9 @@ double FoldAxes::cost_of_columns(const Folder& folder, Index column) const {
     // With few vectors in a row, each waits for the one before.
     const double step =
         std::max(per_instruction * folder.cost, width < accumulators * lanes ? addition_latency : 0.0);
-    const bool has_wide_state = folder.loops.state_size > folder.value_size && !folder.numbered;
-    const double per_row = per_folded_row + (has_wide_state ? per_lane_of_wide_state * as_double(lanes) : 0);
+    const bool folds_several_sums = folder.has_wide_state() && !folder.numbered;
+    const double per_row =
+        per_folded_row + (folds_several_sums ? per_lane_of_wide_state * as_double(lanes) : 0);
     double cost = step * as_double(ceil_div(width, lanes)) / columns + per_block / (columns * height);
     cost += column < reduced_ ? per_row / columns
                               : (result().byte_strides[column] == result().size ? per_adjacent_result

@@ -134,9 +134,7 @@ private:
             const bool far_apart =
                 std::abs(track.byte_strides[row_]) > far_rows && track.byte_strides[column_] != 0;
             if (!along() && !track.packed && far_apart) {
-                height = folder.loops.state_size > folder.value_size
-                             ? more_streams_for_wide_states * most_streams
-                             : most_streams;
+                height = folder.has_wide_state() ? more_streams_for_wide_states * most_streams : most_streams;
             }
         }
         // `any_of` and `all_of` can end only between blocks, so theirs stay as small as one run.

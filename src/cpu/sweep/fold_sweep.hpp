@@ -21,6 +21,8 @@ struct Folder {
 
     std::optional<std::byte> decisive{};  // a state of one byte that no later value changes
 
+    bool has_wide_state() const { return loops.state_size > value_size; }
+
     /// Folds `count` states at `later` into those at `earlier`.
     void merge(std::byte* earlier, const std::byte* later, Index count) const {
         const Rows operand{later, 0, false};

@@ -41,7 +41,7 @@ Index rows_to_stack(const Folder& folder, std::span<const Track> operands, Index
         row_bytes % (vectors_in_step * machine().vector_bytes) == 0)
         return 1;
     const Index state_size = folder.loops.state_size;
-    const Index height = state_size > folder.value_size ? least_height_for_wide_states : least_height;
+    const Index height = folder.has_wide_state() ? least_height_for_wide_states : least_height;
     return power_of_two_up_to(
         std::min({most_row_bytes / row_bytes, most_state_bytes / (columns * state_size), rows / height}));
 }
