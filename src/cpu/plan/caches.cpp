@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cpu/plan/tuning.hpp"
+#include "cpu/sweep/map_sweep.hpp"
 #include "program/formulas.hpp"
 
 namespace weft::detail {
@@ -109,6 +110,20 @@ Index choose_early_writer(const Machine& machine, const Program& program, const 
         }
     }
     return costliest;
+}
+
+bool can_join_tiles(const Loop& loop) {
+    const Step& step = loop.steps[0];
+    const Stage& stage = step.stage();
+    // With -ffast-math, the vectorised calls of a user's function may round unlike the last few.
+    if (loop.steps.size() > 1 || !stage.is<op::Map>() ||
+        step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) ||
+        std::ranges::count(stage.formula.code, Opcode::call, &Instruction::op) > 0)
+        return false;
+    const bool is_near = !step.result.distant && std::ranges::none_of(step.inputs, &Binding::distant);
+    const bool keeps_order =
+        loop.cut_axes.size() == 1 && volume(stage.extents.part(0, loop.cut_axes[0])) == 1;
+    return is_near || keeps_order;
 }
 
 void choose_lookahead(const Machine& machine, Loop& loop) {

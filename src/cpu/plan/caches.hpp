@@ -17,6 +17,10 @@ bool is_distant(const Machine& machine, Index bytes);
 /// Whether the result of `stage` would have left the caches by the end of the loop anyway.
 bool outgrows_caches(const Machine& machine, const Loop& loop, const Stage& stage);
 
+/// Whether the loop is one map, whose bits do not depend on its tiles, and no tile is cut to suit a cache or
+/// a large buffer.
+bool can_join_tiles(const Loop& loop);
+
 /// A step that reads a distant operand first would wait for memory, and leave it idle in the others.
 /// So the longest step that reads it too fetches the next tile's part. A sole reader may be told to read
 /// several runs side by side.

@@ -5,7 +5,6 @@
 #include "cpu/plan/caches.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/tuning.hpp"
-#include "cpu/sweep/map_sweep.hpp"
 #include "program/coordinates.hpp"
 #include "program/formulas.hpp"
 
@@ -63,16 +62,6 @@ std::optional<std::byte> decisive_state(const Loop& loop) {
     return folder_of(root.stage())->decisive;
 }
 
-/// Its bits do not depend on its tiles, and no tile is cut to suit a cache or a large buffer. A user's
-/// function is left out, since with -ffast-math its vectorised calls may round unlike the last few.
-bool is_one_near_map(const Loop& loop) {
-    const Step& step = loop.steps[0];
-    return loop.steps.size() == 1 && step.stage().is<op::Map>() && !step.result.distant &&
-           std::ranges::none_of(step.inputs, &Binding::distant) &&
-           step.workspace_bytes <= least_map_workspace(std::ssize(step.inputs)) &&
-           std::ranges::count(step.stage().formula.code, Opcode::call, &Instruction::op) == 0;
-}
-
 class Layouter {
 public:
     Layouter(Plan& plan, const Machine& machine, std::vector<Reason> reasons)
@@ -122,9 +111,9 @@ public:
         for (const Space::Part& part : partials_) shared_.give_back(part);
         loop.scratch_bytes = scratch.size();
         plan_.shared_bytes = shared_.size();
-        choose_lookahead(machine_, loop);
         loop.decisive = decisive_state(loop);
-        loop.joins_tiles = is_one_near_map(loop);
+        loop.joins_tiles = can_join_tiles(loop);
+        choose_lookahead(machine_, loop);
     }
 
 private:
