@@ -121,6 +121,7 @@ private:
         work.apart = step.apart;
         work.reads_from_memory = step.reads_from_memory;
         work.fetches = loop_.fetches;
+        work.trusts_prefetcher = loop_.trusts_prefetcher;
         work.partial = step.parts > 1;
         work.result = {0, step.result.byte_strides.begin(),
                        work.partial ? step.part_bytes / stage.result_count() : stage.size};

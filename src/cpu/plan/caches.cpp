@@ -128,8 +128,12 @@ bool can_join_tiles(const Loop& loop) {
 
 void choose_lookahead(const Machine& machine, Loop& loop) {
     if (loop.tiles == 1) return;
-    loop.fetches =
-        !machine.is_early_zen && comes_from_memory(machine, loop.read_bytes + loop.root().result_bytes());
+    const Index bytes = loop.read_bytes + loop.root().result_bytes();
+    loop.fetches = !machine.is_early_zen && comes_from_memory(machine, bytes);
+    // On Zen 5, fetching slows such a map by up to a third, but speeds one in place by a quarter.
+    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && loop.joins_tiles &&
+                             loop.steps[0].apart &&
+                             as_double(bytes) > tuning::usable_l3 * as_double(machine.l3_bytes);
     const auto cycles_of = [](const Step& step) { return step.method->cost(step.stage(), step.box).cycles; };
     Step* longest = nullptr;
     Index readers = 0;

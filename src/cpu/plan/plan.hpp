@@ -78,6 +78,7 @@ struct Loop {
     bool parallel = false;
     bool fetches = false;               // see `Work`
     bool joins_tiles = false;           // neighbouring tiles may run as one, if there are few threads
+    bool trusts_prefetcher = false;     // its long runs are left to the processor to fetch
     Index scratch_bytes = 0;            // for each thread
     std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result
 

@@ -286,6 +286,13 @@ private:
         return std::abs(block.ahead.stride - block.columns * block.ahead.size) >= cache_line;
     }
 
+    /// Whether `block` reads and writes only long runs, unpacked, which the processor follows better alone.
+    bool needs_no_fetching(const Work& work, const Block& block) const {
+        return work.trusts_prefetcher && block.ahead.data && (block.rows == 1 || !has_gaps(block)) &&
+               block.columns * result().size >= long_row_bytes &&
+               std::ranges::none_of(tracks, &Track::packed);
+    }
+
     void run_block(EvalLoop loop, const void* closure, const Work& work) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
@@ -324,6 +331,10 @@ private:
             if (scattered_count_ == 0) {
                 block.ahead = lookahead(work, block.columns);
                 if (is_short && !(work.crowds_l3 && has_gaps(block))) block.ahead = {};
+                if (needs_no_fetching(work, block)) {
+                    block.ahead = {};
+                    block.out_lead = 0;
+                }
                 if (!block.ahead.data) block.ahead = packed_ahead;
                 loop(closure, block);
             } else {

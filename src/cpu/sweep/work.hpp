@@ -61,7 +61,8 @@ struct Work {
     bool reads_from_memory =
         false;             // one operand comes from memory, which serves several runs faster than one
     bool fetches = false;  // the loop's arrays outgrow the L3 cache, and fetching pays here
-    Index next_tile = 0;   // if not 0, how many bytes on the next tile reads the first distant operand
+    bool trusts_prefetcher = false;  // as its loop does
+    Index next_tile = 0;  // if not 0, how many bytes on the next tile reads the first distant operand
 
     /// The same, without the first `bytes` of its workspace.
     Work after(Index bytes) const {
