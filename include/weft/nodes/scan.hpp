@@ -46,9 +46,9 @@ template <class F, class T, class... Inputs>
 struct ScanStep : UserCallable<F, T, T, Inputs...> {
     using UserCallable<F, T, T, Inputs...>::UserCallable;
 
-    static void scan(const void* callable, const ScanBlock& block) {
+    WEFT_INLINE static void scan(const void* callable, const ScanBlock& block) {
         const auto& self = static_cast<const ScanStep&>(*static_cast<const Callable*>(callable));
-        scan_loop<T, T, F, Inputs...>(&self.function, block);
+        PlainScan<T, T, F, Inputs...>::run(self.function, block);
     }
 };
 
@@ -98,8 +98,8 @@ auto scan(F function, const Initial& initial, const X&... xs) {
         using Step = detail::ScanStep<F, C, detail::Computed<detail::ValueOf<X>>...>;
         const std::shared_ptr<const detail::Callable> step = std::make_shared<Step>(std::move(function));
         const detail::Source object = detail::object_source(step);
-        return detail::staged<T, S>(
-            detail::make_scan({detail::ScanKind::user, axis, Step::scan}, "scan", operands, &object));
+        return detail::staged<T, S>(detail::make_scan(
+            {detail::ScanKind::user, axis, detail::fastest_form<Step::scan>()}, "scan", operands, &object));
     }
 }
 

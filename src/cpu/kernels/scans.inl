@@ -1,8 +1,5 @@
 // Running sums and products of stored values. Included once per instruction set.
 
-/// Lines that go together, each in a register. Their steps hide each other's latency.
-inline constexpr Index lines_in_registers = 4;
-
 /// An element is so many `Parts` of type `T`, each folded by itself, as those of a complex sum are.
 template <class T, class F, Index Parts = 1>
 struct RunningFold {

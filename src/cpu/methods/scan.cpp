@@ -27,8 +27,7 @@ struct Recurrence {
 
 template <class T>
 void recurrence_loop(const void*, const ScanBlock& block) {
-    const Recurrence function;
-    scan_loop<T, double, Recurrence, T, T>(&function, block);
+    PlainScan<T, double, Recurrence, T, T>::run({}, block);
 }
 
 ScanLoop loop_of(const op::Scan& scan, ElementType type) {
