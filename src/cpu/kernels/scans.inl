@@ -39,9 +39,29 @@ struct RunningFold {
             out[lane] = static_cast<T>(carried[lane] = F::scalar(carried[lane], Carried(in[lane])));
     }
 
+    /// Adjacent lines that start from one value, and that one vector carries.
+    static void in_one_vector(const ScanBlock& block) {
+        using Values = Vector<T, lanes_of<Vector<Carried>>>;
+        const ScanLanes initial = block.operands[0], in = block.operands[1], out = block.out;
+        const Index count = block.lanes;
+        auto carried = splat<Vector<Carried>>(load<T>(initial.data));
+        for (Index step = 0, steps = block.steps; step < steps; ++step) {
+            carried =
+                F::vector(carried, convert_lanes<Carried, T>(load_first<Values>(in.at(step, 0), count)));
+            store_first(out.at(step, 0), convert_lanes<T, Carried>(carried), count);
+        }
+    }
+
     static void run(const void*, const ScanBlock& block) {
+        const bool adjacent = block.operands[1].lane_stride == size && block.out.lane_stride == size;
+        // Only AVX-512 stores part of a vector quickly.
+        if constexpr (vector_bytes == 64 && Parts == 1 && !ComplexElement<T>) {
+            if (adjacent && block.operands[0].lane_stride == 0 && block.lanes > 2 &&
+                block.lanes <= Index{lanes_of<Vector<Carried>>})
+                return in_one_vector(block);
+        }
         const ScanLanes& in = block.operands[1];
-        if (block.lanes > lines_in_registers && in.lane_stride == size && block.out.lane_stride == size) {
+        if (block.lanes > lines_in_registers && adjacent) {
             Carried carried[max_scan_lanes * Parts];
             for (Index k = 0; k < block.lanes * Parts; ++k)
                 carried[k] = read<T>(block.operands[0].data + offset_of(k, block.operands[0]));

@@ -85,6 +85,29 @@ void copy_short_rows(std::span<const CopyAxis> axes, Index to, Index from, Index
     });
 }
 
+/// A contiguous run of up to this many bytes is copied with no call of a kernel.
+constexpr Index longest_short_run = 128;
+
+/// Copies a run of `bytes` at each index of at least two `axes`, in pieces of which the last may overlap.
+template <Index Piece = widest_element>
+void copy_short_runs(std::span<const CopyAxis> axes, Index to, Index from, Index bytes) {
+    if constexpr (Piece > 1) {
+        if (bytes < Piece) return copy_short_runs<Piece / 2>(axes, to, from, bytes);
+    }
+    for_each_index(axes.subspan(2), to, from,
+                   [rows = axes[0], planes = axes[1], last = bytes - Piece](Index first_out, Index first_in) {
+                       for (Index plane = 0; plane < planes.extent; ++plane) {
+                           Index out = first_out + plane * planes.to, in = first_in + plane * planes.from;
+                           for (Index row = 0; row < rows.extent; ++row, out += rows.to, in += rows.from) {
+                               std::memcpy(pointer_to(out), pointer_to(in), Piece);
+                               for (Index at = Piece; at < last; at += Piece)
+                                   std::memcpy(pointer_to(out + at), pointer_to(in + at), Piece);
+                               std::memcpy(pointer_to(out + last), pointer_to(in + last), Piece);
+                           }
+                       }
+                   });
+}
+
 /// Whether the kernels would interleave a few long columns, with whole vectors.
 bool interleaves(const CopyAxis& columns, const CopyAxis& rows, Index size) {
     return rows.from == size && columns.extent <= most_interleaved && rows.extent > most_unrolled;
@@ -150,6 +173,10 @@ bool has_short_rows(const CopyAxis& columns, const CopyAxis& rows, Index size) {
            !interleaves(columns, rows, size);
 }
 
+/// Planes whose rows alternate take turns on so many bytes, which stay in the L1 cache, or on so many rows.
+constexpr Index strip_bytes = 8 << 10;
+constexpr Index least_strip = 32;
+
 }  // namespace
 
 void copy_box(std::span<const Index> extents, const Placed& to, const Placed& from) {
@@ -186,6 +213,7 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         for (; rank < 3; ++rank) axes[rank] = {1, 0, 0};
         return copy_short_rows({axes, axes + rank}, out, in, size);
     }
+    Index strip = std::numeric_limits<Index>::max();
     if (rank > 2 && !from.positions) {
         // Reading in order suits the prefetcher, and brings a transposition's other side to the kernel.
         std::sort(axes + 1, axes + rank,
@@ -198,23 +226,32 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         if (!in_rows && !fills_vectors && axes[0].extent * axes[1].extent <= most_listed)
             return copy_by_list({axes, axes + rank}, out, in, size);
         // Each plane is a call, which a few rows do not pay for.
-        for (Index k = 2; in_rows && k < rank && axes[1].extent <= most_unrolled; ++k) {
-            if (axes[k].extent > axes[1].extent) std::swap(axes[1], axes[k]);
+        if (in_rows && axes[1].extent <= most_unrolled) {
+            const Index run = axes[0].extent * size;
+            if (axes[0].from == size && run <= longest_short_run)
+                return copy_short_runs({axes + 1, axes + rank}, out, in, run);
+            std::swap(axes[1], *std::ranges::max_element(axes + 1, axes + rank, {}, &CopyAxis::extent));
+            strip = std::max(strip_bytes / std::max({std::abs(axes[1].to), std::abs(axes[1].from), run}),
+                             least_strip);
         }
     }
 
     const CopyKernel copy = table.copy(size);
     const CopyAxis columns = axes[0];
     const CopyAxis rows = axes[1];
-    for_each_index({axes + 2, axes + rank}, out, in, [&](Index plane_out, Index plane_in) {
-        const Plane target{pointer_to(plane_out), rows.to, columns.to};
-        if (from.positions) {
-            table.positions(target, plane_in, rows.from, columns.from, rows.extent, columns.extent);
-        } else {
-            copy(target, {pointer_to(plane_in), rows.from, columns.from, from.uncached}, rows.extent,
-                 columns.extent);
-        }
-    });
+    for (Index height = 0, left = rows.extent; left > 0;
+         left -= height, out += height * rows.to, in += height * rows.from) {
+        height = std::min(strip, left);
+        for_each_index({axes + 2, axes + rank}, out, in, [&](Index plane_out, Index plane_in) {
+            const Plane target{pointer_to(plane_out), rows.to, columns.to};
+            if (from.positions) {
+                table.positions(target, plane_in, rows.from, columns.from, height, columns.extent);
+            } else {
+                copy(target, {pointer_to(plane_in), rows.from, columns.from, from.uncached}, height,
+                     columns.extent);
+            }
+        });
+    }
 }
 
 }  // namespace weft::detail

@@ -12,10 +12,12 @@ namespace {
 /// The side of the largest block that is transposed in registers.
 constexpr Index least_transposed_rows = 16;
 constexpr Index accumulators = 4;
+constexpr double most_overlapped_rows = 16;
 // In cycles.
 constexpr double per_instruction = 0.4;
 constexpr double addition_latency = 3;
 constexpr double per_block = 60;
+constexpr double per_batched_block = 20;
 constexpr double per_folded_row = 12;
 constexpr double per_lane_of_wide_state = 1;  // as of a variance, which folds the lanes of three sums
 constexpr double per_adjacent_result = 0.1;
@@ -83,6 +85,13 @@ Index FoldAxes::stacked_for(const Folder& folder, Index column) const {
     return rows_to_stack(folder, values_, column, column < reduced_ ? 0 : extents[0], extents[column]);
 }
 
+bool FoldAxes::can_batch(const Folder& folder, Index column) const {
+    const auto is_packed = [&](const Track& track) { return needs_packing(track, column); };
+    return reduced_ == 1 && column == 1 && rank > 2 && extents[0] <= longest_run && !folder.numbered &&
+           result().byte_strides[column] == folder.loops.state_size &&
+           std::ranges::none_of(values_, is_packed);
+}
+
 /// The block's other axis: a reduced one if `column` is kept, and else a kept one. If there is only one
 /// result, it is a second reduced axis, so that a block still has several rows.
 Index FoldAxes::row_axis_for(Index column) const {
@@ -115,13 +124,15 @@ double FoldAxes::cost_of_columns(const Folder& folder, Index column) const {
     const Index width = extents[column] * stacked_for(folder, column);
     const double columns = as_double(width);
     const double height = as_double(std::min(extents[row], longest_run));
-    // With few vectors in a row, each waits for the one before.
-    const double step =
-        std::max(per_instruction * folder.cost, width < accumulators * lanes ? addition_latency : 0.0);
+    const bool is_batched = width == extents[column] && can_batch(folder, column);
+    // With few vectors in a row, each waits for the one before, unless the processor overlaps short blocks.
+    const bool waits = width < accumulators * lanes && !(is_batched && height <= most_overlapped_rows);
+    const double step = std::max(per_instruction * folder.cost, waits ? addition_latency : 0.0);
     const bool folds_several_sums = folder.has_wide_state() && !folder.numbered;
     const double per_row =
         per_folded_row + (folds_several_sums ? per_lane_of_wide_state * as_double(lanes) : 0);
-    double cost = step * as_double(ceil_div(width, lanes)) / columns + per_block / (columns * height);
+    double cost = step * as_double(ceil_div(width, lanes)) / columns +
+                  (is_batched ? per_batched_block : per_block) / (columns * height);
     cost += column < reduced_ ? per_row / columns
                               : (result().byte_strides[column] == result().size ? per_adjacent_result
                                                                                 : per_strided_result) /

@@ -18,6 +18,8 @@ protected:
     Index kept() const { return !along() ? column_ : merges_rows() ? reduced_ : row_; }
     bool merges_rows() const { return along() && row_ < reduced_; }
     Index stacked_for(const Folder& folder, Index column) const;
+    /// Whether each block across rows can give its results at once, and the blocks differ by strides alone.
+    bool can_batch(const Folder& folder, Index column) const;
 
     std::span<Track> values_;
     Index reduced_;

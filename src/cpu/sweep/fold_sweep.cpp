@@ -66,6 +66,7 @@ public:
         const bool in_place =
             blocks_ == 1 && !merges_rows() && !cuts_row() &&
             (finishes ? is_adjacent && stride == folder.loops.state_size : along() || is_adjacent);
+        if (in_place && runs_in_batches(folder)) return run_batches(folder, finishes);
         const CopyKernel copy = kernels().copy(std::min<Index>(result().size, widest_copied_element));
         do {
             const Index count = length(kept());
@@ -95,6 +96,28 @@ public:
 private:
     bool stacks() const { return stacked_ > 1 && chunks[column_] == extents[column_]; }
     bool cuts_row() const { return along() && chunks[column_] > run_; }
+
+    bool runs_in_batches(const Folder& folder) const {
+        return can_batch(folder, column_) && chunks[column_] == extents[column_] && !stacks();
+    }
+
+    /// Goes through the blocks along the next axis with little but the calls of their loop.
+    void run_batches(const Folder& folder, bool finishes) {
+        const Index axis = column_ + 1, count = extents[axis], step = result().byte_strides[axis];
+        const bool is_one_run = step == extents[column_] * result().size;
+        const EvalLoop across = folder.loops.across;
+        do {
+            std::byte* const first = pointer_to(result().address);
+            FoldBlock block = block_to(folder, first, result().size);
+            for (Index left = count; left > 0; --left, block.out += step) {
+                across(folder.closure, block);
+                if (finishes && !is_one_run) folder.finish(block.out, block.columns);
+                for (std::size_t k = 0; k < values_.size(); ++k)
+                    rows[k].data += values_[k].byte_strides[axis];
+            }
+            if (finishes && is_one_run) folder.finish(first, count * block.columns);
+        } while (advance(axis + 1, rank));
+    }
 
     /// Makes the rows of a block lie far apart in the distant operand. False if they cannot.
     bool arrange_streams(const Work& work) {
