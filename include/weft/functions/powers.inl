@@ -263,15 +263,20 @@ struct Power {
         return convert_lanes<float, double>(exponential(times(log, convert_lanes<double, float>(exponent))));
     }
 
+    /// A square or a cube. The product with 1 gives zeros the signs that other powers give them.
+    template <int Exponent, class V>
+    WEFT_INLINE static Parts<V> small_power(Parts<V> base) {
+        const Parts<V> one{splat<V>(1), V{}};
+        return Multiply::complex(Exponent == 2 ? one : Multiply::complex(one, base), Square::complex(base));
+    }
+
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> base, Parts<V> exponent) {
         using T = LaneOf<V>;
         const Parts<V> one{splat<V>(1), V{}};
         // The commonest powers get here what they would below, without the tests.
-        if (!any_lane((exponent.re != 2) | (exponent.im != 0)))
-            return Multiply::complex(one, Square::complex(base));
-        if (!any_lane((exponent.re != 3) | (exponent.im != 0)))
-            return Multiply::complex(Multiply::complex(one, base), Square::complex(base));
+        if (!any_lane((exponent.re != 2) | (exponent.im != 0))) return small_power<2>(base);
+        if (!any_lane((exponent.re != 3) | (exponent.im != 0))) return small_power<3>(base);
         const V shifted = magnitude(exponent.re) + shifter_of<V>;
         const BitsOf<V> whole = (exponent.im == 0) & (shifted - shifter_of<V> == magnitude(exponent.re)) &
                                 (magnitude(exponent.re) < T{most_products});

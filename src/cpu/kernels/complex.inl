@@ -54,24 +54,29 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
     static constexpr bool guarded = F::about.approximate || F::about.guards_complex;
     using Mixed = MixedLanes<lanes, !(ComplexElement<R> && ... && std::same_as<A, R>)>;
 
-    /// `out` may be where an operand is.
-    WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
-        auto result = apply_parts<F, LastOf<A...>>(arguments...);
-        if constexpr (guarded) {
-            const auto usual = usual_lanes<F>(result, arguments...);
-            if (any_lane(~usual)) [[unlikely]] {
-                R mended[lanes];
-                Mixed::template write<R>(reinterpret_cast<std::byte*>(mended), result);
-                for (std::size_t lane = 0; lane < lanes; ++lane) {
-                    const auto k = static_cast<Index>(Mixed::template Shuffles<R>::number_in(lane));
-                    if (usual[lane] == 0)
-                        mended[k] = F::scalar(read<A>(element_address<A>(operands[K], column + k))...);
-                }
-                std::memcpy(out, mended, sizeof mended);
-                return;
-            }
+    /// Stores `result`, but for the lanes that are not `usual`, which it computes one by one. `out` may be
+    /// where an operand is.
+    WEFT_INLINE static void write_mended(const Rows* operands, Index column, std::byte* out, auto result,
+                                         auto usual) {
+        if (!any_lane(~usual)) [[likely]]
+            return Mixed::template write<R>(out, result);
+        R mended[lanes];
+        Mixed::template write<R>(reinterpret_cast<std::byte*>(mended), result);
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            const auto k = static_cast<Index>(Mixed::template Shuffles<R>::number_in(lane));
+            if (usual[lane] == 0)
+                mended[k] = F::scalar(read<A>(element_address<A>(operands[K], column + k))...);
         }
-        Mixed::template write<R>(out, result);
+        std::memcpy(out, mended, sizeof mended);
+    }
+
+    WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
+        const auto result = apply_parts<F, LastOf<A...>>(arguments...);
+        if constexpr (guarded) {
+            write_mended(operands, column, out, result, usual_lanes<F>(result, arguments...));
+        } else {
+            Mixed::template write<R>(out, result);
+        }
     }
 
     static constexpr int any_exponent = 0;
@@ -79,13 +84,18 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
     /// For one exponent. Its tests, which outweigh a small power, leave the loop, or vanish if it is known.
     template <int Exponent>
     static void powers(const Rows* operands, Index columns, std::byte* out) {
-        const R known(Exponent);
-        const auto exponent = Mixed::template values<R>(
-            Exponent == any_exponent ? operands[1].data : reinterpret_cast<const std::byte*>(&known), true);
+        const auto exponent = Mixed::template values<R>(operands[1].data, true);
         const std::byte* const bases = operands[0].data;
         for (Index column = 0, at = 0; column < columns;
-             column += Index{lanes}, at += Index{lanes * sizeof(R)})
-            step(operands, column, out + at, Mixed::template values<R>(bases + at, false), exponent);
+             column += Index{lanes}, at += Index{lanes * sizeof(R)}) {
+            const auto base = Mixed::template values<R>(bases + at, false);
+            if constexpr (Exponent == any_exponent) {
+                step(operands, column, out + at, base, exponent);
+            } else {
+                const auto result = F::template small_power<Exponent>(base);
+                write_mended(operands, column, out + at, result, usual_lanes<F>(result, base));
+            }
+        }
     }
 
     [[gnu::noinline]] static void whole_vectors(const Rows* given, Index columns, std::byte* out) {
