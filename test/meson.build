@@ -35,7 +35,7 @@ interpreted_tests = {
   'science': files('science/edges_test.cpp'),
   'routes': files('properties/functions_test.cpp', 'properties/rewrites_test.cpp', 'properties/scatters_test.cpp',
                   'properties/sharing_test.cpp', 'properties/short_axes_test.cpp', 'properties/shortcuts_test.cpp',
-                  'properties/sorting_test.cpp', 'properties/totals_test.cpp'),
+                  'properties/sorting_test.cpp', 'properties/totals_test.cpp', 'properties/byte_products_test.cpp'),
   'windows': files('models/attention_test.cpp', 'models/convolution_test.cpp'),
   'schedule': files('schedule/schedule_test.cpp'),
   'small_matrices': files('properties/small_matrices_test.cpp'),
@@ -43,7 +43,8 @@ interpreted_tests = {
                             'properties/stages_test.cpp'),
 }
 compiled_tests = {'loop_properties': files('properties/complex_loops_test.cpp', 'properties/loops_test.cpp',
-                                         'properties/sharing_test.cpp', 'ops/math_test.cpp')}
+                                         'properties/sharing_test.cpp', 'properties/user_loops_test.cpp',
+                                         'ops/math_test.cpp')}
 test_programs = {}
 foreach name, sources : interpreted_tests + compiled_tests
   test_programs += {name: executable(name + '_test', sources, dependencies: test_support,

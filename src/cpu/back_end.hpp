@@ -9,6 +9,10 @@ namespace weft::detail {
 /// It comes before `place_outputs`.
 void find_thin_products(Program& program);
 
+/// Lets each product of bytes read them unwidened, if the processor multiplies bytes. It comes after
+/// `find_thin_products`.
+void find_byte_products(Program& program);
+
 /// Lets each gather from a table that no byte can miss read its bytes as they are. It comes before
 /// `place_outputs`.
 void find_byte_indices(Program& program);

@@ -10,23 +10,6 @@ ElementType product_type(ElementType factors) {
     return factors == ElementType::int16 ? ElementType::int32 : factors;
 }
 
-/// The last axis split in twos, for a kernel that multiplies pairs.
-Operand in_pairs(Operand factor) {
-    const Index last = factor.rank() - 1;
-    if (factor.extents[last] % 2 != 0) {
-        Operand distinct = factor;
-        for (Index axis = 0; axis < last; ++axis) {
-            if (factor.strides[axis] == 0) distinct.extents[axis] = 1;
-        }
-        const Operand zeros = zeros_of(factor.source.type, with_entry(distinct.extents, last, 1));
-        factor = broadcast_operand("matmul", make_concatenation(std::array{distinct, zeros}, last, false),
-                                   with_entry(factor.extents, last, factor.extents[last] + 1));
-    }
-    const Index stride = factor.strides[last];
-    return {factor.source, joined(factor.extents.part(0, last), {factor.extents[last] / 2, 2}),
-            joined(factor.strides.part(0, last), {2 * stride, stride})};
-}
-
 /// A factor over the axes of the product.
 struct Factor {
     const Source& source;
@@ -37,7 +20,6 @@ Operand product_stage(const op::Product& product, const PerAxis& extents, Index 
     auto stage = new_stage(product, "matmul", product_type(a.source.type), extents, rank);
     stage->add_input(a.source, a.strides);
     stage->add_input(b.source, b.strides);
-    if (product.pairs) stage->whole = bit(extents.size() - 1);
     return result_of(std::move(stage));
 }
 
@@ -53,13 +35,9 @@ Operand product_of(const PerAxis& extents, Index rank, Factor a, Factor b) {
     }
     // With no element of a factor to use twice, it is a plain sum.
     if (!has_rows || left.strides[column] != 0 || extents.size() == rank || extents.contains(0)) {
-        return product_stage({op::Product::no_column, false}, extents, rank, a, b);
+        return product_stage({op::Product::no_column}, extents, rank, a, b);
     }
-    if (a.source.type != ElementType::int16)
-        return product_stage({column, false}, extents, rank, left, right);
-    const Operand x = in_pairs({left.source, extents, left.strides});
-    const Operand y = in_pairs({right.source, extents, right.strides});
-    return product_stage({column, true}, x.extents, rank, {x.source, x.strides}, {y.source, y.strides});
+    return product_stage({column}, extents, rank, left, right);
 }
 
 // A product of a matrix and its own transpose is computed in strips from the diagonal on, and mirrored.

@@ -65,7 +65,10 @@ Program finished(Program program, bool is_for_device) {
     split_flat_reads(program);
     hoist_from_broadcasts(program, !is_for_device);
     (is_for_device ? find_narrow_products : find_thin_products)(program);
-    if (!is_for_device) find_byte_indices(program);
+    if (!is_for_device) {
+        find_byte_products(program);
+        find_byte_indices(program);
+    }
     place_outputs(program);
     return program;
 }

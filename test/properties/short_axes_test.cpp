@@ -1,5 +1,7 @@
 // Arrays with a short last axis, such as pixels and points: each way of filling vectors from them gives what
 // plain loops do.
+#include <numeric>
+
 #include "support/scattered.hpp"
 
 using namespace weft;
@@ -71,6 +73,37 @@ TEST_CASE("many short rows are folded into one") {
         CHECK(always(sum<0>(x * tensor<float, 2>(weights)), down(values * weights, oracle::sum)));
         CHECK(always(reduce<0>([](float a, float b) { return a + b; }, 0, x), down(values, oracle::sum)));
         CHECK(always(imag(sum<0>(x * std::complex<float>(0, 1))), down(values, oracle::sum)));
+    }
+}
+
+TEMPLATE_TEST_CASE("batches of small matrices are folded, summed up and flipped down their columns", "",
+                   float, std::int8_t, std::int64_t) {
+    Draw draw(13);
+    const auto running = [](oracle::Line line) {
+        std::partial_sum(line.begin(), line.end(), line.begin());
+        return line;
+    };
+    for (int round = 0; round < 40; ++round) {
+        const Index rows = draw.one_of({2, 3, 7, 17}), columns = draw.one_of({3, 5, 7, 8, 9, 20, 33, 140});
+        const Indices extents{draw.between(1, 3), draw.one_of({2, 37, 150}), rows, columns};
+        CAPTURE(extents);
+        const Plain values = draw.integers(extents, -9, 9);
+        const auto down = [&](const auto& fold) { return oracle::reduce(values, {2}, fold); };
+        const auto dense = tensor<TestType, 4>(values);
+        const auto x =
+            draw.one_in(3) ? scattered<TestType, 4>(values, draw) : ArrayView<const TestType, 4>(dense);
+        CHECK(same(max<2>(x), down(oracle::max)));
+        CHECK(always(mean<2>(x), down(oracle::mean), {1e-6, 0}));
+        CHECK(same(sum<2>(x * x), oracle::reduce(values * values, {2}, oracle::sum)));
+        CHECK(same(cumsum<2>(x), oracle::along(values, 2, rows, running)));
+        CHECK(same(flip<2>(x), oracle::stepped(values, 2, rows - 1, rows, -1)));
+
+        // The results of one matrix do not adjoin those of the next.
+        using Mean = typename decltype(mean<2>(x))::value_type;
+        Array<Mean, 3> wider(shape(extents[0], extents[1], columns + 1));
+        narrow<2>(wider, 0, columns) = mean<2>(x);
+        CHECK(always(narrow<2>(wider, 0, columns), down(oracle::mean), {1e-6, 0}));
+        CHECK(same(narrow<2>(wider, columns, 1), oracle::filled({extents[0], extents[1], 1}, 0)));
     }
 }
 

@@ -42,12 +42,12 @@ struct Variance {
     Index divisor;
 };
 
-/// Sums the products of two inputs over the inner axes. Factors of `int16` hold bytes, and give `int32`.
+/// Sums the products of two inputs over the inner axes. Bytes give `int32`, and so does `int16`, which holds
+/// bytes.
 struct Product {
     static constexpr Index no_column = -1;
 
     Index column;  // an axis that moves only the second factor, while another moves only the first
-    Flag pairs;    // the last axis has extent 2, for a kernel that multiplies pairs
 };
 
 /// A product that the CPU's rewrites make: the first input has few rows, and the second may be of a narrower

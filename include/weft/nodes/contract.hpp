@@ -31,6 +31,17 @@ template <class A, class B>
 using FactorOf = std::conditional_t<is_byte<A> && is_byte<B> && IntegerElement<ProductOf<A, B>>, std::int16_t,
                                     Computed<ProductOf<A, B>>>;
 
+/// Computed bytes are a stage of their own, so that a processor which multiplies bytes can skip their
+/// widening.
+template <class Factor, class X>
+Operand matrix_factor(const X& x) {
+    if constexpr (std::same_as<Factor, std::int16_t> && is_byte<ValueOf<X>>) {
+        return factor_as<Factor>(staged<ValueOf<X>, ShapeOf<X>>(factor_as<ValueOf<X>>(x)));
+    } else {
+        return factor_as<Factor>(x);
+    }
+}
+
 template <Index Left, Index Right>
 constexpr void check_inner_extents() {
     static_assert(Left == Right || Left == dyn || Right == dyn, "matmul: inner extents differ");
@@ -67,7 +78,7 @@ constexpr auto matmul(const A& a, const B& b) {
     } else {
         using Factor = detail::FactorOf<detail::ValueOf<A>, detail::ValueOf<B>>;
         return detail::staged<T, S>(
-            detail::make_matmul(detail::factor_as<Factor>(a), detail::factor_as<Factor>(b)));
+            detail::make_matmul(detail::matrix_factor<Factor>(a), detail::matrix_factor<Factor>(b)));
     }
 }
 

@@ -18,7 +18,8 @@ template <RealExpression X, RealExpression Y>
 auto batch_matmul(const X& x, const Y& y, const BatchMatMulOptions& options = {}) {
     using T = detail::ProductOf<detail::ValueOf<X>, detail::ValueOf<Y>>;
     const auto multiply_as = [&]<class Factor>(Factor) {
-        return detail::make_batch_matmul(detail::factor_as<Factor>(x), detail::factor_as<Factor>(y), options);
+        return detail::make_batch_matmul(detail::matrix_factor<Factor>(x), detail::matrix_factor<Factor>(y),
+                                         options);
     };
     // An adjugate of bytes is not made of bytes.
     return detail::staged<T, detail::DynamicShape<std::max(X::rank, Y::rank)>>(

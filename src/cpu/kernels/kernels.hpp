@@ -114,9 +114,17 @@ struct ProductKernel {
     Index strip;    // columns of `b` that one pass over the depth covers
     Index lanes;    // columns that cost as much as one
     double cycles;  // for one step of the depth, of one row, on `lanes` columns
+    /// The elements that one step takes of a row or a column. They lie side by side in a lane.
+    Index group = 1;
+    /// Packs `rows` contiguous rows of `b` in groups, of which zeros fill up the last. The rows of `to` are
+    /// the steps, and its columns the strips. Null if `group` is 1.
+    void (*pack_groups)(Plane to, Plane from, Index rows, Index columns) = nullptr;
 };
 
-/// `c = a * b`, where `a` has a few rows, whose elements are adjacent.
+/// With more rows, packing the wide factor pays.
+inline constexpr Index most_thin_rows = 16;
+
+/// `c = a * b`, where `a` has up to `most_thin_rows`, whose elements are adjacent.
 struct ThinBlock {
     Index rows, columns, depth;
     const std::byte* a;
@@ -250,8 +258,10 @@ struct Kernels {
                                  Index count);
     /// Copies `rows` of `bytes` each, cut into strips. The column strides are from strip to strip.
     void (*pack_strips)(Plane to, Plane from, Index rows, Index bytes);
-    /// That of `int16` takes pairs along the depth as its elements, and gives `int32`.
+    /// That of `int16` gives `int32`.
     ProductKernel (*product)(ElementType factors);
+    /// Its `multiply` is null unless both are bytes, and the processor multiplies those.
+    ProductKernel (*byte_product)(ElementType a, ElementType b);
     ThinKernels (*thin_product)(ElementType a, ElementType b);
     ScoreKernels (*scores)(ElementType type);
     FoldLoops (*fold)(ElementType values, FoldKind kind);

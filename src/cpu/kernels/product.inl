@@ -24,8 +24,12 @@ inline constexpr Index parts_of = 1;
 template <class T>
 inline constexpr Index parts_of<MultiplyComplex<T>> = 2;
 
+template <class Multiplier>
+inline constexpr bool is_shifted = requires { requires Multiplier::shifts; };
+
 /// Each lane holds two `int16`, and both their products are added.
 struct MultiplyPairs {
+    static constexpr Index group = 2;
     using V = Vector<std::uint32_t>;
     WEFT_INLINE static V step(V total, V a, V b) {
 #if WEFT_VECTOR_BYTES == 64
@@ -44,10 +48,27 @@ struct MultiplyPairs {
 
 #if WEFT_VECTOR_BYTES == 64
 /// The same in one instruction. Its intrinsic would need a region of its own.
-struct MultiplyPairsVnni {
-    using V = Vector<std::uint32_t>;
+struct MultiplyPairsVnni : MultiplyPairs {
     WEFT_INLINE static V step(V total, V a, V b) {
         asm("vpdpwssd %2, %1, %0" : "+v"(total) : "v"(a), "v"(b));
+        return total;
+    }
+};
+
+/// Each lane holds four bytes, of `A` in `a` and of `B` in `b`. The instruction wants one factor signed and
+/// one not, so a `b` of the same type is shifted by 128. A sum is then off by what it would be for a `b` of
+/// zeros.
+template <class A, class B>
+struct MultiplyQuads {
+    using Left = A;
+    using Right = B;
+    static constexpr Index group = 4;
+    static constexpr bool shifts = std::same_as<A, B>;
+    using V = Vector<std::uint32_t>;
+    WEFT_INLINE static V step(V total, V a, V b) {
+        if constexpr (shifts) b ^= 0x8080'8080;
+        const V with_sign = std::is_signed_v<A> ? a : b, without = std::is_signed_v<A> ? b : a;
+        asm("vpdpbusd %2, %1, %0" : "+v"(total) : "v"(without), "v"(with_sign));
         return total;
     }
 };
@@ -254,6 +275,52 @@ inline void pack_strips(Plane to, Plane from, Index rows, Index bytes) {
     }
 }
 
+template <Index Group>
+void pack_groups(Plane to, Plane from, Index rows, Index columns) {
+    using T = std::make_unsigned_t<SignedOfSize<sizeof(std::uint32_t) / Group>>;
+    constexpr Index size = sizeof(T), strip = strip_vectors * lanes_of<Vector<std::uint32_t>>;
+    for (; rows > 0; rows -= Group, to.data += to.row_stride, from.data += Group * from.row_stride) {
+        for (Index first = 0; first < columns; first += strip) {
+            std::byte* const out = to.data + first / strip * to.column_stride;
+            const std::byte* const in = from.data + first * size;
+            const Index count = std::min(strip, columns - first);
+            if (rows >= Group) {
+                count == strip ? interleave<T, Group>(out, in, from.row_stride, strip)
+                               : interleave<T, Group>(out, in, from.row_stride, count);
+                continue;
+            }
+            for (Index k = 0; k < count * Group; ++k)
+                store(out + k * size,
+                      k % Group < rows ? load<T>(in + k % Group * from.row_stride + k / Group * size) : T{});
+        }
+    }
+}
+
+/// By how much `MultiplyQuads` is off for each result of the row of `count` bytes at `row`.
+template <class Multiplier>
+std::uint32_t excess_of(const std::byte* row, Index count) {
+    using V = typename Multiplier::V;
+    V excess{};
+    for (Index at = 0; at < count; at += Index{vector_bytes}) {
+        const auto bytes =
+            load_first<Vector<std::uint8_t>>(row + at, std::min<Index>(count - at, vector_bytes));
+        excess = Multiplier::step(excess, as<V>(bytes), V{});
+    }
+    return fold_lanes<lanes_of<V> / 2, Add>(excess)[0];
+}
+
+/// For one matrix, whose left factor has contiguous rows.
+template <class Multiplier>
+void multiply_shifted(const ProductBlock& block) {
+    multiply<Multiplier>(block);
+    for (Index row = 0, columns = block.columns; row < block.rows; ++row) {
+        const std::uint32_t excess =
+            excess_of<Multiplier>(block.a + row * block.a_row, block.depth * block.a_depth);
+        auto* const results = reinterpret_cast<std::uint32_t*>(block.c + row * block.c_row);
+        for (Index column = 0; column < columns; ++column) results[column] -= excess;
+    }
+}
+
 /// The or of the ands.
 struct MultiplyTruths {
     using V = Vector<std::uint8_t>;
@@ -263,7 +330,38 @@ struct MultiplyTruths {
 template <class Multiplier>
 ProductKernel vector_product(double cycles, void (*kernel)(const ProductBlock&) = multiply<Multiplier>) {
     constexpr Index lanes = lanes_of<typename Multiplier::V>;
-    return {kernel, strip_vectors * lanes, lanes, cycles};
+    if constexpr (requires { Multiplier::group; }) {
+        return {kernel, strip_vectors * lanes, lanes,
+                cycles, Multiplier::group,     pack_groups<Multiplier::group>};
+    } else {
+        return {kernel, strip_vectors * lanes, lanes, cycles};
+    }
+}
+
+/// What `use` returns for the `MultiplyQuads` of two types, or nothing. Only VNNI multiplies bytes without
+/// saturating.
+template <class Result>
+Result with_quads([[maybe_unused]] ElementType a, [[maybe_unused]] ElementType b, [[maybe_unused]] auto use) {
+#if WEFT_VECTOR_BYTES == 64
+    const auto by_b = [&]<class A>(A) {
+        if (b == ElementType::int8) return use(MultiplyQuads<A, std::int8_t>{});
+        return b == ElementType::uint8 ? use(MultiplyQuads<A, std::uint8_t>{}) : Result{};
+    };
+    if (!__builtin_cpu_supports("avx512vnni")) return {};
+    if (a == ElementType::int8) return by_b(std::int8_t{});
+    if (a == ElementType::uint8) return by_b(std::uint8_t{});
+#endif
+    return {};
+}
+
+inline ProductKernel byte_product_of(ElementType a, ElementType b) {
+    return with_quads<ProductKernel>(a, b, []<class Quads>(Quads) {
+        if constexpr (is_shifted<Quads>) {
+            return vector_product<Quads>(0.5, multiply_shifted<Quads>);
+        } else {
+            return vector_product<Quads>(0.5);
+        }
+    });
 }
 
 inline ProductKernel product_kernel_of(ElementType factors) {

@@ -1,13 +1,12 @@
 // Products of a few rows of `A` and a wide factor of `B`, which is converted in registers. Included once per
 // instruction set.
 
-template <class A, class B, class Pairs>
+template <class A, class B, class Multiplier>
 struct Thin {
     static constexpr bool in_pairs = std::same_as<A, std::int16_t>;
-    using Multiplier = std::conditional_t<in_pairs, Pairs, MultiplyAdd<A>>;
     using V = typename Multiplier::V;
     using Result = LaneOf<V>;
-    using Carried = std::conditional_t<in_pairs, Result, double>;
+    using Carried = std::conditional_t<std::integral<A>, Result, double>;
 
     template <class To, class From, bool Partial>
     WEFT_INLINE static V converted(const std::byte* row, Index first, Index count) {
@@ -70,7 +69,8 @@ struct Thin {
 
     /// The dot products of `Height` rows and some columns, `gap` apart.
     template <Index Height>
-    [[gnu::noinline]] static void dots(const ThinBlock& block, Index first_row, Index column, Index gap) {
+    [[gnu::noinline]] static void dots(const ThinBlock& block, Index first_row, Index column, Index gap,
+                                       const Carried* starts) {
         constexpr Index lanes = lanes_of<Vector<A>>;
         const std::byte* const a = block.a + first_row * block.a_row;
         const Index a_row = block.a_row;
@@ -79,7 +79,10 @@ struct Thin {
         WEFT_UNROLL
         for (Index k = 0; k < thin_columns; ++k)
             b[k] = block.b.at<std::byte>(0, std::min(column + k * gap, block.columns - 1));
-        Carried sums[Height][thin_columns] = {};
+        Carried sums[Height][thin_columns];
+        WEFT_UNROLL
+        for (Index row = 0; row < Height; ++row)
+            std::fill_n(sums[row], thin_columns, is_shifted<Multiplier> ? starts[row] : 0);
         for (Index next = 0; next < depth;) {
             V totals[Height][thin_columns] = {};
             const Index end = std::min(next + longest_run * lanes, depth);
@@ -109,11 +112,16 @@ struct Thin {
 
     /// Each of the columns that go together has a part of `b` to itself, and so is one long stream.
     static void along_depth(const ThinBlock& block) {
+        Carried starts[most_thin_rows] = {};
+        if constexpr (is_shifted<Multiplier>) {
+            for (Index row = 0; row < block.rows; ++row)
+                starts[row] = -excess_of<Multiplier>(block.a + row * block.a_row, block.depth);
+        }
         const Index gap = ceil_div(block.columns, thin_columns);
         for (Index column = 0; column < gap; ++column) {
             for (Index row = 0; row < block.rows;) {
                 const Index height = even_piece(block.rows - row, most_rows);
-                dots_of<most_rows>(height)(block, row, column, gap);
+                dots_of<most_rows>(height)(block, row, column, gap, starts + row);
                 row += height;
             }
         }
@@ -162,7 +170,7 @@ struct Thin {
     }
 
     static constexpr ThinKernels kernels() {
-        if constexpr (std::same_as<A, B>) {
+        if constexpr (std::same_as<A, B> || sizeof(A) == 1) {
             return {along_depth, nullptr};
         } else {
             return {along_depth, along_rows};
@@ -170,18 +178,19 @@ struct Thin {
     }
 };
 
-template <class Pairs, class A, class... B>
+template <class Multiplier, class A, class... B>
 ThinKernels thin_kernels_among(ElementType b) {
     ThinKernels found{};
-    ((found = element_type_of<B>() == b ? Thin<A, B, Pairs>::kernels() : found), ...);
+    ((found = element_type_of<B>() == b ? Thin<A, B, Multiplier>::kernels() : found), ...);
     return found;
 }
 
 inline ThinKernels thin_kernels_of(ElementType a, ElementType b) {
     switch (a) {
         case ElementType::float32:
-            return thin_kernels_among<void, float, float, float16, bfloat16, std::int8_t, std::uint8_t>(b);
-        case ElementType::float64: return thin_kernels_among<void, double, double>(b);
+            return thin_kernels_among<MultiplyAdd<float>, float, float, float16, bfloat16, std::int8_t,
+                                      std::uint8_t>(b);
+        case ElementType::float64: return thin_kernels_among<MultiplyAdd<double>, double, double>(b);
         case ElementType::int16:
 #if WEFT_VECTOR_BYTES == 64
             if (__builtin_cpu_supports("avx512vnni"))
@@ -190,6 +199,9 @@ inline ThinKernels thin_kernels_of(ElementType a, ElementType b) {
 #endif
             return thin_kernels_among<MultiplyPairs, std::int16_t, std::int16_t, std::int8_t, std::uint8_t>(
                 b);
-        default: return {};
+        default:
+            return with_quads<ThinKernels>(a, b, []<class Quads>(Quads) {
+                return Thin<typename Quads::Left, typename Quads::Right, Quads>::kernels();
+            });
     }
 }

@@ -26,21 +26,23 @@ Folder dot_folder(const Stage& stage) {
 }
 
 Product product_of(const Stage& stage) {
-    const auto& [column, pairs] = stage.as<op::Product>();
-    return {kernels().product(stage.inputs[0].source.type), stage.rank, column, pairs != 0};
+    const ElementType a = stage.inputs[0].source.type, b = stage.inputs[1].source.type;
+    return {a == ElementType::int8 || a == ElementType::uint8 ? kernels().byte_product(a, b)
+                                                              : kernels().product(a),
+            stage.rank, stage.as<op::Product>().column};
 }
 
 Cost cost(const Stage& stage, const PerAxis& box) {
     if (is_dot(stage)) {
         return {volume(box) * cycles_per_element(cost_of_dot, stage.size) + volume(box.part(0, stage.rank))};
     }
-    const auto& [kernel, rank, column, pairs] = product_of(stage);
+    const auto& [kernel, rank, column] = product_of(stage);
     const AxisList& a = stage.inputs[0].strides;
     const AxisList& b = stage.inputs[1].strides;
     double rows = 1;
     double batches = 1;
     for (Index axis = 0; axis < column; ++axis) (b[axis] == 0 ? rows : batches) *= as_double(box[axis]);
-    const double depth = volume(box.part(rank, box.size())) / (pairs ? 2 : 1);
+    const double depth = volume(box.part(rank, box.size())) / as_double(kernel.group);
     const double vectors = as_double(ceil_div(box[column], kernel.lanes));
 
     // Few rows or columns leave too few totals to cover the latency.
@@ -52,11 +54,11 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const double right_bytes = depth * vectors * as_double(kernel.lanes * stage.size);
     const double blocks = right_bytes / as_double(product_block_bytes());
     const double passes = std::max(1.0, blocks * std::min(1.0, usual_block_depth / depth));
-    const bool gathers_a = is_far_step(a[box.size() - (pairs ? 2 : 1)] * stage.size);
+    const bool gathers_a = is_far_step(a[box.size() - 1] * stage.size);
     cycles += batches * rows * depth * as_double(stage.size) *
               ((gathers_a ? cycles_per_gathered_byte : 0) + cycles_per_reread_byte * (passes - 1));
 
-    const bool one_strip = !pairs && box.size() == rank + 1 && std::abs(b[rank]) <= kernel.strip;
+    const bool one_strip = kernel.group == 1 && box.size() == rank + 1 && std::abs(b[rank]) <= kernel.strip;
     if ((rows <= few_rows || one_strip) && b[column] == 1) return {cycles};
     const double packing = batches * right_bytes * cycles_per_packed_byte;
     const auto held = static_cast<Index>(std::min(right_bytes, as_double(most_packed_bytes)));

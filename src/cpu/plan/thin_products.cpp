@@ -1,47 +1,16 @@
 // Finds the products with so few rows that reading the other, wide factor is all that they cost.
-#include <weft/functions/functions.hpp>
-
 #include "cpu/back_end.hpp"
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/plan/stored_factors.hpp"
 #include "program/coordinates.hpp"
 
 namespace weft::detail {
 namespace {
 
-/// With more rows, packing the wide factor pays.
-constexpr Index most_rows = 16;
 /// Each result ends with a sum over the lanes, which the depth must hide: this much, for each row.
 constexpr Index least_depth_per_row = 8;
 constexpr Index least_depth = 32;
 constexpr Index least_columns = 8;
-
-/// What a map reads, if it only converts that and perhaps scales it.
-struct Unpacked {
-    Input values;
-    std::optional<Input> scale;
-};
-
-std::optional<Unpacked> unpacked(const Program& program, const Input& factor, const AxisList& extents) {
-    if (producer_of(factor) == no_node) return std::nullopt;
-    const Stage& map = program[producer_of(factor)].stage;
-    if (!map.is<op::Map>()) return std::nullopt;
-    const std::span<const Instruction> code = map.formula.code;
-    const Coordinates coordinates = coordinates_of(factor, extents, map);
-    const auto read = [&](const Instruction* step, bool converted) -> std::optional<Input> {
-        if (converted && step->op == conversion_to(step->type)) step = &code[step->fields[0]];
-        if (step->op != Opcode::load) return std::nullopt;
-        return read_through(coordinates, map, map.inputs[step->index()]);
-    };
-    const Instruction& last = code.back();
-    if (auto values = read(&last, true)) return Unpacked{*values, {}};
-    if (last.op != opcode_of<fn::Multiply> || last.type != ElementType::float32) return std::nullopt;
-    for (const std::size_t k : {0U, 1U}) {
-        const auto values = read(&code[last.fields[k]], true);
-        const auto scale = read(&code[last.fields[1 - k]], false);
-        if (values && scale && scale->strides.back() == 0) return Unpacked{*values, scale};
-    }
-    return std::nullopt;
-}
 
 /// `stage` with its inner axes as one, if they can be.
 std::optional<Stage> with_one_depth(Stage stage) {
@@ -54,7 +23,6 @@ std::optional<Stage> with_one_depth(Stage stage) {
         input.strides = joined(input.strides.part(0, stage.rank), *depth);
     }
     stage.extents = joined(stage.result_extents(), {inner.product()});
-    stage.whole = 0;
     return stage;
 }
 
@@ -78,7 +46,7 @@ std::optional<Stage> as_thin(const Program& program, Stage stage) {
     };
     const auto [row, rows] = axes_sharing(stage, stage.inputs[1]);
     const Index column = axes_sharing(stage, thin).first;
-    if (rows > most_rows || column < 0 || column == row || stage.extents[column] < least_columns ||
+    if (rows > most_thin_rows || column < 0 || column == row || stage.extents[column] < least_columns ||
         thin.strides.back() != 1 || thin.strides[column] != 0 || (row >= 0 && thin.strides[row] == 0))
         return std::nullopt;
 

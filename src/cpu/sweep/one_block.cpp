@@ -135,7 +135,8 @@ bool fold_one_block(const Folder& folder, const Work& work) {
 }
 
 bool multiply_one_block(const Product& product, const Work& work) {
-    if (work.extents.size() != 3 || product.rank != 2 || product.column != 1) return false;
+    if (work.extents.size() != 3 || product.rank != 2 || product.column != 1 || product.kernel.group > 1)
+        return false;
     const Placed& a = work.operands[0];
     const Placed& b = work.operands[1];
     const Index rows = work.extents[0];

@@ -59,21 +59,26 @@ enum class RightFactor {
 struct Axes {
     PerAxis extents, a, b, c;
 
+    struct One {
+        Index extent = 1, a = 0, b = 0, c = 0;
+    };
+
     Index size() const { return extents.size(); }
+
+    void push(const One& axis) {
+        extents.push_back(axis.extent);
+        a.push_back(axis.a);
+        b.push_back(axis.b);
+        c.push_back(axis.c);
+    }
 
     void append(Index extent, Index a_stride, Index b_stride, Index c_stride) {
         const bool merges = size() > 0 && a.back() == a_stride * extent && b.back() == b_stride * extent &&
                             c.back() == c_stride * extent;
         if (merges) extent *= take(size() - 1).extent;
-        extents.push_back(extent);
-        a.push_back(a_stride);
-        b.push_back(b_stride);
-        c.push_back(c_stride);
+        push({extent, a_stride, b_stride, c_stride});
     }
 
-    struct One {
-        Index extent = 1, a = 0, b = 0, c = 0;
-    };
     One take(Index axis) {
         const One taken{extents[axis], a[axis], b[axis], c[axis]};
         for (PerAxis* list : {&extents, &a, &b, &c}) {
@@ -89,10 +94,11 @@ public:
     /// Returns the bytes that it uses, which are at most `capacity`.
     Index prepare(const Product& product, const Work& work, Bump memory, Index capacity) {
         sort_axes(product, work);
-        element_ = work.operands[0].size * (product.pairs ? 2 : 1);
+        group_depth(product.kernel.group);
+        element_ = work.operands[0].size * group_.extent;
         packed_from_ = 0;
         right_ = choose_right_factor(product);
-        packs_a_ = needs_left_packed(product, work);
+        packs_a_ = needs_left_packed();
 
         // If the buffers do not fit, first pack less of the right factor at a time, and then halve its block.
         Index budget = product_block_bytes();
@@ -132,6 +138,8 @@ public:
     }
 
 private:
+    bool has_groups() const { return group_.extent > 1; }
+    bool has_short_group() const { return last_group_ < group_.extent; }
     bool packs_b() const { return right_ != RightFactor::in_place && right_ != RightFactor::streamed; }
 
     /// The processor's own prefetcher loses short rows that are read side by side, and the kernel would then
@@ -174,7 +182,7 @@ private:
         const Index depth = depth_.extents.product();
         const Index rows = rows_.extent * same_right_.extents.product();
         const Index pitch = std::abs(depth_.b.back());
-        const bool plain = depth_.size() == 1 && !product.pairs;
+        const bool plain = depth_.size() == 1 && !has_groups();
         if (plain && (columns_.b == element_ || columns_.extent == 1)) {
             const bool compact = pitch <= strip * element_ || pitch * depth <= machine().usable_l1_bytes();
             const bool aligned = pitch % machine().vector_bytes == 0 || rows < packed_rows;
@@ -188,10 +196,9 @@ private:
         return fits ? RightFactor::packed_whole : RightFactor::packed_by_block;
     }
 
-    bool needs_left_packed(const Product& product, const Work& work) const {
-        if (depth_.size() > 1)
-            return product.pairs || depth_.extents.back() < shortest_run || is_far_step(depth_.a.back());
-        if (product.pairs) return pair_.a != work.operands[0].size;
+    bool needs_left_packed() const {
+        if (has_groups()) return depth_.size() > 1 || depth_.a[0] != element_;
+        if (depth_.size() > 1) return depth_.extents.back() < shortest_run || is_far_step(depth_.a.back());
         return right_ != RightFactor::streamed && !has_near_left_rows();
     }
 
@@ -216,6 +223,8 @@ private:
                    rows_.extent * pitch <= blocks_of_kept_left * budget;
         if (packs_a_)
             a_ = memory.take((keeps_a_ ? rows_.extent : std::min(packed_rows, rows_.extent)) * pitch);
+        else if (has_short_group())
+            a_ = memory.take(packed_rows * a_pitch(1));
         return memory.used();
     }
 
@@ -224,9 +233,7 @@ private:
         const Index* const b = work.operands[1].byte_strides;
         const Index* const c = work.result.byte_strides;
         batches_ = same_right_ = depth_ = {};
-        Index end = work.extents.size();
-        if (product.pairs) --end, pair_ = {2, a[end], b[end], 0};
-        for (Index axis = 0; axis < end; ++axis) {
+        for (Index axis = 0; axis < work.extents.size(); ++axis) {
             if (work.extents[axis] == 1 && axis != product.column) continue;
             Axes& kind = axis >= product.rank                     ? depth_
                          : b[axis] == 0 && axis != product.column ? same_right_
@@ -238,6 +245,14 @@ private:
         rows_ = lengths.empty() ? Axes::One{}
                                 : same_right_.take(std::ranges::max_element(lengths) - lengths.begin());
         if (depth_.size() == 0) depth_.append(1, 0, 0, 0);
+    }
+
+    /// Makes each step of the last axis of the depth a group of `count` elements.
+    void group_depth(Index count) {
+        const auto [extent, a, b, c] = depth_.take(depth_.size() - 1);
+        group_ = {count, a, b, c};
+        last_group_ = (extent - 1) % count + 1;
+        depth_.push({ceil_div(extent, count), a * count, b * count, c});
     }
 
     void choose_blocks(Index strip, Index budget) {
@@ -259,27 +274,42 @@ private:
 
     Index a_pitch(Index depth) const { return round_up(depth * element_, cache_line) | cache_line; }
 
-    /// Copies `count` rows or columns of a factor, and the depth `lengths` of each, into a buffer.
-    void pack(const Product& product, Index count, const PerAxis& lengths, std::byte* to, Index to_stride,
-              Index to_depth, Index from, Index from_stride, const PerAxis& from_depth,
-              Index from_pair) const {
-        const Index size = element_ / (product.pairs ? 2 : 1);
+    /// Copies `count` rows or columns of a factor, and the depth `lengths` of each, into a buffer. Zeros fill
+    /// up a last group.
+    void pack(Index count, const PerAxis& lengths, std::byte* to, Index to_stride, Index to_depth, Index from,
+              Index from_stride, const PerAxis& from_depth, Index from_group) const {
+        const Index size = element_ / group_.extent, last = lengths.size() - 1;
         const PerAxis to_strides = joined(dense_strides(lengths, to_depth), {to_stride, size});
-        const PerAxis from_strides = joined(from_depth, {from_stride, from_pair});
-        copy_box(joined(lengths, {count, product.pairs ? 2 : 1}), {address_of(to), to_strides.begin(), size},
-                 {from, from_strides.begin(), size});
+        const PerAxis from_strides = joined(from_depth, {from_stride, from_group});
+        const auto copy = [&](Index first, Index groups, Index elements, Index source,
+                              const PerAxis& strides) {
+            copy_box(joined(with_entry(lengths, last, groups), {count, elements}),
+                     {address_of(to) + first * to_depth, to_strides.begin(), size},
+                     {source + first * strides[last], strides.begin(), size});
+        };
+        const Index whole = lengths[last] - (ends_short_ ? 1 : 0);
+        if (whole > 0) copy(0, whole, group_.extent, from, from_strides);
+        if (!ends_short_) return;
+        const Index zero = 0;
+        copy(whole, 1, group_.extent, address_of(&zero), PerAxis(from_strides.size(), 0));
+        copy(whole, 1, last_group_, from, from_strides);
     }
 
     void pack_right(const Product& product, const ProductBlock& block, const PerAxis& lengths, std::byte* to,
                     Index from) const {
         const Index strip = product.kernel.strip;
-        if (columns_.b == element_ && lengths.size() == 1 && !product.pairs) {
+        if (columns_.b == element_ && lengths.size() == 1 && !has_groups()) {
             return kernels().pack_strips({to, block.b_depth, block.b_strip},
                                          {pointer_to(from), depth_.b[0], strip * element_}, block.depth,
                                          block.columns * element_);
         }
+        if (has_groups() && columns_.b * group_.extent == element_ && lengths.size() == 1) {
+            const Index rows = block.depth * group_.extent - (ends_short_ ? group_.extent - last_group_ : 0);
+            return product.kernel.pack_groups({to, block.b_depth, block.b_strip},
+                                              {pointer_to(from), group_.b, columns_.b}, rows, block.columns);
+        }
         Index first = 0;
-        if (lengths.size() == 1 && !product.pairs && block.depth < shallow_strip) {
+        if (lengths.size() == 1 && !has_groups() && block.depth < shallow_strip) {
             const Index extents[] = {block.columns / strip, block.depth, strip};
             const Index to_strides[] = {block.b_strip, block.b_depth, element_};
             const Index from_strides[] = {strip * columns_.b, depth_.b[0], columns_.b};
@@ -288,8 +318,8 @@ private:
                 copy_box(extents, {address_of(to), to_strides, element_}, {from, from_strides, element_});
         }
         for (; first < block.columns; first += strip) {
-            pack(product, std::min(strip, block.columns - first), lengths, to + first / strip * block.b_strip,
-                 element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, pair_.b);
+            pack(std::min(strip, block.columns - first), lengths, to + first / strip * block.b_strip,
+                 element_, block.b_depth, from + first * columns_.b, columns_.b, depth_.b, group_.b);
         }
     }
 
@@ -322,6 +352,13 @@ private:
             for (Index axis = 0; axis < index.size(); ++axis) {
                 lengths[axis] = std::min(chunks_[axis], depth_.extents[axis] - index[axis]);
             }
+            ends_short_ = has_short_group() && index.back() + lengths.back() == depth_.extents.back();
+            // A left factor that is read in place has no zeros to end with, so that step is a block by
+            // itself.
+            if (ends_short_ && !packs_a_ && lengths.back() > 1) {
+                --lengths[0];
+                ends_short_ = false;
+            }
             const Index depth = lengths.product();
             const bool in_runs = !packs_a_ && lengths.size() > 1;
             block.depth = in_runs ? lengths.back() : depth;
@@ -342,25 +379,26 @@ private:
                               c + first * columns_.c, keeps_a_ && first > 0);
             }
             block.accumulate = true;
-        } while (advance(index, depth_.extents, chunks_.begin()));
+        } while (advance(index, depth_.extents, lengths.begin()));
     }
 
     void multiply_rows(const Product& product, ProductBlock& block, const PerAxis& lengths, Index a, Index c,
                        bool is_packed = false) const {
-        const Index height = packs_a_ ? packed_rows : rows_.extent;
-        block.a_row = packs_a_ ? a_pitch(block.depth) : rows_.a;
-        block.a_depth = packs_a_ ? element_ : depth_.a.back();
+        const bool packs = packs_a_ || ends_short_;
+        const Index height = packs ? packed_rows : rows_.extent;
+        block.a_row = packs ? a_pitch(block.depth) : rows_.a;
+        block.a_depth = packs ? element_ : depth_.a.back();
         PerAxis index(same_right_.size(), 0);
         do {
             for (Index first = 0; first < rows_.extent; first += height) {
                 const Index from = a + offset_by(index, same_right_.a.begin()) + first * rows_.a;
                 block.rows = std::min(height, rows_.extent - first);
                 std::byte* const buffer = a_ + (keeps_a_ ? first * block.a_row : 0);
-                block.a = packs_a_ ? buffer : pointer_to(from);
+                block.a = packs ? buffer : pointer_to(from);
                 block.c = pointer_to(c + offset_by(index, same_right_.c.begin()) + first * rows_.c);
-                if (packs_a_ && !is_packed) {
-                    pack(product, block.rows, lengths, buffer, block.a_row, element_, from, rows_.a, depth_.a,
-                         pair_.a);
+                if (packs && !is_packed) {
+                    pack(block.rows, lengths, buffer, block.a_row, element_, from, rows_.a, depth_.a,
+                         group_.a);
                 }
                 product.kernel.multiply(block);
             }
@@ -370,7 +408,10 @@ private:
     Axes batches_;     // the outer axes that move the right factor
     Axes same_right_;  // and those that do not
     Axes depth_;
-    Axes::One rows_, columns_, pair_;
+    Axes::One rows_, columns_;
+    Axes::One group_;          // the elements in one step of the depth
+    Index last_group_;         // how many the last step has
+    bool ends_short_ = false;  // the current block has that step, and it is not full
     Index element_;
     PerAxis chunks_;  // of the depth
     Index width_;

@@ -12,7 +12,6 @@ struct Product {
     ProductKernel kernel;
     Index rank;
     Index column;
-    bool pairs;  // the last axis has extent 2, and lies within one element of the kernel
 };
 
 /// A packed right factor up to this size is kept for the next tile.
