@@ -109,6 +109,7 @@ TEST_CASE("every kind of stage runs on a stack of 32 KiB") {
         matmul(transpose(x), exp(x)),
         matmul(x, slice(x, 0)) + matmul(sparse, x),
         inverse(x) + adjugate(narrow<1>(narrow<0>(x, 0, 2), 0, 2)).at(0, 0),
+        x + sum(det(broadcast(eye<double>(16), shape(9, 16, 16)))),
         sort<0>(cumsum<1>(x)) + searchsorted(indices, x),
         roll<1>(take<0>(x, indices), 1) + bincount(indices, n)};
     for (const auto& e : statements) {

@@ -353,6 +353,40 @@ TEMPLATE_TEST_CASE("a result depends on neither its neighbours nor where it is s
     CHECK(near(matmul(first, slice(solutions, 2)), plain(slice(b, 2)), {0, tolerance}));
 }
 
+TEMPLATE_TEST_CASE("matrices that are eliminated side by side get the bits that each gets alone", "", float,
+                   double) {
+    const Index n = GENERATE(5, 6, 11, 12, 16), columns = GENERATE(1, 7, 16, 17);
+    CAPTURE(n, columns);
+    constexpr Index count = 21;
+    Draw draw(5);
+    auto a = tensor<TestType, 3>(draw.fractions({count, n, n}));
+    const auto b = tensor<TestType, 3>(draw.fractions({count, n, columns}));
+    a(1, n - 1, 0) = std::numeric_limits<TestType>::quiet_NaN();
+    a(2, 1, 1) = std::numeric_limits<TestType>::infinity();
+    slice(a, 3) *= std::numeric_limits<TestType>::min() * 1024;
+    slice(a, 4) *= std::sqrt(std::numeric_limits<TestType>::max());
+    // Candidates for the pivot tie.
+    slice(a, 5, all, 0) = sign(slice(a, 5, all, 0));
+    const auto determinants = eval(det(a));
+    const auto inverses = eval(inverse(a));
+    const auto solutions = eval(solve(a, b));
+    for (Index k = 0; k < count; ++k) {
+        CAPTURE(k);
+        const auto one = slice(a, k);
+        CHECK(same(det(one), plain(slice(determinants, k))));
+        CHECK(same(inverse(one), plain(slice(inverses, k))));
+        CHECK(same(solve(one, slice(b, k)), plain(slice(solutions, k))));
+    }
+    const double tolerance = 1e4 * std::numeric_limits<TestType>::epsilon();
+    CHECK(near(matmul(cast<double>(slice(a, count - 1)), slice(solutions, count - 1)),
+               plain(slice(b, count - 1)), {0, tolerance}));
+
+    slice(a, 13, 2) = slice(a, 13, 0);
+    slice(a, 18, 1) = 0;
+    CHECK(eval(det(a))(18) == 0);
+    CHECK_THROWS_WITH(eval(inverse(a)), ContainsSubstring("at batch index (13,)"));
+}
+
 TEST_CASE("scaling by powers of two costs no accuracy at any order, up to the ends of the range") {
     const Index n = GENERATE(2, 3, 4, 5, 6, 8);
     // The exponents of the even rows, of the odd rows, and of the right side beyond those.

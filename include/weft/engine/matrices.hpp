@@ -16,7 +16,8 @@ struct MatrixBatch {
     const void* matrices;
     const void* right_sides;
     void* results;
-    Index threads = 1;  // that one matrix may be shared among
+    Index threads = 1;                    // that one matrix may be shared among
+    std::byte* lane_workspace = nullptr;  // if the matrices are to be eliminated side by side
 };
 
 /// The number of `double` that `apply_to_batch` needs as workspace; twice that for complex matrices.

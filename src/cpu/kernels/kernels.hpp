@@ -1,6 +1,7 @@
 // The compiled kernels, of which there is one table for each instruction set.
 #pragma once
 
+#include <weft/engine/matrices.hpp>
 #include <weft/engine/operations.hpp>
 #include <weft/engine/positions.hpp>
 
@@ -210,6 +211,15 @@ inline constexpr Index largest_closed_form = 4;
 /// No bit of a product of four elements overflows or underflows if each is 0 or within this factor of 1.
 inline constexpr double closed_form_range = 0x1p200;
 
+/// The most rows, and columns of right sides, of matrices that are eliminated side by side.
+inline constexpr Index largest_lane_order = 16;
+/// Of the `lane_workspace` of a batch, in vectors: its matrix and its right sides, and either once more.
+constexpr Index lane_vectors(Index size, Index columns) {
+    return (size | 1) * (size + 2 * std::max(size, columns));
+}
+/// A product of two values within this factor of 1 is normal, and adding it to a finite one cannot overflow.
+inline constexpr double elimination_range = 0x1p480;
+
 /// Square matrices for the closed forms, with the same element of all of them adjacent.
 template <class T>
 struct SmallMatrices {
@@ -288,6 +298,9 @@ struct Kernels {
     /// A running sum or product of stored values. Null for a type that is widened first.
     ScanLoop (*scan)(ElementType type, ScanKind kind);
     void (*sparse_product)(ElementType type, const SparseBlock& block);
+    /// Any function but the adjugate, of at most as many real matrices as a vector has `double`. Returns a
+    /// bit for each matrix whose result does not stand.
+    std::uint32_t (*eliminate_in_lanes)(const MatrixBatch& batch);
     /// Those for matrices of one row come first.
     const ClosedForms<float>* float_closed_forms;
     const ClosedForms<double>* double_closed_forms;

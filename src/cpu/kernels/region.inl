@@ -19,6 +19,7 @@
 #include "cpu/kernels/sparse.inl"
 #include "cpu/kernels/compensated_sums.inl"
 #include "cpu/kernels/closed_forms.inl"
+#include "cpu/kernels/lane_elimination.inl"
 #include "cpu/kernels/positions.inl"
 // clang-format on
 
@@ -48,5 +49,6 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .count_lesser = count_lesser,
                         .scan = scan_kernel_of,
                         .sparse_product = sparse_product,
+                        .eliminate_in_lanes = eliminate_in_lanes,
                         .float_closed_forms = closed_forms::by_size<float>,
                         .double_closed_forms = closed_forms::by_size<double>};

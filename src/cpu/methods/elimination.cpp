@@ -8,8 +8,6 @@
 namespace weft::detail {
 namespace {
 
-/// A product of two values within this factor of 1 is normal, and adding it to a finite one cannot overflow.
-constexpr double safe_range = 0x1p480;
 /// A candidate for the pivot that keeps this fraction of its row, half the digits, is clearly not noise.
 constexpr double sound_fraction = 0x1p-26;
 
@@ -126,7 +124,7 @@ private:
         if constexpr (std::same_as<Real, double>) {
             for (Index k = 0; k < count; ++k) {
                 const double size = std::abs(values[k]);
-                if (size >= 1 / safe_range && size <= safe_range) [[likely]]
+                if (size >= 1 / elimination_range && size <= elimination_range) [[likely]]
                     continue;
                 if (size != 0 && std::isfinite(size)) in_range = false;
             }

@@ -13,6 +13,10 @@ double size_of_value(T value) {
     return std::abs(std::real(value)) + std::abs(std::imag(value));
 }
 
+/// Whether real matrices may be eliminated side by side. One alone is then not blocked, and so gets the same
+/// bits.
+bool suits_lanes(MatrixFunction function, Index size, Index columns);
+
 // These apply the batch's function to matrix `number`, and return false if that is singular to working
 // precision and must not be.
 

@@ -1,6 +1,7 @@
 // Applies a function of linear algebra to each matrix of a batch.
 #include <weft/engine/matrices.hpp>
 
+#include "cpu/methods/elimination.hpp"
 #include "cpu/methods/method.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
@@ -19,16 +20,24 @@ constexpr double cycles_of_pivoting = 20;
 /// The sizes of a stage's matrices.
 struct Sizes {
     Index order;
-    Index columns;  // of the right sides
-    Index result;   // in elements
+    Index columns;    // of the right sides
+    Index result;     // in elements
+    Index lanes = 1;  // matrices that are eliminated side by side
     Index bunch;
 
     explicit Sizes(const Stage& stage)
         : order(stage.extents.back()),
           columns(stage.as<op::Matrix>().function == MatrixFunction::solve ? stage.extents[stage.rank - 1]
                                                                            : 0),
-          result(stage.extents.part(stage.as<op::Matrix>().batch_rank, stage.rank).product()),
-          bunch(std::max<Index>(elements_in_bunch / std::max<Index>(order * (order + columns), 1), 1)) {}
+          result(stage.extents.part(stage.as<op::Matrix>().batch_rank, stage.rank).product()) {
+        // Two lanes gain nothing.
+        if (stage.type < ElementType::complex64 && order > largest_closed_form &&
+            stage.result_count() > result && suits_lanes(stage.as<op::Matrix>().function, order, columns) &&
+            machine().isa != Isa::baseline)
+            lanes = machine().vector_bytes / Index{sizeof(double)};
+        bunch = round_up(
+            std::max<Index>(elements_in_bunch / std::max<Index>(order * (order + columns), 1), 1), lanes);
+    }
 };
 
 struct Buffers {
@@ -36,12 +45,16 @@ struct Buffers {
     std::byte* matrices;
     std::byte* right_sides;
     std::byte* results;
+    std::byte* lanes;
 
     Buffers(const Sizes& sizes, Index element_size, bool is_complex, Bump& memory)
         : workspace(memory.take<double>(matrix_workspace(sizes.order, sizes.columns) * (is_complex ? 2 : 1))),
           matrices(memory.take(sizes.bunch * sizes.order * sizes.order * element_size)),
           right_sides(memory.take(sizes.bunch * sizes.order * sizes.columns * element_size)),
-          results(memory.take(sizes.bunch * sizes.result * element_size)) {}
+          results(memory.take(sizes.bunch * sizes.result * element_size)),
+          lanes(sizes.lanes > 1
+                    ? memory.take(lane_vectors(sizes.order, sizes.columns) * machine().vector_bytes)
+                    : nullptr) {}
 };
 
 void run(const Stage& stage, const Work& work) {
@@ -75,11 +88,11 @@ void run(const Stage& stage, const Work& work) {
         if (!is_dense) copy(given, {rank, rank + 1}, buffers.matrices, false);
         if (function == MatrixFunction::solve)
             copy(work.operands[1], {rank, rank - 1}, buffers.right_sides, false);
-        const Index singular =
-            apply_to_batch({function, stage.type, count, sizes.order, sizes.columns,
-                            is_dense ? pointer_to(given.at(index)) : buffers.matrices, buffers.right_sides,
-                            buffers.results, sizes.order >= least_shared_order ? threads_within(work) : 1},
-                           buffers.workspace);
+        const Index singular = apply_to_batch(
+            {function, stage.type, count, sizes.order, sizes.columns,
+             is_dense ? pointer_to(given.at(index)) : buffers.matrices, buffers.right_sides, buffers.results,
+             sizes.order >= least_shared_order ? threads_within(work) : 1, buffers.lanes},
+            buffers.workspace);
         if (singular >= 0) {
             const PerAxis all = stage.extents.part(0, batch_rank);
             const PerAxis numbers = joined(dense_strides(all), {0});
@@ -97,8 +110,9 @@ Cost cost(const Stage& stage, const PerAxis& box) {
     const double each = sizes.order <= largest_closed_form
                             ? cycles_of_closed_form
                             : cycles_of_pivoting + as_double(sizes.order + sizes.columns);
-    return {volume(box.part(0, stage.as<op::Matrix>().batch_rank)) * as_double(sizes.order) *
-            as_double(sizes.order) * each};
+    const double steps =
+        std::ceil(volume(box.part(0, stage.as<op::Matrix>().batch_rank)) / as_double(sizes.lanes));
+    return {steps * as_double(sizes.order) * as_double(sizes.order) * each};
 }
 
 Index workspace(const Stage& stage, const Work&) {

@@ -193,6 +193,26 @@ private:
 /// Below this order, the calls of the product kernel cost more than they save.
 constexpr Index least_blocked_order = 12;
 
+/// Returns the number of the first singular matrix, or -1.
+template <class T>
+Index apply_in_lanes(const MatrixBatch& batch, double* workspace) {
+    const Index lanes = machine().vector_bytes / Index{sizeof(double)}, n = batch.size;
+    const bool solves = batch.function == MatrixFunction::solve;
+    const Index result = solves ? n * batch.columns : batch.function == MatrixFunction::det ? 1 : n * n;
+    for (Index first = 0; first < batch.count; first += lanes) {
+        MatrixBatch some = batch;
+        some.count = std::min(lanes, batch.count - first);
+        some.matrices = static_cast<const T*>(batch.matrices) + first * n * n;
+        if (solves) some.right_sides = static_cast<const T*>(batch.right_sides) + first * result;
+        some.results = static_cast<T*>(batch.results) + first * result;
+        for (std::uint32_t left = kernels().eliminate_in_lanes(some); left != 0; left &= left - 1) {
+            const Index number = first + std::countr_zero(left);
+            if (!apply_by_elimination<T>(batch, number, workspace)) return number;
+        }
+    }
+    return -1;
+}
+
 /// Its frame is large, and must not be on the stack while an elimination recurses.
 template <class T>
 [[gnu::noinline]] Index apply_closed_forms(const MatrixBatch& batch, double* workspace) {
@@ -204,9 +224,11 @@ Index apply_as(const MatrixBatch& batch, double* workspace) {
     [[maybe_unused]] const bool is_small = batch.size > 0 && batch.size <= largest_closed_form;
     if constexpr (!ComplexElement<T>) {
         if (is_small) return apply_closed_forms<T>(batch, workspace);
+        if (batch.count > 1 && batch.lane_workspace) return apply_in_lanes<T>(batch, workspace);
     }
     const bool blocked = ComplexElement<T> ||
-                         (batch.size >= least_blocked_order && batch.function != MatrixFunction::adjugate);
+                         (batch.size >= least_blocked_order && batch.function != MatrixFunction::adjugate &&
+                          !suits_lanes(batch.function, batch.size, batch.columns));
     for (Index number = 0; number < batch.count; ++number) {
         if constexpr (std::same_as<T, std::complex<float>>) {
             if (is_small && batch.function == MatrixFunction::det && apply_by_minors(batch, number)) continue;
@@ -221,6 +243,11 @@ Index apply_as(const MatrixBatch& batch, double* workspace) {
 }
 
 }  // namespace
+
+bool suits_lanes(MatrixFunction function, Index size, Index columns) {
+    return size <= largest_lane_order && function != MatrixFunction::adjugate &&
+           (function != MatrixFunction::solve || (columns > 0 && columns <= largest_lane_order));
+}
 
 Index apply_to_batch(const MatrixBatch& batch, double* workspace) {
     return with_element(batch.type, [&]<class T>(T) -> Index {
