@@ -25,6 +25,9 @@ namespace {
 constexpr const char* not_finite = "the matrix has an element that is not finite";
 constexpr const char* no_convergence = "the iteration does not converge";
 
+/// Up to this order, plain loops find a real Cholesky factor sooner than LAPACK does.
+constexpr Index largest_plain_order = 12;
+
 /// Each function returns why it failed, or null. Its arrays serve for all the matrices of a call.
 template <class T>
 class Routines {
@@ -119,10 +122,26 @@ private:
         return nullptr;
     }
 
+    /// What `potrf` does to a real matrix.
+    bool factorise_by_plain_loops() {
+        for (Index j = 0; j < n; ++j) {
+            T* const column = a + j * n;
+            for (Index i = j; i < n; ++i) {
+                T rest = column[i];
+                for (Index left = 0; left < j * n; left += n) rest -= a[left + i] * a[left + j];
+                if (i == j && !(std::real(rest) > 0)) return false;
+                column[i] = i == j ? std::sqrt(rest) : rest / column[j];
+            }
+        }
+        return true;
+    }
+
     const char* cholesky() {
         if (!has_finite_lower_half()) return not_finite;
-        if (WEFT_ROUTINE(potrf, potrf)(by_columns, 'L', n, a, n) != 0)
-            return "the matrix is not positive definite";
+        const bool is_definite = !ComplexElement<T> && n <= largest_plain_order
+                                     ? factorise_by_plain_loops()
+                                     : WEFT_ROUTINE(potrf, potrf)(by_columns, 'L', n, a, n) == 0;
+        if (!is_definite) return "the matrix is not positive definite";
         copy_half(Triangle::lower, n, n, out);
         return nullptr;
     }
