@@ -115,7 +115,13 @@ struct Select {
     template <class T>
     using Arguments = TypeList<bool, T, T>;
     static constexpr auto scalar(bool condition, auto a, auto b) { return condition ? a : b; }
-    WEFT_INLINE static auto vector(auto mask, auto a, auto b) { return select(mask, a, b); }
+    WEFT_INLINE static auto vector(auto mask, auto a, auto b) {
+#if WEFT_VECTOR_BYTES == 64
+        // Or the choice becomes a masked load, with which Zen 5 reads memory at less than half its speed.
+        if constexpr (sizeof(a) >= 16) asm("" : "+v"(a), "+v"(b));
+#endif
+        return select(mask, a, b);
+    }
     static auto gradients(auto g, auto, auto condition, auto, auto) {
         return std::tuple(0, where(condition, g, 0), where(condition, 0, g));
     }
