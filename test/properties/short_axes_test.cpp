@@ -135,6 +135,21 @@ TEMPLATE_TEST_CASE("short rows of narrow elements become long ones", "", std::in
     }
 }
 
+TEMPLATE_TEST_CASE("a matrix that runs backwards or has small gaps is transposed", "", std::int8_t, float16,
+                   float) {
+    Draw draw(14);
+    for (const Index step : {-1, 2, 3, 4}) {
+        for (const Index length : {16, 67, 131, 290}) {
+            const Index rows = draw.one_of({16, 17, 50}), span = (length - 1) * std::abs(step) + 1;
+            CAPTURE(step, length, rows);
+            const Plain values = draw.integers({rows, span}, -99, 99);
+            CHECK(same(eval(transpose(slice(tensor<TestType, 2>(values), all, range(none, none, step)))),
+                       oracle::transpose(oracle::stepped(values, 1, step < 0 ? span - 1 : 0, length, step),
+                                         {1, 0})));
+        }
+    }
+}
+
 TEMPLATE_TEST_CASE("products with a few columns or little depth write only their own result", "", float,
                    double) {
     Draw draw(6);

@@ -151,8 +151,38 @@ void copy_reversed(Plane to, Plane from, Index rows, Index columns) {
 /// A shorter row does not pay for a loop of its own.
 inline constexpr Index few_columns = 8;
 
+/// What `transpose_spaced` takes at a time: so many columns of the result, of so many bytes each.
+inline constexpr Index spaced_piece_columns = 16;
+inline constexpr Index spaced_piece_bytes = 256;
+
 template <class T>
 void copy_plane(Plane to, Plane from, Index rows, Index columns);
+
+/// A transposition whose source runs backwards or has small gaps. Pieces of it are first made dense.
+template <class T>
+[[gnu::noinline]] void transpose_spaced(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T), most_height = spaced_piece_bytes / size;
+    alignas(line_bytes) std::byte dense[spaced_piece_columns * spaced_piece_bytes];
+    for (Index column = 0; column < columns; column += spaced_piece_columns) {
+        for (Index row = 0; row < rows; row += most_height) {
+            const Index height = std::min(most_height, rows - row),
+                        width = std::min(spaced_piece_columns, columns - column);
+            // The runs are too short and too many for the processor's own prefetcher.
+            const std::byte* next = from.data + (column + width) * from.column_stride +
+                                    (from.row_stride < 0 ? row + height - 1 : row) * from.row_stride;
+            for (Index k = 0; k < width && column + width < columns; ++k, next += from.column_stride) {
+                for (Index at = 0; at < height * std::abs(from.row_stride); at += Index{line_bytes})
+                    __builtin_prefetch(next + at, 0, 2);
+            }
+            copy_plane<T>({dense, spaced_piece_bytes, size},
+                          {from.data + row * from.row_stride + column * from.column_stride,
+                           from.column_stride, from.row_stride},
+                          width, height);
+            copy_plane<T>({to.data + row * to.row_stride + column * size, to.row_stride, size},
+                          {dense, size, spaced_piece_bytes}, height, width);
+        }
+    }
+}
 
 template <class T>
 bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
@@ -171,6 +201,12 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
             copy_plane<T>(to, from, rows, columns - done);
             return true;
         }
+    }
+    const Index down = from.row_stride;
+    if (size <= 4 && (down == -size || down == 2 * size || down == 3 * size || down == 4 * size) &&
+        std::abs(step) > Index{line_bytes} && std::min(rows, columns) >= spaced_piece_columns) {
+        transpose_spaced<T>(to, from, rows, columns);
+        return true;
     }
     // Only contiguous rows, and with AVX-512 constant ones, have a quick way for less than a vector.
     if (columns < (step == size || (vector_bytes == 64 && step == 0) ? 2 : few_columns)) return false;
