@@ -10,7 +10,8 @@ struct IfPositive {
     }
     template <class V>
     WEFT_INLINE static V vector(V y, V g) {
-        return y <= V{} ? V{} : g;
+        const V passed = loaded_whole(g);
+        return y <= V{} ? V{} : passed;
     }
     static auto gradients(auto g, auto, auto y, auto) { return std::tuple(0, of<IfPositive>(y, g)); }
 };

@@ -109,6 +109,15 @@ struct LogicalNot {
     WEFT_INLINE static auto vector(auto x) { return ~x; }
 };
 
+/// Keeps a choice from becoming a masked load, through which Zen 5 reads memory at less than half its speed.
+template <class V>
+WEFT_INLINE V loaded_whole(V v) {
+#if WEFT_VECTOR_BYTES == 64
+    if constexpr (sizeof(V) >= 16) asm("" : "+v"(v));
+#endif
+    return v;
+}
+
 struct Select {
     static constexpr About about{"where", 3, types::computed};
     static constexpr const char* device = "a ? b : c";
@@ -116,18 +125,14 @@ struct Select {
     using Arguments = TypeList<bool, T, T>;
     static constexpr auto scalar(bool condition, auto a, auto b) { return condition ? a : b; }
     WEFT_INLINE static auto vector(auto mask, auto a, auto b) {
-#if WEFT_VECTOR_BYTES == 64
-        // Or the choice becomes a masked load, with which Zen 5 reads memory at less than half its speed.
-        if constexpr (sizeof(a) >= 16) asm("" : "+v"(a), "+v"(b));
-#endif
-        return select(mask, a, b);
+        return select(mask, loaded_whole(a), loaded_whole(b));
     }
     static auto gradients(auto g, auto, auto condition, auto, auto) {
         return std::tuple(0, where(condition, g, 0), where(condition, 0, g));
     }
     template <class V>
     WEFT_INLINE static Parts<V> complex(auto mask, Parts<V> a, Parts<V> b) {
-        return {select(mask, a.re, b.re), select(mask, a.im, b.im)};
+        return {vector(mask, a.re, b.re), vector(mask, a.im, b.im)};
     }
 };
 

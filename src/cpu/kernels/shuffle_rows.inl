@@ -72,6 +72,9 @@ inline Index shuffle_rows(std::byte*, const std::byte*, const ShortRows&) { retu
 
 #if WEFT_VECTOR_BYTES == 64
 
+/// Zen 5's own prefetcher does not keep ahead of masked loads and stores.
+inline constexpr Index permutations_ahead = 32;
+
 // The intrinsics of VBMI would need a region of their own.
 inline void permute(const Permutation& permutation, Plane to, Plane from, Index count) {
     const auto order = load<__m512i>(permutation.order);
@@ -79,6 +82,9 @@ inline void permute(const Permutation& permutation, Plane to, Plane from, Index 
     std::byte* out = to.data + permutation.to;
     const std::byte* in = from.data + permutation.from;
     for (; count > 0; --count, out += to.row_stride, in += from.row_stride) {
+        __builtin_prefetch(in + permutations_ahead * from.row_stride);
+        if (high != 0) __builtin_prefetch(in + permutations_ahead * from.row_stride + vector_bytes);
+        __builtin_prefetch(out + permutations_ahead * to.row_stride);
         __m512i bytes = _mm512_maskz_loadu_epi8(low, in);
         if (high == 0) {
             asm("vpermb %0, %1, %0" : "+v"(bytes) : "v"(order));
