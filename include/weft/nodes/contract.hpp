@@ -26,7 +26,7 @@ constexpr auto product_value() {
 template <class A, class B>
 using ProductOf = decltype(product_value<A, B>());
 
-/// The type in which the operands of that product enter the kernel.
+/// The type in which the stage of that product takes its operands.
 template <class A, class B>
 using FactorOf = std::conditional_t<is_byte<A> && is_byte<B> && IntegerElement<ProductOf<A, B>>, std::int16_t,
                                     Computed<ProductOf<A, B>>>;

@@ -134,7 +134,7 @@ struct PlainScanOf;
 
 template <class T, class Carried, class F, std::size_t... K, class... Inputs>
 struct PlainScanOf<T, Carried, F, std::index_sequence<K...>, Inputs...> {
-    /// As many adjacent lines go side by side. With a fixed count, even `-O2` vectorises a simple function.
+    /// So many adjacent lines go side by side. With a fixed count, even `-O2` vectorises a simple function.
     static constexpr Index together = 16;
     /// The processor overlaps lines up to this length by itself.
     static constexpr Index longest_overlapped = 32;
