@@ -286,11 +286,21 @@ private:
         return std::abs(block.ahead.stride - block.columns * block.ahead.size) >= cache_line;
     }
 
+    /// Whether two distant operands pass over the same lines, as in a stencil. That misleads the prefetcher.
+    static bool reads_neighbours(const Work& work) {
+        return std::ranges::any_of(work.operands, [&](const Placed& one) {
+            return one.distant && std::ranges::any_of(work.operands, [&](const Placed& other) {
+                       return other.distant && other.address > one.address &&
+                              other.address - one.address < machine().l2_bytes;
+                   });
+        });
+    }
+
     /// Whether `block` reads and writes only long runs, unpacked, which the processor follows better alone.
     bool needs_no_fetching(const Work& work, const Block& block) const {
         return work.trusts_prefetcher && block.ahead.data && (block.rows == 1 || !has_gaps(block)) &&
                block.columns * result().size >= long_row_bytes &&
-               std::ranges::none_of(tracks, &Track::packed);
+               std::ranges::none_of(tracks, &Track::packed) && !reads_neighbours(work);
     }
 
     void run_block(EvalLoop loop, const void* closure, const Work& work) {
