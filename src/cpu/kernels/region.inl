@@ -8,6 +8,7 @@
 #include "cpu/kernels/functions.inl"
 #include "cpu/kernels/chains.inl"
 #include "cpu/kernels/folds.inl"
+#include "cpu/kernels/multipliers.inl"
 #include "cpu/kernels/product.inl"
 #include "cpu/kernels/thin_product.inl"
 #include "cpu/kernels/scores.inl"

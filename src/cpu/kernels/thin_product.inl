@@ -115,7 +115,7 @@ struct Thin {
         Carried starts[most_thin_rows] = {};
         if constexpr (is_shifted<Multiplier>) {
             for (Index row = 0; row < block.rows; ++row)
-                starts[row] = -excess_of<Multiplier>(block.a + row * block.a_row, block.depth);
+                starts[row] = -shift_error_of<Multiplier>(block.a + row * block.a_row, block.depth);
         }
         const Index gap = ceil_div(block.columns, thin_columns);
         for (Index column = 0; column < gap; ++column) {
