@@ -154,6 +154,8 @@ inline constexpr Index few_columns = 8;
 /// What `transpose_spaced` takes at a time: so many columns of the result, of so many bytes each.
 inline constexpr Index spaced_piece_columns = 16;
 inline constexpr Index spaced_piece_bytes = 256;
+/// Wider elements are copied as fast one by one.
+inline constexpr Index widest_spaced_element = 4;
 
 template <class T>
 void copy_plane(Plane to, Plane from, Index rows, Index columns);
@@ -203,7 +205,8 @@ bool copy_with_vectors(Plane to, Plane from, Index rows, Index columns) {
         }
     }
     const Index down = from.row_stride;
-    if (size <= 4 && (down == -size || down == 2 * size || down == 3 * size || down == 4 * size) &&
+    if (size <= widest_spaced_element &&
+        (down == -size || down == 2 * size || down == 3 * size || down == 4 * size) &&
         std::abs(step) > Index{line_bytes} && std::min(rows, columns) >= spaced_piece_columns) {
         transpose_spaced<T>(to, from, rows, columns);
         return true;

@@ -54,9 +54,6 @@ private:
         }
     }
 
-    /// Of a row, in every lane. The baseline compares no integers this wide.
-    WEFT_INLINE static V number(Index i) { return splat<V>(static_cast<double>(i)); }
-
     /// Passes on a value that is about to be multiplied or divided.
     WEFT_INLINE V watched(V value) {
         const V size = magnitude(value);
@@ -79,15 +76,16 @@ private:
 
     WEFT_INLINE void eliminate(Index k) {
         V* const factors = column(k);
-        V best = number(k), largest = magnitude(factors[k]);
+        auto best = splat<BitsOf<V>>(k);
+        V largest = magnitude(factors[k]);
         for (Index i = k + 1; i < n; ++i) {
             const V size = magnitude(factors[i]);
-            best = size > largest ? number(i) : best;
+            best = size > largest ? splat<BitsOf<V>>(i) : best;
             largest = size > largest ? size : largest;
         }
-        sign_ = best == number(k) ? sign_ : -sign_;
+        sign_ = best == k ? sign_ : -sign_;
         BitsOf<V> is_best[largest_lane_order];
-        for (Index i = k + 1; i < n; ++i) is_best[i] = best == number(i);
+        for (Index i = k + 1; i < n; ++i) is_best[i] = best == i;
         const V pivot = brought_up(factors, k, is_best);
 
         // No factor exceeds 1, so this bounds the terms that made the pivot.

@@ -1,5 +1,8 @@
 // Running sums and products of stored values. Included once per instruction set.
 
+/// Fewer adjacent lines stay in a register each.
+inline constexpr Index least_lines_in_vector = 3;
+
 /// An element is so many `Parts` of type `T`, each folded by itself, as those of a complex sum are.
 template <class T, class F, Index Parts = 1>
 struct RunningFold {
@@ -56,7 +59,7 @@ struct RunningFold {
         const bool adjacent = block.operands[1].lane_stride == size && block.out.lane_stride == size;
         // Only AVX-512 stores part of a vector quickly.
         if constexpr (vector_bytes == 64 && Parts == 1 && !ComplexElement<T>) {
-            if (adjacent && block.operands[0].lane_stride == 0 && block.lanes > 2 &&
+            if (adjacent && block.operands[0].lane_stride == 0 && block.lanes >= least_lines_in_vector &&
                 block.lanes <= Index{lanes_of<Vector<Carried>>})
                 return in_one_vector(block);
         }

@@ -37,6 +37,12 @@ DoubtfulLanes in_one_lane(const DoubtfulLanes& doubts, Index lane) {
     return {moved(doubts.out_of_range), moved(doubts.cancelled), moved(doubts.singular)};
 }
 
+/// The elements of one matrix's result.
+Index result_size(const MatrixBatch& batch) {
+    if (batch.function == MatrixFunction::det) return 1;
+    return batch.size * (batch.function == MatrixFunction::solve ? batch.columns : batch.size);
+}
+
 /// Takes a batch through the closed forms, a few matrices at a time.
 template <class T>
 class SmallBatch {
@@ -125,7 +131,7 @@ private:
     }
 
     DoubtfulLanes apply_at_once(Index first, Index count) {
-        const Index size = solves ? n * batch.columns : batch.function == MatrixFunction::det ? 1 : n * n;
+        const Index size = result_size(batch);
         small.count = count;
         small.columns = batch.columns;
         to_lanes(small.elements, n * n, matrix(first), n * n);
@@ -198,7 +204,7 @@ template <class T>
 Index apply_in_lanes(const MatrixBatch& batch, double* workspace) {
     const Index lanes = machine().vector_bytes / Index{sizeof(double)}, n = batch.size;
     const bool solves = batch.function == MatrixFunction::solve;
-    const Index result = solves ? n * batch.columns : batch.function == MatrixFunction::det ? 1 : n * n;
+    const Index result = result_size(batch);
     for (Index first = 0; first < batch.count; first += lanes) {
         MatrixBatch some = batch;
         some.count = std::min(lanes, batch.count - first);

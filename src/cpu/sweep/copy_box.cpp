@@ -174,8 +174,8 @@ bool has_short_rows(const CopyAxis& columns, const CopyAxis& rows, Index size) {
 }
 
 /// Planes whose rows alternate take turns on so many bytes, which stay in the L1 cache, or on so many rows.
-constexpr Index strip_bytes = 8 << 10;
-constexpr Index least_strip = 32;
+constexpr Index turn_bytes = 8 << 10;
+constexpr Index least_turn = 32;
 
 }  // namespace
 
@@ -213,7 +213,7 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
         for (; rank < 3; ++rank) axes[rank] = {1, 0, 0};
         return copy_short_rows({axes, axes + rank}, out, in, size);
     }
-    Index strip = std::numeric_limits<Index>::max();
+    Index turn = std::numeric_limits<Index>::max();
     if (rank > 2 && !from.positions) {
         // Reading in order suits the prefetcher, and brings a transposition's other side to the kernel.
         std::sort(axes + 1, axes + rank,
@@ -231,8 +231,8 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
             if (axes[0].from == size && run <= longest_short_run)
                 return copy_short_runs({axes + 1, axes + rank}, out, in, run);
             std::swap(axes[1], *std::ranges::max_element(axes + 1, axes + rank, {}, &CopyAxis::extent));
-            strip = std::max(strip_bytes / std::max({std::abs(axes[1].to), std::abs(axes[1].from), run}),
-                             least_strip);
+            turn = std::max(turn_bytes / std::max({std::abs(axes[1].to), std::abs(axes[1].from), run}),
+                            least_turn);
         }
     }
 
@@ -241,7 +241,7 @@ void copy_box(std::span<const Index> extents, const Placed& to, const Placed& fr
     const CopyAxis rows = axes[1];
     for (Index height = 0, left = rows.extent; left > 0;
          left -= height, out += height * rows.to, in += height * rows.from) {
-        height = std::min(strip, left);
+        height = std::min(turn, left);
         for_each_index({axes + 2, axes + rank}, out, in, [&](Index plane_out, Index plane_in) {
             const Plane target{pointer_to(plane_out), rows.to, columns.to};
             if (from.positions) {
