@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "cpu/plan/tuning.hpp"
 #include "cpu/sweep/copy_box.hpp"
 #include "cpu/threads.hpp"
 
@@ -25,8 +24,8 @@ public:
     /// Makes the tiles longer along the fastest axis that is cut, to suit so many `threads`. Returns how many
     /// there are then.
     Index join_tiles(Index threads) {
-        if (!loop_.joins_tiles || loop_.tiles == 1) return loop_.tiles;
-        const Index wanted = threads == 1 ? 1 : threads * tuning::joined_tiles_per_thread;
+        if (loop_.joined_per_thread == 0 || loop_.tiles == 1) return loop_.tiles;
+        const Index wanted = threads == 1 ? 1 : threads * loop_.joined_per_thread;
         const Index count = loop_.counts.back();
         joined_ = std::clamp<Index>(loop_.tiles / wanted, 1, count);
         return loop_.tiles / count * ceil_div(count, joined_);

@@ -7,6 +7,9 @@
 
 namespace weft::detail {
 
+/// Beside scattered accesses, the processor's prefetcher falls behind a line of indices. So many lead it.
+inline constexpr Index indices_ahead = 512;
+
 /// `index` counted from the front; not below the extent, as an unsigned number, if it is out of range.
 /// `wrap` is the extent if negative indices count from the end, and otherwise 0.
 inline std::uint64_t from_front(Index index, Index wrap) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <weft/core/index.hpp>
 
 namespace weft::detail {
@@ -10,8 +11,14 @@ namespace weft::detail {
 /// The buckets that `count` indices into `extent` elements are counted in.
 Index bucket_count(Index count, Index extent);
 
-/// If it holds, all the indices, which are `step` bytes apart, are from `-extent` to below `extent`, and none
-/// comes more than `longest_run` times.
-bool are_spread_out(const std::byte* indices, Index step, Index count, Index extent, std::uint8_t* buckets);
+/// Indices that are `step` bytes apart.
+struct IndexLine {
+    const std::byte* first;
+    Index step, count;
+};
+
+/// Counts the indices in the `buckets`, of which there are `bucket_count` for this line or a longer one. If
+/// it returns true, all are from `-extent` to below `extent`, and no bucket has more than `longest_run`.
+bool count_if_spread_out(IndexLine indices, Index extent, std::span<std::uint8_t> buckets);
 
 }  // namespace weft::detail

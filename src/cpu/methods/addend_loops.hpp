@@ -1,6 +1,7 @@
 // The inner loops of a scatter, over some rows of addends.
 #pragma once
 
+#include <bit>
 #include <weft/engine/block.hpp>
 #include <weft/functions/folds.hpp>
 
@@ -79,7 +80,7 @@ public:
         const bool in_runs = own.count >= least_run && own.step.out == sizeof(T) &&
                              own.step.values == sizeof(C) && (!has_excess || own.step.excess == sizeof(C));
         for (Index left = own.rows; left > 0; --left, own.next_row()) {
-            if (own.jumps_far && left > fetched_ahead) own.fetch(fetched_ahead, own.down);
+            if (own.jumps_far && left > rows_ahead) own.fetch(rows_ahead, own.down);
             const std::uint64_t entry = own.entry_of(0);
             if (entry >= own.owned) continue;
             if (in_runs) {
@@ -97,27 +98,36 @@ public:
         own.owned = own.extent;
         const bool is_usual = own.step.indices == sizeof(Index) && own.step.out == 0 &&
                               own.out_pitch == sizeof(T) && (!has_excess || own.excess_pitch == sizeof(C));
-        for (Index left = own.rows; left > 0; --left, own.next_row()) {
+        if (own.jumps_far && own.count <= elements_ahead) own.visit_short_rows();
+        for (; own.rows > 0; --own.rows, own.next_row()) {
             Index k = is_usual ? visit_line(own) : 0;
-            for (; own.jumps_far && k + fetched_ahead < own.count; ++k) {
-                own.fetch(k + fetched_ahead, own.step);
+            for (; own.jumps_far && k + elements_ahead < own.count; ++k) {
+                own.fetch(k + elements_ahead, own.step);
                 own.visit_if_owned(k);
             }
             for (; k < own.count; ++k) own.visit_if_owned(k);
         }
     }
 
-    /// The box's own addends are listed first, with no branch to mispredict. Those of one list are fetched
-    /// while the one before is added.
+    /// The box's own addends are listed first, with no branch to mispredict. Each is fetched as one that
+    /// stands earlier in the list is added.
     static void into_part_of_axis(AddendLoops own) {
+        constexpr auto ahead = static_cast<std::size_t>(elements_ahead);
+        Index ring[ring_length];
         for (Index left = own.rows; left > 0; --left, own.next_row()) {
-            List lists[2];
-            for (Index next = 0, turn = 0; next < own.count || lists[1 - turn].count > 0; turn = 1 - turn) {
-                next = own.list_and_fetch(next, lists[turn]);
-                const List& added = lists[1 - turn];
-                for (Index k = 0, end = added.count; k < end; ++k)
-                    own.visit(added.numbers[k], added.entries[k]);
+            std::size_t listed = 0, fetched = 0;
+            for (Index next = 0; next < own.count;) {
+                for (const Index end = std::min(next + listed_together, own.count); next < end; ++next) {
+                    ring[listed % ring_length] = next;
+                    listed += own.entry_of(next) < own.owned ? 1 : 0;
+                }
+                for (; fetched < listed; ++fetched) {
+                    own.fetch(ring[fetched % ring_length], own.step);
+                    if (fetched >= ahead) own.visit_if_owned(ring[(fetched - ahead) % ring_length]);
+                }
             }
+            for (std::size_t k = listed - std::min(listed, ahead); k < listed; ++k)
+                own.visit_if_owned(ring[k % ring_length]);
         }
     }
 
@@ -128,15 +138,11 @@ private:
         std::same_as<Visit, AddingWithExcess<T>> || std::same_as<Visit, ClearingExcess<T>>;
     /// A shorter row does not pay for vectors.
     static constexpr Index least_run = 8;
-    static constexpr Index listed_addends = 64;
-    /// The element of the index so many further on is fetched.
-    static constexpr Index fetched_ahead = 24;
-
-    struct List {
-        Index count = 0;
-        Index numbers[listed_addends];
-        std::uint64_t entries[listed_addends];
-    };
+    /// What the index so many further on names is fetched. It takes as many elements to keep memory busy.
+    static constexpr Index rows_ahead = 24;
+    static constexpr Index elements_ahead = 128;
+    static constexpr Index listed_together = 256;
+    static constexpr auto ring_length = std::bit_ceil(std::size_t{listed_together + elements_ahead + 1});
 
     WEFT_INLINE void next_row() {
         at_ = {at_.out + down.out, at_.excess + down.excess, at_.indices + down.indices,
@@ -179,32 +185,30 @@ private:
     }
 
     /// An index that is negative or bad only fetches in vain.
+    WEFT_INLINE static void fetch_entry(Index line, std::uint64_t entry, Index pitch) {
+        const auto address = static_cast<std::uint64_t>(line) + entry * static_cast<std::uint64_t>(pitch);
+        __builtin_prefetch(pointer_to(static_cast<Index>(address)), 1);
+    }
+
     WEFT_INLINE void fetch(Index place, const Places& apart) const {
         const auto entry = *pointer_to<std::uint64_t>(at_.indices + place * apart.indices) - first;
         if (owned != extent && entry >= owned) return;
-        const auto address_in = [entry](Index line, Index pitch) {
-            return pointer_to(static_cast<Index>(static_cast<std::uint64_t>(line) +
-                                                 entry * static_cast<std::uint64_t>(pitch)));
-        };
-        __builtin_prefetch(address_in(at_.out + place * apart.out, out_pitch), 1);
-        if constexpr (has_excess)
-            __builtin_prefetch(address_in(at_.excess + place * apart.excess, excess_pitch), 1);
+        fetch_entry(at_.out + place * apart.out, entry, out_pitch);
+        if constexpr (has_excess) fetch_entry(at_.excess + place * apart.excess, entry, excess_pitch);
     }
 
-    /// Of some addends from `next` on. Returns the first that is left.
-    WEFT_INLINE Index list_and_fetch(Index next, List& list) const {
-        Index listed = 0;
-        for (const Index end = std::min(next + listed_addends, count); next < end; ++next) {
-            list.numbers[listed] = next;
-            const std::uint64_t entry = list.entries[listed] = entry_of(next);
-            listed += entry < owned ? 1 : 0;
+    /// Fetches for a later row, and leaves the last rows, which have none.
+    WEFT_INLINE void visit_short_rows() {
+        const Index lead = ceil_div(elements_ahead, count);
+        if (rows <= lead) return;
+        AddendLoops later = *this;
+        for (Index row = 0; row < lead; ++row) later.next_row();
+        for (; rows > lead; --rows, next_row(), later.next_row()) {
+            for (Index k = 0; k < count; ++k) {
+                later.fetch(k, step);
+                visit_if_owned(k);
+            }
         }
-        list.count = listed;
-        for (Index k = 0; k < listed; ++k) {
-            __builtin_prefetch(out_of(list.numbers[k], list.entries[k]), 1, 2);
-            if constexpr (has_excess) __builtin_prefetch(excess_of(list.numbers[k], list.entries[k]), 1, 2);
-        }
-        return next;
     }
 
     /// Of adjacent indices into adjacent totals. It stops at a bad one, and says where.
@@ -223,10 +227,12 @@ private:
             return true;
         };
         Index k = 0;
-        for (; own.jumps_far && k + fetched_ahead < own.count; ++k) {
-            const auto later = std::min(static_cast<std::uint64_t>(indices[k + fetched_ahead]), own.extent);
-            __builtin_prefetch(totals + later, 1);
-            if constexpr (has_excess) __builtin_prefetch(excesses + later, 1);
+        for (; own.jumps_far && k + elements_ahead < own.count; ++k) {
+            __builtin_prefetch(pointer_to(own.at_.indices + (k + indices_ahead) * Index{sizeof(Index)}));
+            __builtin_prefetch(pointer_to(own.at_.values + (k + indices_ahead) * own.step.values));
+            const auto later = static_cast<std::uint64_t>(indices[k + elements_ahead]);
+            fetch_entry(own.at_.out, later, sizeof(T));
+            if constexpr (has_excess) fetch_entry(own.at_.excess, later, sizeof(C));
             if (!visit_if_good(k)) return k;
         }
 #pragma GCC unroll 4

@@ -45,8 +45,9 @@ bool has_spread_out_line(const Stage& stage, const Work& work) {
                     [](Index stride) { return stride != 0; }))
         return false;
     const Index extent = stage.extents[stage.as<op::Scatter>().axis];
-    return are_spread_out(pointer_to(indices.address), indices.byte_strides[last], count, extent,
-                          reinterpret_cast<std::uint8_t*>(work.workspace));
+    return count_if_spread_out({pointer_to(indices.address), indices.byte_strides[last], count}, extent,
+                               {reinterpret_cast<std::uint8_t*>(work.workspace),
+                                static_cast<std::size_t>(bucket_count(count, extent))});
 }
 
 template <class T>
@@ -58,10 +59,11 @@ public:
           scatter_(stage.as<op::Scatter>()),
           outer_(with_entry(work.extents, scatter_.axis, 1)),
           excess_strides_(work.extents.size(), 0) {
-        // Along the values as they lie in memory; but among the inner axes only the last keeps their order.
+        // Along the operands as they lie in memory; but among the inner axes only the last keeps their order.
         const auto pace = [&](Index axis) {
             return outer_[axis] < shortest_row ? std::numeric_limits<Index>::max() - outer_[axis]
-                                               : std::abs(work.operands[1].byte_strides[axis]);
+                                               : std::abs(work.operands[0].byte_strides[axis]) +
+                                                     std::abs(work.operands[1].byte_strides[axis]);
         };
         along_ = outer_.size() - 1;
         for (Index axis = 0; axis < stage.rank; ++axis) along_ = pace(axis) < pace(along_) ? axis : along_;
@@ -76,11 +78,7 @@ public:
         rows_ = std::exchange(outer_[down_], 1);
     }
 
-    void run() {
-        if (outer_.contains(0) || count_ == 0 || rows_ == 0) return;
-        if constexpr (kind_of<T> >= 2) {
-            if (compensates(stage_) && !has_spread_out_line(stage_, work_)) return add_with_excess();
-        }
+    void combine() {
         const Index unused = address_of(&unused_);
         switch (scatter_.kind) {
             case ScatterKind::sum: return for_each_addend<Adding<T>>(unused);
@@ -89,9 +87,6 @@ public:
             default: return for_each_addend<Choosing<T, ScatterKind::replace>>(unused);
         }
     }
-
-private:
-    using C = Computed<T>;
 
     void add_with_excess() {
         const PerAxis box = work_.extents.part(0, stage_.rank);
@@ -104,6 +99,9 @@ private:
         }
         for_each_addend<AddingWithExcess<T>>(excesses);
     }
+
+private:
+    using C = Computed<T>;
 
     template <class Visit>
     void for_each_addend(Index excesses) const {
@@ -154,6 +152,22 @@ FoldKind fold_kind_of(ScatterKind kind) {
                                           : FoldKind::maximum;
 }
 
+/// Joined tiles have the workspace of one, so they are taken apart again.
+template <class T>
+void add_with_excess(const Stage& stage, const Work& work) {
+    const Index axis = stage.as<op::Scatter>().axis;
+    const Index entry_bytes =
+        with_entry(work.extents.part(0, stage.rank), axis, 1).product() * Index{sizeof(Computed<T>)};
+    const Index most_entries = work.workspace_bytes / entry_bytes;
+    Work piece = work;
+    for (Index done = 0; done < work.extents[axis]; done += most_entries) {
+        piece.begin[axis] = work.begin[axis] + done;
+        piece.extents[axis] = std::min(most_entries, work.extents[axis] - done);
+        piece.result.address = work.result.address + done * work.result.byte_strides[axis];
+        Scattering<T>(stage, piece).add_with_excess();
+    }
+}
+
 void run(const Stage& stage, const Work& work) {
     const auto& scatter = stage.as<op::Scatter>();
     with_element(stage.type, [&]<class T>(T) {
@@ -161,7 +175,12 @@ void run(const Stage& stage, const Work& work) {
         if (!scatter.in_place)
             copy_box(work.extents.part(0, stage.rank), work.result,
                      {address_of(&identity), PerAxis(stage.rank, 0).begin(), stage.size});
-        Scattering<T>(stage, work).run();
+        if (work.extents.contains(0)) return;
+        if constexpr (kind_of<T> >= 2) {
+            if (compensates(stage) && !has_spread_out_line(stage, work))
+                return add_with_excess<T>(stage, work);
+        }
+        Scattering<T>(stage, work).combine();
     });
 }
 

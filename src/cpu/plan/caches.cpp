@@ -31,6 +31,31 @@ Index run_bytes_of(const AxisList& tile, const Stage& root) {
     return bytes;
 }
 
+/// No tile of it may be cut to suit a cache or a large buffer.
+bool is_joinable_map(const Loop& loop) {
+    const Step& step = loop.steps[0];
+    const Stage& stage = step.stage();
+    // With -ffast-math, the vectorised calls of a user's function may round unlike the last few.
+    if (!stage.is<op::Map>() || step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) ||
+        std::ranges::count(stage.formula.code, Opcode::call, &Instruction::op) > 0)
+        return false;
+    const bool is_near = !step.result.distant && std::ranges::none_of(step.inputs, &Binding::distant);
+    const bool keeps_order =
+        loop.cut_axes.size() == 1 && volume(stage.extents.part(0, loop.cut_axes[0])) == 1;
+    return is_near || keeps_order;
+}
+
+/// Whether each tile of a scatter goes through all the indices, and each of those places one element.
+bool lists_all_indices(const Loop& loop) {
+    const Stage& stage = loop.root();
+    if (!stage.is<op::Scatter>() || loop.cut_axes.size() != 1) return false;
+    for (Index axis = 0; axis < stage.rank; ++axis) {
+        if (axis != loop.cut_axes[0] && stage.extents[axis] > 1 && stage.inputs[0].strides[axis] == 0)
+            return false;
+    }
+    return loop.cut_axes[0] == stage.as<op::Scatter>().axis;
+}
+
 }  // namespace
 
 Index bytes_read(const Stage& stage, std::size_t k) {
@@ -112,18 +137,9 @@ Index choose_early_writer(const Machine& machine, const Program& program, const 
     return costliest;
 }
 
-bool can_join_tiles(const Loop& loop) {
-    const Step& step = loop.steps[0];
-    const Stage& stage = step.stage();
-    // With -ffast-math, the vectorised calls of a user's function may round unlike the last few.
-    if (loop.steps.size() > 1 || !stage.is<op::Map>() ||
-        step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) ||
-        std::ranges::count(stage.formula.code, Opcode::call, &Instruction::op) > 0)
-        return false;
-    const bool is_near = !step.result.distant && std::ranges::none_of(step.inputs, &Binding::distant);
-    const bool keeps_order =
-        loop.cut_axes.size() == 1 && volume(stage.extents.part(0, loop.cut_axes[0])) == 1;
-    return is_near || keeps_order;
+Index joined_tiles_per_thread(const Loop& loop) {
+    if (loop.steps.size() > 1) return 0;
+    return is_joinable_map(loop) ? tuning::joined_maps_per_thread : lists_all_indices(loop) ? 1 : 0;
 }
 
 void choose_lookahead(const Machine& machine, Loop& loop) {
@@ -131,8 +147,8 @@ void choose_lookahead(const Machine& machine, Loop& loop) {
     const Index bytes = loop.read_bytes + loop.root().result_bytes();
     loop.fetches = !machine.is_early_zen && comes_from_memory(machine, bytes);
     // On Zen 5, fetching slows such a map by up to a third, but speeds one in place by a quarter.
-    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && loop.joins_tiles &&
-                             loop.steps[0].apart &&
+    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && loop.root().is<op::Map>() &&
+                             loop.joined_per_thread > 0 && loop.steps[0].apart &&
                              as_double(bytes) > tuning::usable_l3 * as_double(machine.l3_bytes);
     const auto cycles_of = [](const Step& step) { return step.method->cost(step.stage(), step.box).cycles; };
     Step* longest = nullptr;

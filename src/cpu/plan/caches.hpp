@@ -17,9 +17,9 @@ bool is_distant(const Machine& machine, Index bytes);
 /// Whether the result of `stage` would have left the caches by the end of the loop anyway.
 bool outgrows_caches(const Machine& machine, const Loop& loop, const Stage& stage);
 
-/// Whether the loop is one map, whose bits do not depend on its tiles, and no tile is cut to suit a cache or
-/// a large buffer.
-bool can_join_tiles(const Loop& loop);
+/// How many tiles each thread is left where neighbours may run as one, or else 0. That takes a lone map or
+/// scatter, whose bits do not depend on its tiles.
+Index joined_tiles_per_thread(const Loop& loop);
 
 /// A step that reads a distant operand first would wait for memory, and leave it idle in the others.
 /// So the longest step that reads it too fetches the next tile's part. A sole reader may be told to read

@@ -112,7 +112,7 @@ public:
         loop.scratch_bytes = scratch.size();
         plan_.shared_bytes = shared_.size();
         loop.decisive = decisive_state(loop);
-        loop.joins_tiles = can_join_tiles(loop);
+        loop.joined_per_thread = joined_tiles_per_thread(loop);
         choose_lookahead(machine_, loop);
     }
 

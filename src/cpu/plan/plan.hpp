@@ -77,7 +77,7 @@ struct Loop {
     Index read_bytes = 0;  // of its operands and of earlier loops' results
     bool parallel = false;
     bool fetches = false;               // see `Work`
-    bool joins_tiles = false;           // neighbouring tiles may run as one, if there are few threads
+    Index joined_per_thread = 0;        // if not 0, neighbouring tiles run as one, down to so many
     bool trusts_prefetcher = false;     // its long runs are left to the processor to fetch
     Index scratch_bytes = 0;            // for each thread
     std::optional<std::byte> decisive;  // the state of any tile that settles the loop's one result

@@ -27,8 +27,8 @@ inline constexpr double least_parallel_cycles = 20'000;
 inline constexpr double least_searched_cycles = least_parallel_cycles / 2;
 /// Tiles cheaper than this spend too much of their time on getting started.
 inline constexpr double least_tile_cycles = 1500;
-/// Where tiles can be joined, each of several threads is left about this many.
-inline constexpr Index joined_tiles_per_thread = 4;
+/// Where the tiles of a map can be joined, each of several threads is left about this many.
+inline constexpr Index joined_maps_per_thread = 4;
 
 // Caches.
 
