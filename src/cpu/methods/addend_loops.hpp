@@ -6,6 +6,7 @@
 #include <weft/functions/folds.hpp>
 
 #include "core/compensated.hpp"
+#include "cpu/methods/lookahead.hpp"
 #include "cpu/sweep/work.hpp"
 #include "ops/index_rules.hpp"
 #include "program/stage.hpp"
@@ -138,9 +139,6 @@ private:
         std::same_as<Visit, AddingWithExcess<T>> || std::same_as<Visit, ClearingExcess<T>>;
     /// A shorter row does not pay for vectors.
     static constexpr Index least_run = 8;
-    /// What the index so many further on names is fetched. It takes as many elements to keep memory busy.
-    static constexpr Index rows_ahead = 24;
-    static constexpr Index elements_ahead = 128;
     static constexpr Index listed_together = 256;
     static constexpr auto ring_length = std::bit_ceil(std::size_t{listed_together + elements_ahead + 1});
 
@@ -184,10 +182,8 @@ private:
             visit(k, entry);
     }
 
-    /// An index that is negative or bad only fetches in vain.
     WEFT_INLINE static void fetch_entry(Index line, std::uint64_t entry, Index pitch) {
-        const auto address = static_cast<std::uint64_t>(line) + entry * static_cast<std::uint64_t>(pitch);
-        __builtin_prefetch(pointer_to(static_cast<Index>(address)), 1);
+        __builtin_prefetch(entry_at(line, static_cast<Index>(entry), pitch), 1);
     }
 
     WEFT_INLINE void fetch(Index place, const Places& apart) const {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "core/element_dispatch.hpp"
+#include "cpu/methods/lookahead.hpp"
 #include "cpu/methods/method.hpp"
 #include "ops/index_rules.hpp"
 
@@ -14,8 +15,8 @@ constexpr double cycles_per_index = 4;
 constexpr double cycles_per_copied_row = 12;
 constexpr double cycles_per_copied_byte = 0.1;
 
-/// The table's row for the index so many further on is fetched, if the table is large.
-constexpr Index fetched_ahead = 16;
+/// A table of up to so many L2 caches is not far.
+constexpr Index near_l2_caches = 4;
 /// A longer row is worth a call of `memcpy`, and the processor's own prefetcher follows it.
 constexpr Index longest_short_row = 256;
 
@@ -24,6 +25,7 @@ struct Places {
     Index out, table, indices;
 
     bool operator==(const Places&) const = default;
+    Places operator*(Index count) const { return {out * count, table * count, indices * count}; }
     void operator+=(const Places& step) {
         *this = {out + step.out, table + step.table, indices + step.indices};
     }
@@ -65,7 +67,7 @@ public:
             if (work_.operands[1].size == 1) {
                 pick_by_bytes(at);
             } else if (!copies_rows()) {
-                pick_elements(at);
+                fetches_elements() ? pick_far_elements(at) : pick_elements(at, rows_, columns_);
             } else if (bytes > longest_short_row) {
                 copy_rows<0>(at);
             } else if (bytes >= 16) {
@@ -79,6 +81,21 @@ public:
 private:
     bool copies_rows() const { return along_.indices == 0 && along_.table == Size && along_.out == Size; }
 
+    Index table_bytes() const { return stage_.extents.back() * std::abs(pitch_); }
+    bool jumps_far() const { return cycles_per_jump(as_double(table_bytes())) > 0; }
+
+    /// With the indices at hand, the processor itself overlaps enough reads of a table that is not far.
+    bool fetches_elements() const {
+        return jumps_far() &&
+               (work_.operands[1].uncached || table_bytes() > near_l2_caches * machine().l2_bytes);
+    }
+
+    /// Whether each row has a table of its own, and picks from most of its lines, but in no order.
+    bool fetches_next_table() const {
+        return work_.operands[0].distant && down_.table != 0 && along_.table == 0 && pitch_ == Size &&
+               table_bytes() > longest_short_row && table_bytes() <= columns_ * cache_line && !jumps_far();
+    }
+
     /// The extent and the steps of the last axis that is longer than 1, with those before it that it runs
     /// on into. They leave `outer_`.
     std::pair<Index, Places> take_last_axis() {
@@ -90,7 +107,7 @@ private:
                              work_.operands[1].byte_strides[axis]};
             if (extent == 1) {
                 steps = own;
-            } else if (own != Places{steps.out * extent, steps.table * extent, steps.indices * extent}) {
+            } else if (own != steps * extent) {
                 break;
             }
             extent *= std::exchange(outer_[axis], 1);
@@ -108,6 +125,14 @@ private:
 
     // The members are copied, since a store of bytes might change them as far as the compiler knows.
 
+    [[gnu::always_inline]] void pick(const Places at, Index wrap, std::uint64_t extent, Index pitch) const {
+        if (const auto row = from_front(*pointer_to<Index>(at.indices), wrap); row < extent) [[likely]] {
+            std::memcpy(pointer_to(at.out), pointer_to(at.table + static_cast<Index>(row) * pitch), Size);
+        } else {
+            fill_or_fail(at);
+        }
+    }
+
     /// By adjacent indices, to adjacent places. It stops at one that is negative or bad, and says where.
     [[gnu::always_inline]] static Index pick_line(const Places at, Index count, std::uint64_t extent,
                                                   Index pitch) {
@@ -123,26 +148,45 @@ private:
         return done;
     }
 
-    [[gnu::noinline]] void pick_elements(Places first) const {
+    [[gnu::noinline]] void pick_elements(Places first, Index rows, Index columns) const {
         const Places along = along_, down = down_;
-        const Index columns = columns_, pitch = pitch_, wrap = wrap_;
+        const Index pitch = pitch_, wrap = wrap_;
         const std::uint64_t extent = extent_;
         const bool is_usual = along.indices == sizeof(Index) && along.table == 0 && along.out == Size;
-        for (Index rows = rows_; rows > 0; --rows, first += down) {
+        const Index fetched_bytes = fetches_next_table() ? table_bytes() : 0;
+        for (; rows > 0; --rows, first += down) {
+            for (Index at = 0; at < fetched_bytes; at += cache_line)
+                __builtin_prefetch(pointer_to(first.table + down.table + at), 0, 2);
             Index done = !is_usual       ? 0
                          : pitch == Size ? pick_line(first, columns, extent, Size)
                                          : pick_line(first, columns, extent, pitch);
             for (Places at{first.out + done * Size, first.table, first.indices + done * along.indices};
                  done < columns; ++done, at += along) {
-                if (const auto row = from_front(*pointer_to<Index>(at.indices), wrap); row < extent)
-                    [[likely]] {
-                    std::memcpy(pointer_to(at.out), pointer_to(at.table + static_cast<Index>(row) * pitch),
-                                Size);
-                } else {
-                    fill_or_fail(at);
-                }
+                pick(at, wrap, extent, pitch);
             }
         }
+    }
+
+    /// Each element fetches for a later one: of its own row, or of a later row if they are short.
+    [[gnu::noinline]] void pick_far_elements(Places first) const {
+        const Places along = along_, down = down_;
+        const Index pitch = pitch_, wrap = wrap_;
+        const std::uint64_t extent = extent_;
+        const bool is_long = columns_ > 2 * elements_ahead;
+        const Index late_rows = is_long ? 0 : std::min(ceil_div(elements_ahead, columns_), rows_);
+        const Index late_columns = is_long ? elements_ahead : 0, columns = columns_ - late_columns;
+        const Places lead = is_long ? along * late_columns : down * late_rows;
+        for (Index rows = rows_ - late_rows; rows > 0; --rows, first += down) {
+            Places at = first;
+            for (Index done = 0; done < columns; ++done, at += along) {
+                __builtin_prefetch(pointer_to(at.indices + indices_ahead * along.indices));
+                __builtin_prefetch(
+                    entry_at(at.table + lead.table, *pointer_to<Index>(at.indices + lead.indices), pitch));
+                pick(at, wrap, extent, pitch);
+            }
+            if (is_long) pick_elements(at, 1, late_columns);
+        }
+        pick_elements(first, late_rows, columns);
     }
 
     /// For indices that are bytes, which `find_byte_indices` only gives to a table that they cannot miss.
@@ -167,17 +211,13 @@ private:
         const Places down = down_;
         const Index bytes = columns_ * Size, pitch = pitch_, wrap = wrap_;
         const std::uint64_t extent = extent_;
-        const bool fetches =
-            Piece != 0 && cycles_per_jump(as_double(stage_.extents.back() * std::abs(pitch))) > 0;
+        const bool fetches = Piece != 0 && jumps_far();
         for (Index rows = rows_; rows > 0; --rows, at += down) {
-            if (fetches && rows > fetched_ahead) {
-                // An index that is negative or bad only fetches in vain.
-                const auto later = *pointer_to<std::uint64_t>(at.indices + fetched_ahead * down.indices);
-                const auto start = static_cast<std::uint64_t>(at.table + fetched_ahead * down.table) +
-                                   later * static_cast<std::uint64_t>(pitch);
-                __builtin_prefetch(pointer_to(static_cast<Index>(start)));
-                __builtin_prefetch(
-                    pointer_to(static_cast<Index>(start + static_cast<std::uint64_t>(bytes - 1))));
+            if (fetches && rows > rows_ahead) {
+                const Index later = *pointer_to<Index>(at.indices + rows_ahead * down.indices);
+                const Index table = at.table + rows_ahead * down.table;
+                __builtin_prefetch(entry_at(table, later, pitch));
+                __builtin_prefetch(entry_at(table + bytes - 1, later, pitch));
             }
             const auto row = from_front(*pointer_to<Index>(at.indices), wrap);
             if (row >= extent) [[unlikely]] {
