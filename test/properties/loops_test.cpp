@@ -196,6 +196,27 @@ TEST_CASE("a formula of many operands is right, with or without one that is cons
     CHECK(same(sum<1>(e), oracle::reduce(expected, {1}, oracle::sum)));
 }
 
+TEMPLATE_TEST_CASE("a stencil is right on rows of any length, also added to its result", "", std::int8_t,
+                   float16, float, double) {
+    Draw draw(3);
+    for (Index length = 1; length < 600; length += length < 34 ? 1 : length / 3) {
+        CAPTURE(length);
+        const Plain values = draw.integers({5, length + 2}), before = draw.integers({3, length + 2});
+        const auto u = tensor<TestType, 2>(values);
+        const auto at = [&](Index i, Index j) { return narrow<1>(narrow<0>(u, i, 3), j, length); };
+        const auto expected_at = [&](Index i, Index j) {
+            return oracle::stepped(oracle::stepped(values, 0, i, 3), 1, j, length);
+        };
+        const auto e = at(0, 1) + at(2, 1) - at(1, 0) - at(1, 2);
+        const Plain expected = expected_at(0, 1) + expected_at(2, 1) - expected_at(1, 0) - expected_at(1, 2);
+        CHECK(same(e, expected));
+        auto y = tensor<TestType, 2>(before);
+        narrow<1>(y, 1, length) += e;
+        CHECK(same(narrow<1>(y, 1, length), oracle::stepped(before, 1, 1, length) + expected));
+        CHECK(same(slice(y, all, range(0, none, length + 1)), oracle::stepped(before, 1, 0, 2, length + 1)));
+    }
+}
+
 TEST_CASE("costly functions of floats have the same bits beside 64-bit values") {
     Draw draw(1);
     for (const Index count : {3, 8, 13, 37, 1000}) {

@@ -53,6 +53,39 @@ WEFT_INLINE void store_partial_step(Out* out, const Vectors<Computed<Out>, Lanes
     }
 }
 
+/// With so many operands, as a stencil has, advancing each of them takes as long as a light tree does.
+inline constexpr std::size_t least_indexed_operands = 4;
+
+/// For short rows of at least `Lanes`, where all operands share one index. The last step of a row overlaps
+/// the one before, so each is stored after the next has been read. False if an operand is constant along its
+/// rows.
+template <class Tree, std::size_t Lanes, std::size_t... K>
+bool map_short_rows(const void* closure, const Block& block, std::index_sequence<K...>) {
+    using Out = typename Tree::type;
+    using Step = Columns<Lanes, 1, false>;
+    if ((block.operands[K].constant || ...)) return false;
+    const LocalConstants<Tree::facts.words> constants(closure);
+    Stream operands[]{{block.operands[K].data, ~Index{}}...};
+    const Leaves<Stream> leaves{operands, constants.words};
+    const Index last = block.columns - Step::width;
+    Out nowhere[Lanes];
+    Out* held_place = nowhere;
+    typename Step::template Values<Computed<Out>> held{};
+    std::byte* out = block.out;
+    for (Index rows = block.rows; rows > 0; --rows, out += block.out_stride) {
+        for (Index next = 0; next < last + Step::width; next += Step::width) {
+            const Step step{opaque(next < last ? next : last)};
+            const auto values = evaluate(Tree{}, leaves, step);
+            store_step(held_place, held, false);
+            held = values;
+            held_place = reinterpret_cast<Out*>(out) + step.column;
+        }
+        ((operands[K].data = opaque(operands[K].data + block.operands[K].stride)), ...);
+    }
+    store_step(held_place, held, false);
+    return true;
+}
+
 template <class Tree>
 void map_loop(const void* closure, const Block& block) {
     using Out = typename Tree::type;
@@ -69,6 +102,11 @@ void map_loop(const void* closure, const Block& block) {
     const bool streaming = block.streaming;
     const bool aligns = streaming || columns >= vectors_worth_aligning * Partial::width;
     const bool distant = block.ahead.data || block.out_lead != 0;
+    if constexpr (is_light && Tree::facts.operands >= least_indexed_operands) {
+        if (!aligns && !distant && columns >= Partial::width &&
+            map_short_rows<Tree, lanes>(closure, block, std::make_index_sequence<Tree::facts.operands>{}))
+            return;
+    }
     // Without AVX-512's masks, a whole step that overlaps the one before is faster than partial ones.
     const bool steps_back = vector_bytes < 64 && block.apart && !streaming && columns >= Whole::width;
     typename RowStreams<Tree, Whole>::Starts starts(block);
