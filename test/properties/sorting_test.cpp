@@ -45,7 +45,7 @@ TEMPLATE_TEST_CASE("among such lines, zeros and NaNs keep their signs and their 
 TEMPLATE_TEST_CASE("the order of short lines is found side by side, and equal elements keep theirs", "",
                    std::int8_t, std::uint16_t, float, std::uint64_t, double) {
     Draw draw(4);
-    for (const Index length : {1, 2, 3, 17, 48, 49, 128, 129}) {
+    for (const Index length : {1, 2, 3, 17, 24, 25, 48, 49, 96, 97, 128, 129, 512, 513}) {
         const Index lines = draw.one_of({5, 16, 67, 130}), winners = std::min<Index>(length, 2);
         CAPTURE(length, lines);
         Plain values = draw.integers({lines, length}, std::is_signed_v<TestType> ? -9 : 0, 9);
@@ -67,6 +67,21 @@ TEMPLATE_TEST_CASE("the order of short lines is found side by side, and equal el
         CHECK(same(argsort<0>(scattered<TestType, 2>(oracle::transpose(values, {1, 0}), draw)),
                    oracle::transpose(order(length, false), {1, 0})));
         CHECK(same(std::get<1>(topk(tensor<TestType, 2>(values), winners)), order(winners, true)));
+    }
+}
+
+TEMPLATE_TEST_CASE("short lines are ordered by the last bits too, beside values far apart", "", std::int64_t,
+                   double) {
+    constexpr Index lines = 16, length = 100;
+    const Plain steps = Draw(8).integers({lines, length}, 0, GENERATE(3, 1'000'000));
+    Array<TestType, 2> values = tensor<TestType, 2>(steps) + TestType(Index{1} << 52);
+    slice(values, all, 0) = std::numeric_limits<TestType>::lowest();
+    const Array<Index, 2> order = argsort(values);
+    for (Index line = 0; line < lines; ++line) {
+        std::vector<Index> expected(length);
+        std::iota(expected.begin(), expected.end(), 0);
+        std::ranges::stable_sort(expected, {}, [&](Index place) { return values(line, place); });
+        CHECK(std::ranges::equal(slice(order, line), expected));
     }
 }
 

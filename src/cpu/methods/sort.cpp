@@ -1,6 +1,7 @@
 // Sorts the elements along one axis, or finds their order.
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/sort_key.hpp"
+#include "cpu/methods/column_order.hpp"
 #include "cpu/methods/key_order.hpp"
 #include "cpu/methods/method.hpp"
 #include "cpu/methods/selection.hpp"
@@ -19,10 +20,11 @@ constexpr double cycles_of_ranking = 8;
 /// Lines up to this long go side by side through a sorting network, if they fill this part of its lanes.
 constexpr Index longest_in_network = 512;
 constexpr Index lanes_per_line = 4;
-/// Their order is found side by side too, by comparing all pairs, if they are at most this long. A byte can
-/// count them.
+/// Their order is found side by side too. Up to this length and size, comparing all pairs beats the network.
+/// A byte can count them, and longer lines of bytes are counted by value.
 constexpr Index longest_ranked = 128;
-/// Beyond this length, searching for a few winners beats that.
+constexpr Index most_ranked_bytes = 192;
+/// Beyond this length, searching for a few winners beats both.
 constexpr Index longest_ranked_for_winners = 48;
 
 /// Strided lines up to this long are copied so many together, which reads whole cache lines.
@@ -51,7 +53,8 @@ struct Lines {
           side_by_side(wanted > 0 &&
                        length <= (sort.gives_values   ? longest_in_network
                                   : has_few_winners() ? longest_ranked_for_winners
-                                                      : longest_ranked) &&
+                                  : size == 1         ? longest_ranked
+                                                      : longest_in_network) &&
                        stage.result_count() * size * lanes_per_line >= wanted * network_row_bytes),
           together(side_by_side                                  ? network_row_bytes / size
                    : is_strided && length <= longest_shared_line ? shared_lines
@@ -168,7 +171,7 @@ struct Bunch {
 };
 
 /// Of lines whose values are the columns of their buffer.
-void order_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
+void order_by_ranks(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
     const std::uint64_t to_signed = std::uint64_t{1} << (8 * lines.size - 1);
     kernels().sort_keys(lines.type, buffers.values, buffers.keys, lines.together * lines.length,
                         lines.sort.falling ? ~to_signed : to_signed);
@@ -188,6 +191,21 @@ void order_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch&
              {address_of(order), strides, bunch.results.size});
 }
 
+/// The same for longer lines. False if it has not found the order of all.
+bool order_by_network(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
+    kernels().sort_keys(lines.type, buffers.values, buffers.keys, lines.together * lines.length,
+                        lines.sort.falling ? ~std::uint64_t{0} : 0);
+    const Index as_columns[] = {bunch.results.size, network_row_bytes};
+    for (Index line = 0; line < bunch.count; line += ordered_together) {
+        if (!order_columns(lines.size, buffers.keys + line * lines.size, lines.length, buffers.results))
+            return false;
+        copy_box(std::array{std::min(ordered_together, bunch.count - line), lines.wanted},
+                 {bunch.results.at({line}), bunch.results.byte_strides, bunch.results.size},
+                 {address_of(buffers.results), as_columns, bunch.results.size});
+    }
+    return true;
+}
+
 /// False, with nothing written, if the lines are too few or their keys would lose something.
 bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
     if (bunch.count * lanes_per_line < lines.together) return false;
@@ -196,7 +214,8 @@ bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& 
     if (bunch.count < lines.together) std::fill_n(buffers.values, keys * lines.size, std::byte{});
     copy_box(extents, {address_of(buffers.values), as_columns, lines.size}, bunch.values);
     if (!lines.sort.gives_values) {
-        order_side_by_side(lines, buffers, bunch);
+        if (lines.length * lines.size > most_ranked_bytes) return order_by_network(lines, buffers, bunch);
+        order_by_ranks(lines, buffers, bunch);
         return true;
     }
     if (has_lossy_key(lines.type, buffers.values, keys)) return false;
