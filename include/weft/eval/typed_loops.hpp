@@ -33,12 +33,16 @@ inline constexpr TypedLoops fold_loops{{baseline::fold_along_rows<Op, Tree>},
 template <class Tree>
 inline constexpr FormulaRef interpreted_formula{code_of<Tree>, Tree::facts.cost, nullptr};
 
+/// A product of two operands costs a little less.
+inline constexpr int costliest_cheap_complex_tree = 10;
+
 template <class Tree>
 inline constexpr FormulaRef map_formula = [] {
     FormulaRef formula = interpreted_formula<Tree>;
 #ifdef __OPTIMIZE__
-    // The library has loops for a single function of complex numbers.
-    if constexpr (Tree::facts.vectorisable && (!Tree::facts.has_complex || Tree::facts.functions > 1))
+    // The library's loop for a single function of complex numbers serves, unless memory is the limit.
+    if constexpr (Tree::facts.vectorisable && (!Tree::facts.has_complex || Tree::facts.functions > 1 ||
+                                               Tree::facts.cost <= costliest_cheap_complex_tree))
         formula.loops = &map_loops<Tree>;
 #endif
     return formula;

@@ -93,7 +93,12 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
                 step(operands, column, out + at, base, exponent);
             } else {
                 const auto result = F::template small_power<Exponent>(base);
-                write_mended(operands, column, out + at, result, usual_lanes<F>(result, base));
+                // The scalar form takes the same products, and differs only in zeros and beyond their range.
+                if (any_lane(~is_moderate(magnitude(result.re) + magnitude(result.im)) | (result.im == 0))) {
+                    write_mended(operands, column, out + at, result, usual_lanes<F>(result, base));
+                } else {
+                    Mixed::template write<R>(out + at, result);
+                }
             }
         }
     }
