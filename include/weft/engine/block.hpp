@@ -62,6 +62,7 @@ struct FoldLoops {
     Index state_size;
     /// `across` and `finish` in one, or null. Its closure is the divisor.
     EvalLoop across_to_results = nullptr;
+    bool suits_short_rows = false;  // `along` folds several of those at once
 };
 
 /// Several independent lanes are scanned together, so that their steps overlap in the processor.

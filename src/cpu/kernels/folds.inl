@@ -32,9 +32,17 @@ void merge_rows(const void*, const Block& block) {
 }
 
 template <Opcode Op, class Tree>
-constexpr FoldLoops loops_folding{fold_along_rows<Op, Tree>, fold_across_rows<Op, Tree>,
-                                  merge_rows<FunctionOf<Op>, typename Tree::type>, nullptr,
-                                  sizeof(typename Tree::type)};
+constexpr FoldLoops loops_folding = [] {
+    using T = typename Tree::type;
+    FoldLoops loops{fold_along_rows<Op, Tree>, fold_across_rows<Op, Tree>, merge_rows<FunctionOf<Op>, T>,
+                    nullptr, sizeof(T)};
+    // Narrower lanes would take too many rows at once.
+    if constexpr (sizeof(T) >= sizeof(float)) {
+        loops.along = fold_along_any_rows<Op, Tree>;
+        loops.suits_short_rows = true;
+    }
+    return loops;
+}();
 
 /// Signed integers wrap as unsigned ones do, so they share their sums and products.
 template <class T>

@@ -172,6 +172,9 @@ struct FoldBlock : Block {
     Index column_step;
 };
 
+/// A row is short for a fold if it has at most so many vectors.
+inline constexpr Index short_fold_vectors = 8;
+
 /// Reduces each of `rows` by `columns` windows over its taps. The columns of `out` are adjacent.
 struct WindowBlock {
     struct Windows {

@@ -7,6 +7,7 @@
 #include "cpu/kernels/complex.inl"
 #include "cpu/kernels/functions.inl"
 #include "cpu/kernels/chains.inl"
+#include "cpu/kernels/short_folds.inl"
 #include "cpu/kernels/folds.inl"
 #include "cpu/kernels/multipliers.inl"
 #include "cpu/kernels/product.inl"

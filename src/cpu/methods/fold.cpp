@@ -35,6 +35,7 @@ Folder fold_folder(const Stage& stage, Index last_input) {
     Folder folder = fold.user ? Folder{*fold.user, function, function, stage.size, cost_of_call}
                               : library_folder(stage.type, fold.kind);
     folder.cost += stage.formula.cost - 1;
+    folder.loops.suits_short_rows &= stage.formula.copies() || is_sum_of_products(stage);
     if (stage.type == ElementType::boolean && !has_effects(stage))
         folder.decisive = std::byte{fold.kind == FoldKind::sum || fold.kind == FoldKind::maximum};
     if (fold.divisor == 1) return folder;
@@ -47,11 +48,13 @@ Folder fold_folder(const Stage& stage, Index last_input) {
 
 /// The loops that compute the formula's values and fold them, along rows and across, if any were compiled.
 std::optional<std::pair<EvalLoop, EvalLoop>> loops_of_formula(const Stage& stage) {
+    if (is_sum_of_products(stage)) {
+        const FoldLoops dot = kernels().dot(stage.type);
+        return {{dot.along, dot.across}};
+    }
     if (const TypedLoops* const own = stage.formula.loops; own && machine().pick(own->along))
         return {{machine().pick(own->along), machine().pick(own->across)}};
-    if (!is_sum_of_products(stage)) return std::nullopt;
-    const FoldLoops dot = kernels().dot(stage.type);
-    return {{dot.along, dot.across}};
+    return std::nullopt;
 }
 
 Index last_address(const Work& work) { return work.operands.empty() ? 0 : work.operands.back().address; }

@@ -19,6 +19,7 @@ constexpr double addition_latency = 3;
 constexpr double per_block = 60;
 constexpr double per_batched_block = 20;
 constexpr double per_folded_row = 12;
+constexpr double per_short_row = 2.5;
 constexpr double per_lane_of_wide_state = 1;  // as of a variance, which folds the lanes of three sums
 constexpr double per_adjacent_result = 0.1;
 constexpr double per_strided_result = 2;
@@ -126,11 +127,14 @@ double FoldAxes::cost_of_columns(const Folder& folder, Index column) const {
     const double height = as_double(std::min(extents[row], longest_run));
     const bool is_batched = width == extents[column] && can_batch(folder, column);
     // With few vectors in a row, each waits for the one before, unless the processor overlaps short blocks.
-    const bool waits = width < accumulators * lanes && !(is_batched && height <= most_overlapped_rows);
+    const bool is_short =
+        folder.loops.suits_short_rows && column < reduced_ && width <= short_fold_vectors * lanes;
+    const bool waits =
+        width < accumulators * lanes && !is_short && !(is_batched && height <= most_overlapped_rows);
     const double step = std::max(per_instruction * folder.cost, waits ? addition_latency : 0.0);
     const bool folds_several_sums = folder.has_wide_state() && !folder.numbered;
-    const double per_row =
-        per_folded_row + (folds_several_sums ? per_lane_of_wide_state * as_double(lanes) : 0);
+    const double per_row = (is_short ? per_short_row : per_folded_row) +
+                           (folds_several_sums ? per_lane_of_wide_state * as_double(lanes) : 0);
     double cost = step * as_double(ceil_div(width, lanes)) / columns +
                   (is_batched ? per_batched_block : per_block) / (columns * height);
     cost += column < reduced_ ? per_row / columns
