@@ -54,6 +54,51 @@ TEMPLATE_TEST_CASE("short rows are copied between arrays with gaps, and the gaps
     }
 }
 
+TEMPLATE_TEST_CASE("rows of up to a few vectors are each folded", "", int, std::int64_t, float, double) {
+    Draw draw(9);
+    for (Index length = 1; length < 140; length += length < 18 ? 1 : draw.between(1, 15)) {
+        const Index rows = draw.one_of({1, 15, 16, 37, 300});
+        CAPTURE(length, rows);
+        const Plain values = draw.integers({rows, length + 1}), others = draw.integers({rows, length});
+        const Plain part = oracle::stepped(values, 1, 1, length);
+        const auto whole = tensor<TestType, 2>(values), b = tensor<TestType, 2>(others);
+        const auto a = narrow<1>(whole, 1, length);
+        CHECK(same(sum<1>(a), oracle::reduce(part, {1}, oracle::sum)));
+        CHECK(same(max<1>(a), oracle::reduce(part, {1}, oracle::max)));
+        CHECK(same(vecdot(a, b), oracle::reduce(part * others, {1}, oracle::sum)));
+        CHECK(same(sum<1>(square(a)), oracle::reduce(part * part, {1}, oracle::sum)));
+        Array<TestType, 2> spaced(shape(rows, 2));
+        slice(spaced, all, 1) = min<1>(a);
+        CHECK(same(slice(spaced, all, 1), oracle::reduce(part, {1}, oracle::min)));
+        CHECK_FALSE(item(any_of(slice(spaced, all, 0))));
+    }
+}
+
+TEST_CASE("a NaN reaches the extreme of its own short row alone") {
+    const Index length = GENERATE(11, 16, 23, 100);
+    Array<float, 2> values = ones<float>(shape(2 * length, length));
+    for (Index k = 0; k < length; ++k) values(2 * k, k) = std::nanf("");
+    const auto has_nan = arange(2 * length) % 2 == 0;
+    CHECK(item(all_of(isnan(max<1>(values)) == has_nan && isnan(min<1>(values)) == has_nan)));
+}
+
+TEMPLATE_TEST_CASE("inner products conjugate their first factor, along any axis", "", float, double) {
+    Draw draw(10);
+    const Indices extents{GENERATE(1, 70), GENERATE(3, 33, 157)};
+    const Plain p = draw.integers(extents), q = draw.integers(extents), r = draw.integers(extents),
+                s = draw.integers(extents);
+    const auto complex_of = [](const Plain& re, const Plain& im) {
+        return eval(tensor<TestType, 2>(re) + tensor<TestType, 2>(im) * std::complex<TestType>(0, 1));
+    };
+    const auto a = complex_of(p, q), b = complex_of(r, s);
+    const auto check = [&](const auto& products, Index axis) {
+        CHECK(same(real(products), oracle::reduce(p * r + q * s, {axis}, oracle::sum)));
+        CHECK(same(imag(products), oracle::reduce(p * s - q * r, {axis}, oracle::sum)));
+    };
+    check(eval(vecdot<0>(a, b)), 0);
+    check(eval(vecdot<1>(a, b)), 1);
+}
+
 TEST_CASE("many short rows are folded into one") {
     Draw draw(2);
     for (const Index columns : {2, 3, 5, 16, 23, 40, 63}) {

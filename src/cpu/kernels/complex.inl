@@ -152,8 +152,8 @@ constexpr EvalLoop complex_loop_of(TypeList<A...>) {
     return ComplexLoop<F, std::index_sequence_for<A...>, A...>::run;
 }
 
-/// Folds by `F` one operand or, if there are two, their products.
-template <class T, class F, std::size_t Operands>
+/// Folds by `F` one operand or, if there are two, their products. The first may be conjugated for those.
+template <class T, class F, std::size_t Operands, bool Conjugates = false>
 struct ComplexFold {
     using V = Vector<RealOf<T>>;
     using Mixed = MixedLanes<lanes_of<V>, false>;
@@ -176,7 +176,8 @@ struct ComplexFold {
         const Parts<V> first = operand_at(block.operands[0], row, column, block.columns - column);
         if constexpr (Operands == 1) return first;
         return Multiply::complex(
-            first, operand_at(block.operands[Operands - 1], row, column, block.columns - column));
+            Conjugates ? Conjugate::complex(first) : first,
+            operand_at(block.operands[Operands - 1], row, column, block.columns - column));
     }
 
     /// Into lane 0. A product leaves out the lanes that no column has reached, since 0 times infinity is NaN.
@@ -219,6 +220,7 @@ struct ComplexFold {
         using Shuffles = typename Mixed::template Shuffles<T>;
         const Parts<V> like = Shuffles::split(straight[0] + straight[1], straight[2] + straight[3]);
         const Parts<V> unlike = Shuffles::split(crossed[0] + crossed[1], crossed[2] + crossed[3]);
+        if constexpr (Conjugates) return {like.re + like.im, unlike.re - unlike.im};
         return Operands == 1 ? like : Parts<V>{like.re - like.im, unlike.re + unlike.im};
     }
 

@@ -91,3 +91,14 @@ inline FoldLoops dot_loops(ElementType factors) {
         return FoldLoops{};
     });
 }
+
+inline FoldLoops conjugate_dot_loops(ElementType factors) {
+    return factors == ElementType::complex64 ? ComplexFold<std::complex<float>, Add, 2, true>::loops
+                                             : ComplexFold<std::complex<double>, Add, 2, true>::loops;
+}
+
+inline FoldLoops square_sum_loops(ElementType values) {
+    return values == ElementType::float32
+               ? loops_folding<opcode_of<fn::Add>, Applied<fn::Square, Load<float>>>
+               : loops_folding<opcode_of<fn::Add>, Applied<fn::Square, Load<double>>>;
+}

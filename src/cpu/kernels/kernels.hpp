@@ -280,6 +280,10 @@ struct Kernels {
     FoldLoops (*fold)(ElementType values, FoldKind kind);
     /// Sums the products of two operands. Those of `int16` give `int32`.
     FoldLoops (*dot)(ElementType factors);
+    /// The same for complex ones, with the first conjugated.
+    FoldLoops (*conjugate_dot)(ElementType factors);
+    /// Sums the squares of `float` or `double`.
+    FoldLoops (*squares)(ElementType values);
     FoldLoops (*arg_extreme)(ElementType values, bool greatest);
     /// Null but for `float` and `double`.
     WindowLoop (*windows)(ElementType values, WindowFold fold);

@@ -28,6 +28,31 @@ void divide(std::byte* states, Index count, double divisor) {
     for (Index k = 0; k < count; ++k) values[k] = static_cast<Real>(values[k] / divisor);
 }
 
+/// Those that a user's file has compiled for this instruction set, or null.
+const TypedLoops* own_loops(const Stage& stage) {
+    return stage.formula.loops && machine().pick(stage.formula.loops->along) ? stage.formula.loops : nullptr;
+}
+
+/// The library has loops for the sums behind norms and inner products. On short rows they beat those of a
+/// user's file.
+std::optional<FoldLoops> loops_of_common_sum(const Stage& stage) {
+    constexpr std::array squares{Opcode::load, opcode_of<fn::Square>};
+    constexpr std::array conjugate_products{Opcode::load, opcode_of<fn::Conjugate>, Opcode::load,
+                                            opcode_of<fn::Multiply>};
+    const auto is = [&](std::span<const Opcode> code, TypeSet types, std::size_t inputs) {
+        return (types & type_bit(stage.type)) != 0 && stage.inputs.size() == inputs &&
+               std::ranges::equal(stage.formula.code, code, {}, &Instruction::op);
+    };
+    if (stage.as<op::Fold>().kind != FoldKind::sum) return std::nullopt;
+    if (own_loops(stage) && stage.extents.back() * stage.size > short_fold_vectors * machine().vector_bytes)
+        return std::nullopt;
+    if (is_sum_of_products(stage)) return kernels().dot(stage.type);
+    if (is(squares, types::floats, 1)) return kernels().squares(stage.type);
+    if (is(conjugate_products, types::complexes, 2) && stage.formula.code[0].index() == 0)
+        return kernels().conjugate_dot(stage.type);
+    return std::nullopt;
+}
+
 /// Its loops fold stored values.
 Folder fold_folder(const Stage& stage, Index last_input) {
     const auto& fold = stage.as<op::Fold>();
@@ -35,7 +60,7 @@ Folder fold_folder(const Stage& stage, Index last_input) {
     Folder folder = fold.user ? Folder{*fold.user, function, function, stage.size, cost_of_call}
                               : library_folder(stage.type, fold.kind);
     folder.cost += stage.formula.cost - 1;
-    folder.loops.suits_short_rows &= stage.formula.copies() || is_sum_of_products(stage);
+    folder.loops.suits_short_rows &= stage.formula.copies() || loops_of_common_sum(stage);
     if (stage.type == ElementType::boolean && !has_effects(stage))
         folder.decisive = std::byte{fold.kind == FoldKind::sum || fold.kind == FoldKind::maximum};
     if (fold.divisor == 1) return folder;
@@ -48,11 +73,8 @@ Folder fold_folder(const Stage& stage, Index last_input) {
 
 /// The loops that compute the formula's values and fold them, along rows and across, if any were compiled.
 std::optional<std::pair<EvalLoop, EvalLoop>> loops_of_formula(const Stage& stage) {
-    if (is_sum_of_products(stage)) {
-        const FoldLoops dot = kernels().dot(stage.type);
-        return {{dot.along, dot.across}};
-    }
-    if (const TypedLoops* const own = stage.formula.loops; own && machine().pick(own->along))
+    if (const auto loops = loops_of_common_sum(stage)) return {{loops->along, loops->across}};
+    if (const TypedLoops* const own = own_loops(stage))
         return {{machine().pick(own->along), machine().pick(own->across)}};
     return std::nullopt;
 }

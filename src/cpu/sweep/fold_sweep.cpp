@@ -2,6 +2,7 @@
 #include "cpu/sweep/fold_sweep.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "cpu/machine.hpp"
 #include "cpu/sweep/copy_box.hpp"
@@ -31,6 +32,10 @@ constexpr Index least_stream_distance = 16 << 10;
 /// Rows of this many elements fill whole vectors of any type.
 constexpr Index full_row = 64;
 constexpr Index widest_copied_element = 16;
+
+bool are_all(const std::byte* truths, Index count, std::byte truth) {
+    return std::memchr(truths, truth == std::byte{} ? 1 : 0, static_cast<std::size_t>(count)) == nullptr;
+}
 
 class FoldSweep : FoldAxes {
 public:
@@ -254,7 +259,7 @@ private:
         for (bool more = true; more; top += level_bytes_) {
             run_block(folder, work, top, folder.loops.state_size);
             if (merges_rows()) merge_into_first(folder, top, length(row_));
-            if (folder.decisive && std::count(top, top + count, *folder.decisive) == count) {
+            if (folder.decisive && are_all(top, count, *folder.decisive)) {
                 std::fill_n(levels_, count, *folder.decisive);
                 return rewind(0, reduced_);
             }
