@@ -32,7 +32,7 @@ engine_sources = files(
   'cpu/plan/graph.cpp', 'cpu/plan/plan.cpp', 'cpu/plan/stored_factors.cpp', 'cpu/plan/thin_products.cpp',
   'cpu/plan/tiling.cpp',
   'cpu/back_end.cpp', 'cpu/execute.cpp', 'cpu/explain.cpp', 'cpu/interpreter.cpp', 'cpu/machine.cpp',
-  'cpu/positions.cpp', 'cpu/routine.cpp', 'cpu/small_work.cpp',
+  'cpu/fourier.cpp', 'cpu/positions.cpp', 'cpu/routine.cpp', 'cpu/small_work.cpp',
   'cuda/api.cpp', 'cuda/back_end.cpp', 'cuda/device.cpp', 'cuda/formula.cpp', 'cuda/groups.cpp', 'cuda/kernel.cpp',
   'cuda/layout.cpp', 'cuda/plan.cpp', 'cuda/product.cpp', 'cuda/scan.cpp', 'cuda/scatter.cpp', 'cuda/steps.cpp',
   'cuda/storage.cpp',
@@ -52,7 +52,7 @@ configure_file(input: 'cuda/kernel_headers.inc.in', output: 'kernel_headers.inc'
 
 part_sources = {
   'linalg': files('linalg/gradients.cpp', 'linalg/routines.cpp', 'linalg/stages.cpp'),
-  'fft': files('fft/plans.cpp', 'fft/stages.cpp', 'fft/twiddles.cpp'),
+  'fft': files('fft/plans.cpp', 'fft/roots.cpp', 'fft/stages.cpp', 'fft/twiddles.cpp'),
   'mpi': files('mpi/all_reduce.cpp', 'mpi/datatype.cpp', 'mpi/files.cpp', 'mpi/redistribute.cpp', 'mpi/sharding.cpp',
                'mpi/team.cpp'),
 }

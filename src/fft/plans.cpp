@@ -3,17 +3,13 @@
 
 #include <fftw3.h>
 
-#include <algorithm>
-#include <list>
 #include <mutex>
 #include <weft/core/errors.hpp>
 
+#include "fft/recent.hpp"
+
 namespace weft::detail {
 namespace {
-
-/// A plan holds tables about as large as its line.
-constexpr std::size_t most_plans = 32;
-constexpr Index most_kept_elements = Index{1} << 24;
 
 /// Recursive, since making a plan may destroy an old one. Never destroyed, since the destructor of a static
 /// object may still evaluate.
@@ -37,20 +33,8 @@ auto* as_complex(void* data) {
 template <class Real>
 std::shared_ptr<const LinePlan<Real>> LinePlan<Real>::of(Transform which, Index length, void* in, void* out) {
     const std::scoped_lock lock(planner());
-    static auto& recent = *new std::list<std::shared_ptr<const LinePlan>>;
-    const auto found = std::ranges::find_if(
-        recent, [&](const auto& plan) { return plan->which_ == which && plan->length_ == length; });
-    if (found != recent.end()) {
-        recent.splice(recent.begin(), recent, found);
-        return recent.front();
-    }
-    recent.push_front(std::make_shared<const LinePlan>(which, length, in, out));
-    std::size_t count = 0;
-    Index elements = 0;
-    recent.remove_if([&](const auto& plan) {
-        return ++count > 1 && (count > most_plans || (elements += plan->length_) > most_kept_elements);
-    });
-    return recent.front();
+    const auto matches = [&](const LinePlan& plan) { return plan.which_ == which && plan.length_ == length; };
+    return recent_or_new<LinePlan>(matches, which, length, in, out);
 }
 
 template <class Real>

@@ -18,6 +18,7 @@ public:
     LinePlan& operator=(const LinePlan&) = delete;
     ~LinePlan();
 
+    Index length() const { return length_; }
     void run(void* in, void* out) const;
 
 private:

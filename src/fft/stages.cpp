@@ -7,6 +7,7 @@
 #include <weft/functions/functions.hpp>
 
 #include "fft/plans.hpp"
+#include "fft/roots.hpp"
 #include "fft/twiddles.hpp"
 #include "ops/builders.hpp"
 
@@ -18,22 +19,23 @@ namespace {
 constexpr Index least_split_bytes = 2 << 20;
 /// Fewer lines in a pass would not repay its copies.
 constexpr Index least_split_lines = 16;
+/// Fewer lines along every axis would leave too many lanes empty.
+constexpr Index least_lane_lines = 8;
 
-/// Its setting is 0, or for the first of two passes the length of the whole line.
+Index length_of(Transform which, const ExternalCall& call) {
+    return which == Transform::irfft ? call.results.columns : call.inputs[0].columns;
+}
+
 template <class Real>
-void transform_lines(Transform which, const ExternalCall& call) {
+void transform_with_fftw(Transform which, const ExternalCall& call) {
     const ExternalCall::Items &in = call.inputs[0], &out = call.results;
-    const Index length = which == Transform::irfft ? out.columns : in.columns;
+    const Index length = length_of(which, call);
     const auto plan = LinePlan<Real>::of(which, length, in.data, out.data);
     const Index scaled = which == Transform::ifft ? 2 * length : which == Transform::irfft ? length : 0;
     const Real scale = 1 / static_cast<Real>(length);
-    std::optional<Twiddles<Real>> twiddles;
-    if (call.setting != 0) twiddles.emplace(call.setting, which == Transform::fft ? -1 : 1, length);
     for (Index line = 0; line < call.count; ++line) {
         Real* const results = out.at<Real>(line);
         plan->run(in.at<Real>(line), results);
-        if (twiddles)
-            twiddles->apply(out.at<std::complex<Real>>(line), call.first_number + line * call.number_step);
         if (scaled == 0) continue;
         const Rows factors[] = {{reinterpret_cast<const std::byte*>(results), 0, false},
                                 {reinterpret_cast<const std::byte*>(&scale), 0, true}};
@@ -41,23 +43,51 @@ void transform_lines(Transform which, const ExternalCall& call) {
     }
 }
 
-template <Transform Which>
+/// Its setting is 0, or for the first of two passes the length of the whole line.
+template <class Real>
+void transform_lines(Transform which, bool in_lanes, const ExternalCall& call) {
+    const Index length = length_of(which, call);
+    if (in_lanes) {
+        transform_in_lanes(which, length, Roots<Real>::of(length)->data(), call);
+    } else {
+        transform_with_fftw<Real>(which, call);
+    }
+    if (call.setting == 0) return;
+    // Only the second pass reads these results, so they are dense.
+    Twiddles<Real> twiddles(call.setting, which == Transform::fft ? -1 : 1, length);
+    for (Index line = 0; line < call.count; ++line)
+        twiddles.apply(call.results.at<std::complex<Real>>(line),
+                       call.first_number + line * call.number_step);
+}
+
+template <Transform Which, bool InLanes>
 ExternalFailure run(const ExternalCall& call) {
     const bool is_single = call.type == ElementType::float32 || call.type == ElementType::complex64;
-    (is_single ? transform_lines<float> : transform_lines<double>)(Which, call);
+    (is_single ? transform_lines<float> : transform_lines<double>)(Which, InLanes, call);
     return {};
 }
 
+template <bool InLanes>
 double cycles(double, double length) {
-    constexpr double per_line = 100;
-    return per_line + length * std::log2(length + 1);
+    constexpr double per_line = 100, share_in_lanes = 0.25;
+    const double steps = length * std::log2(length + 1);
+    return InLanes ? share_in_lanes * steps : per_line + steps;
+}
+
+template <Transform Which, bool InLanes>
+constexpr ExternalFunction described(const char* name) {
+    return {.name = name,
+            .run = run<Which, InLanes>,
+            .cycles = cycles<InLanes>,
+            .keeps_inputs = true,
+            .lane_scratch = InLanes ? lane_transform_scratch : nullptr};
 }
 
 /// In the order of `Transform`.
-constexpr ExternalFunction functions[] = {{"fft", run<Transform::fft>, cycles, true},
-                                          {"ifft", run<Transform::ifft>, cycles, true},
-                                          {"rfft", run<Transform::rfft>, cycles, true},
-                                          {"irfft", run<Transform::irfft>, cycles, true}};
+template <bool InLanes>
+constexpr ExternalFunction functions[] = {
+    described<Transform::fft, InLanes>("fft"), described<Transform::ifft, InLanes>("ifft"),
+    described<Transform::rfft, InLanes>("rfft"), described<Transform::irfft, InLanes>("irfft")};
 
 ElementType result_type(Transform which, ElementType given) {
     using enum ElementType;
@@ -65,7 +95,9 @@ ElementType result_type(Transform which, ElementType given) {
     return which != Transform::irfft ? given : given == complex64 ? float32 : float64;
 }
 
-const ExternalFunction& function_of(Transform which) { return functions[static_cast<std::size_t>(which)]; }
+const ExternalFunction& function_of(Transform which, bool in_lanes = false) {
+    return (in_lanes ? functions<true> : functions<false>)[static_cast<std::size_t>(which)];
+}
 
 /// Transforms along the last axis of `lines`.
 Operand one_pass(Transform which, const Operand& lines, Index length, Index setting = 0) {
@@ -73,7 +105,10 @@ Operand one_pass(Transform which, const Operand& lines, Index length, Index sett
     Operand items = lines;
     items.extents.push_back(std::exchange(items.extents[lines.rank() - 1], 1));
     items.strides.push_back(std::exchange(items.strides[lines.rank() - 1], 0));
-    return make_external({&function_of(which), setting}, result_type(which, lines.source.type),
+    const auto fills_lanes = [](Index extent) { return extent >= least_lane_lines; };
+    const bool in_lanes = std::ranges::any_of(lines.extents.part(0, lines.rank() - 1), fills_lanes) &&
+                          fits_lanes(which, length);
+    return make_external({&function_of(which, in_lanes), setting}, result_type(which, lines.source.type),
                          which == Transform::rfft ? length / 2 + 1 : length, {&items, 1}, false);
 }
 

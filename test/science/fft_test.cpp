@@ -61,6 +61,52 @@ TEMPLATE_TEST_CASE("a long line, which takes two passes, is as accurate as a sho
     CHECK(array_equal(fft(eval(slice(z, all, 1))), slice(spectra, all, 1)));
 }
 
+TEMPLATE_TEST_CASE("many short lines are each transformed as the definition says, however they lie", "",
+                   float, double) {
+    using Complex = std::complex<TestType>;
+    // Each radix alone and after another, the largest, and lengths on both sides of the limits.
+    const Index length = GENERATE(2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 30, 49, 64, 96, 127, 131, 250, 286, 1024,
+                                  4096, 4100, 4374, 8192);
+    Draw draw(static_cast<int>(length));
+    const Index lines = draw.one_of({8, 16, 19, 37}), last = lines - 1;
+    CAPTURE(length, lines);
+    const auto x = tensor<TestType, 2>(draw.fractions({lines, length}));
+    const Array<Complex, 2> z = x + Complex(0, 1) * tensor<TestType, 2>(draw.fractions({lines, length}));
+    const auto spectra = eval(fft(z)), halves = eval(rfft(x));
+    constexpr double epsilon = std::numeric_limits<TestType>::epsilon();
+    for (const Index k :
+         {Index{0}, Index{1}, length / 4, draw.between(0, length / 2), length / 2, length - 1}) {
+        std::complex<long double> of_z, of_x;
+        for (Index j = 0; j < length; ++j) {
+            const auto turns = static_cast<long double>(j * k % length) / static_cast<long double>(length);
+            const auto root = std::polar(1.0L, -2 * std::numbers::pi_v<long double> * turns);
+            of_z += std::complex<long double>(z(last, j)) * root;
+            of_x += static_cast<long double>(x(last, j)) * root;
+        }
+        const double bound = 8 * epsilon * std::sqrt(length);
+        CHECK(std::abs(of_z - std::complex<long double>(spectra(last, k))) < bound);
+        if (2 * k <= length) CHECK(std::abs(of_x - std::complex<long double>(halves(last, k))) < bound);
+    }
+    CHECK(item(max(abs(ifft(spectra) - z))) < 24 * epsilon);
+    CHECK(item(max(abs(irfft(halves, length) - x))) < 24 * epsilon);
+    CHECK(array_equal(transpose(eval(fft<0>(eval(transpose(z))))), spectra));
+    CHECK(array_equal(transpose(eval(rfft<0>(eval(transpose(x))))), halves));
+    CHECK(array_equal(transpose(eval(irfft<0>(eval(transpose(halves)), length))), irfft(halves, length)));
+    Array<Complex, 3> spaced(shape(lines, length, 2));
+    slice(spaced, all, all, 1) = fft(flip<1>(eval(flip<1>(z))));
+    CHECK(array_equal(slice(spaced, all, all, 1), spectra));
+    CHECK_FALSE(item(any_of(slice(spaced, all, all, 0))));
+}
+
+TEST_CASE("among many lines, a NaN stays in its own, and the end terms of a real one count as real") {
+    Array<std::complex<float>, 2> terms = ones<float>(shape(20, 5));
+    const auto expected = eval(irfft(terms));
+    slice(terms, all, range(none, none, 4)) = std::complex<float>(1, 7);
+    terms(3, 2) = std::nanf("");
+    const auto lines = eval(irfft(terms));
+    CHECK(array_equal(any_of<1>(lines != expected), arange(20) == 3));
+}
+
 TEST_CASE("several threads may plan at once") {
     std::atomic<int> wrong = 0;
     {

@@ -12,6 +12,9 @@ struct ExternalCall {
         std::byte* data;  // aligned to `external_alignment`, as are all the items
         Index pitch;      // in bytes
         Index rows, columns;
+        // Of lines that go to lanes:
+        Index step = 0;        // along each, in bytes
+        bool distant = false;  // they lie beyond the L2 cache
 
         template <class T>
         T* at(Index item) const {
@@ -26,6 +29,7 @@ struct ExternalCall {
     Items results;  // of one row each
     /// The index of the first item along the last axis of the batch, and what each next item adds to it.
     Index first_number = 0, number_step = 0;
+    std::byte* scratch = nullptr;
 };
 
 /// What SIMD code in other libraries asks for.
@@ -51,6 +55,9 @@ struct ExternalFunction {
     bool keeps_inputs = false;  // so they need not be copied for it
     /// One for each input. Null if it has none.
     std::vector<Operand> (*gradients)(const ExternalPullback& pullback) = nullptr;
+    /// If there is one, its items are lines that go to the lanes of vectors. It gets them as they lie,
+    /// neither dense nor aligned, and so many bytes of scratch.
+    Index (*lane_scratch)(Index columns) = nullptr;
 };
 
 /// A row of `length` results of `type` for each item. The last two axes of the `inputs` are an item's, and

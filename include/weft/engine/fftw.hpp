@@ -1,11 +1,10 @@
 // The function of the library weft-fft.
 #pragma once
 
+#include <weft/engine/fourier.hpp>
 #include <weft/engine/operand.hpp>
 
 namespace weft::detail {
-
-enum class Transform { fft, ifft, rfft, irfft };
 
 /// Transforms the lines along `axis`. The real ones have `length`; the others that of the operand. Throws
 /// `ShapeError` if that is not positive.

@@ -1,10 +1,12 @@
 // The compiled kernels, of which there is one table for each instruction set.
 #pragma once
 
+#include <weft/engine/fourier.hpp>
 #include <weft/engine/matrices.hpp>
 #include <weft/engine/operations.hpp>
 #include <weft/engine/positions.hpp>
 
+#include "core/axes.hpp"
 #include "cpu/machine.hpp"
 
 namespace weft::detail {
@@ -253,6 +255,20 @@ struct ClosedForms {
     void (*from_lanes)(T* matrices, const T* elements);
 };
 
+/// A prime factor takes as many steps for each point, so FFTW is faster with a larger one.
+inline constexpr Index largest_radix = 127;
+inline constexpr Index most_radices = 8;
+
+/// As `transform_in_lanes` takes it.
+struct LineTransform {
+    Transform which;
+    Index length;
+    Index points;     // complex ones, which are half as many for a real line
+    PerAxis radices;  // whose product those are
+    const void* roots;
+    const ExternalCall& call;
+};
+
 struct Kernels {
     /// Null if it has no vector form for a last argument of that type.
     EvalLoop (*vector_function)(Opcode op, ElementType type);
@@ -308,6 +324,8 @@ struct Kernels {
     /// Any function but the adjugate, of at most as many real matrices as a vector has `double`. Returns a
     /// bit for each matrix whose result does not stand.
     std::uint32_t (*eliminate_in_lanes)(const MatrixBatch& batch);
+    /// Not for the baseline.
+    void (*transform_lines)(const LineTransform& lines);
     /// Those for matrices of one row come first.
     const ClosedForms<float>* float_closed_forms;
     const ClosedForms<double>* double_closed_forms;

@@ -4,6 +4,7 @@
 // function from a header is ever compiled for more than the baseline.
 #pragma once
 
+#include <numbers>
 #include <weft/simd/plain_loops.hpp>
 #include <weft/simd/regions.hpp>
 

@@ -22,6 +22,8 @@
 #include "cpu/kernels/compensated_sums.inl"
 #include "cpu/kernels/closed_forms.inl"
 #include "cpu/kernels/lane_elimination.inl"
+#include "cpu/kernels/butterflies.inl"
+#include "cpu/kernels/fourier.inl"
 #include "cpu/kernels/positions.inl"
 // clang-format on
 
@@ -54,5 +56,6 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .scan = scan_kernel_of,
                         .sparse_product = sparse_product,
                         .eliminate_in_lanes = eliminate_in_lanes,
+                        .transform_lines = transform_lines,
                         .float_closed_forms = closed_forms::by_size<float>,
                         .double_closed_forms = closed_forms::by_size<double>};

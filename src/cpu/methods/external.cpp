@@ -1,4 +1,5 @@
-// Calls a function of another library on dense items, a few at a time, and copies those that are not.
+// Calls a function of an optional part on dense items, a few at a time, and copies those that are not. Lines
+// that go to the lanes of vectors stay as they are.
 #include <weft/core/errors.hpp>
 #include <weft/engine/external.hpp>
 
@@ -91,8 +92,50 @@ private:
     bool stays_ = false;
 };
 
+Index lanes_for(const Stage& stage) {
+    return machine().vector_bytes / (stage.type >= ElementType::complex64 ? stage.size / 2 : stage.size);
+}
+
+/// The axis whose lines go to the lanes: the nearest one in memory that fills them, or else the longest.
+Index axis_of_lanes(const PerAxis& batch, const Index* strides, Index lanes) {
+    const PerAxis order = axes_by(batch, strides);
+    const auto found = std::ranges::find_if(order, [&](Index axis) { return batch[axis] >= lanes; });
+    return found != order.end() ? *found : std::ranges::max_element(batch) - batch.begin();
+}
+
+void number_items(ExternalCall& call, const Work& work, const PerAxis& index, Index along) {
+    if (const Index last = index.size() - 1; last >= 0) {
+        call.first_number = work.begin[last] + index[last];
+        call.number_step = along == last ? 1 : 0;
+    }
+}
+
+void run_in_lanes(const Stage& stage, const Work& work) {
+    const auto& [function, setting] = stage.as<op::External>();
+    const Placed &lines = work.operands[0], &results = work.result;
+    const PerAxis batch = work.extents.part(0, stage.rank - 1);
+    const Index along = axis_of_lanes(batch, lines.byte_strides, lanes_for(stage));
+    const PerAxis others = with_entry(batch, along, 1);
+    PerAxis index(batch.size(), 0);
+    const auto items_of = [&](const Placed& placed, Index axis) {
+        return ExternalCall::Items{pointer_to(placed.at(index)), placed.byte_strides[along], 1,
+                                   stage.extents[axis],          placed.byte_strides[axis],  placed.distant};
+    };
+    do {
+        ExternalCall call{stage.inputs[0].source.type,
+                          setting,
+                          batch[along],
+                          {items_of(lines, stage.rank + 1)},
+                          items_of(results, stage.rank - 1)};
+        call.scratch = work.workspace;
+        number_items(call, work, index, along);
+        function->run(call);
+    } while (advance(index, others));
+}
+
 void run(const Stage& stage, const Work& work) {
     const auto& [function, setting] = stage.as<op::External>();
+    if (function->lane_scratch) return run_in_lanes(stage, work);
     const Bunching bunching(stage);
     const PerAxis batch = work.extents.part(0, stage.rank - 1);
     const PerAxis order = axes_by(batch, work.operands[0].byte_strides);
@@ -112,10 +155,7 @@ void run(const Stage& stage, const Work& work) {
         const Index count = along < 0 ? 1 : std::min(bunching.bunch, batch[along] - index[along]);
         ExternalCall call{
             stage.inputs[0].source.type, setting, count, {}, passings[bunching.inputs].at(index)};
-        if (const Index last = batch.size() - 1; last >= 0) {
-            call.first_number = work.begin[last] + index[last];
-            call.number_step = along == last ? 1 : 0;
-        }
+        number_items(call, work, index, along);
         for (std::size_t k = 0; k < bunching.inputs; ++k) {
             call.inputs[k] = passings[k].at(index);
             passings[k].copy(count, false);
@@ -131,12 +171,20 @@ void run(const Stage& stage, const Work& work) {
 }
 
 Cost cost(const Stage& stage, const PerAxis& box) {
-    return {volume(box.part(0, stage.rank - 1)) *
-            stage.as<op::External>().function->cycles(as_double(stage.extents[stage.rank]),
-                                                      as_double(stage.extents[stage.rank + 1]))};
+    const ExternalFunction& function = *stage.as<op::External>().function;
+    PerAxis batch = box.part(0, stage.rank - 1);
+    if (function.lane_scratch) {
+        const Index lanes = lanes_for(stage);
+        Index& lines = batch[axis_of_lanes(batch, stage.inputs[0].strides.begin(), lanes)];
+        lines = round_up(lines, lanes);
+    }
+    return {volume(batch) *
+            function.cycles(as_double(stage.extents[stage.rank]), as_double(stage.extents[stage.rank + 1]))};
 }
 
 Index workspace(const Stage& stage, const Work&) {
+    if (const auto lane_scratch = stage.as<op::External>().function->lane_scratch)
+        return lane_scratch(std::min(stage.extents[stage.rank - 1], stage.extents[stage.rank + 1]));
     const Bunching bunching(stage);
     Bump memory;
     for (std::size_t k = 0; k <= bunching.inputs; ++k)
