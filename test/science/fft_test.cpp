@@ -1,4 +1,5 @@
 // The Fourier transforms on empty and odd input, and from several threads.
+#include <random>
 #include <thread>
 #include <weft/fft.hpp>
 
@@ -42,7 +43,9 @@ TEST_CASE("a transform may overwrite its operand, and its bits do not depend on 
 TEMPLATE_TEST_CASE("a long line, which takes two passes, is as accurate as a short one", "", float, double) {
     // Even halves, odd ones, one of the least that is split off, and a prime, which is not split.
     const Index length = GENERATE(1 << 18, 525 * 511, 16 * 16411, 262147);
-    const Plain values = Draw(2).fractions({length, 2, 2});
+    Plain values = Draw(2).fractions({length, 2, 2});
+    // In the order drawn, their last bits follow a pattern, which piles rounding errors up in a few terms.
+    std::shuffle(values.values.begin(), values.values.end(), std::mt19937(static_cast<unsigned>(length)));
     const auto parts = tensor<TestType, 3>(values);
     const auto z = eval(slice(parts, all, all, 0) + std::complex<TestType>(0, 1) * slice(parts, all, all, 1));
     const auto spectra = eval(fft<0>(z));
@@ -54,6 +57,7 @@ TEMPLATE_TEST_CASE("a long line, which takes two passes, is as accurate as a sho
             sum += std::complex<long double>(z(j, 1)) *
                    std::polar(1.0L, -2 * std::numbers::pi_v<long double> * turns);
         }
+        CAPTURE(length, k);
         CHECK(std::abs(sum - std::complex<long double>(spectra(k, 1))) < 8 * epsilon * std::sqrt(length));
     }
     CHECK(item(max(abs(ifft<0>(spectra) - z))) < 24 * epsilon);
