@@ -2,6 +2,7 @@
 #include "cpu/interpreter.hpp"
 #include "cpu/methods/method.hpp"
 #include "cpu/sweep/map_sweep.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -13,7 +14,14 @@ EvalLoop compiled_loop(const FormulaRef& formula) {
 
 Mapper interpreting(const FormulaRef& formula, const Routine* routine) {
     const auto functions = static_cast<int>(std::ranges::count(formula.code, false, &Instruction::is_leaf));
-    return {interpret, routine, formula.cost, false, std::max(functions, 1)};
+    const ElementType type = formula.code.back().type;
+    const bool may_chain = functions > 2 && (types::floats & type_bit(type)) != 0;
+    return {interpret,
+            routine,
+            formula.cost,
+            false,
+            std::max(functions, 1),
+            may_chain ? kernels().chain_links(type).strip : 0};
 }
 
 Index workspace(const Stage& stage, const Work& work) {

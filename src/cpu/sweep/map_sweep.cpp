@@ -103,6 +103,7 @@ public:
         }
         for (;; side /= 2, least /= 2) {
             if (volume > least) choose_chunks(side, least);
+            if (column_axes_ == 1 && 2 * side >= mapper.least_columns) widen_rows(mapper.least_columns);
             Bump buffers = memory;
             for (Track& track : tracks) {
                 if (track.packed && !copies_) give_buffer(track, 0, column_axes_, buffers);
@@ -172,7 +173,7 @@ private:
     bool worth_lengthening_rows(const Mapper& mapper, const Work& work) const {
         Index columns = 1;
         for (Index axis = 0; axis < column_axes_; ++axis) columns *= extents[axis];
-        if (column_axes_ == rank || columns >= full_row) return false;
+        if (column_axes_ == rank || columns >= std::max(full_row, mapper.least_columns)) return false;
         const Index lanes = machine().vector_bytes / std::min<Index>(result().size, widest_lane);
         const double step =
             per_instruction * mapper.cost + per_vector;  // in cycles for one row, as is the next
@@ -240,6 +241,11 @@ private:
             chunks[axis] = std::clamp(allowed, chunks[axis], extents[axis]);
             volume *= chunks[axis];
         }
+    }
+
+    void widen_rows(Index least_columns) {
+        if (chunks[0] >= least_columns) return;
+        chunks[0] = ceil_div(extents[0], std::max<Index>(extents[0] / least_columns, 1));
     }
 
     /// Runs the loop on a few rows at a time, and fetches a share of the next blocks in between.

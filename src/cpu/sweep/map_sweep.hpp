@@ -12,6 +12,7 @@ struct Mapper {
     int cost;
     bool copies;     // so it may do without its loop
     int passes = 1;  // over each short row, which are as many as an interpreted formula has functions
+    Index least_columns = 0;  // of a row that takes only one pass
 };
 
 /// The workspace in which `run_map` is fastest.
