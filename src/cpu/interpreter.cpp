@@ -179,6 +179,11 @@ void compute_part(const InterpretedFold& fold, const Block& block, Index row, co
     computed.apart = true;
     if (block.ahead.data) computed.ahead.data += row * block.ahead.stride + part.column * block.ahead.size;
     bind(fold.routine, block, row, part.column);
+    const auto runs_on = [&](const Routine::Load& load) {
+        return load.location->row_step == part.columns * load.location->column_step;
+    };
+    // One long row takes fewer passes than short ones.
+    if (std::ranges::all_of(fold.routine.loads, runs_on)) computed.columns *= std::exchange(computed.rows, 1);
     run_bound(fold.routine, computed);
 }
 

@@ -44,6 +44,49 @@ TEMPLATE_TEST_CASE("crowded and spread out indices combine with what is there", 
     check([&](auto& totals) { put(totals, at, addends); }, [](double, double b) { return b; });
 }
 
+TEST_CASE("elements of a table beyond the caches are taken and put, along a line and down short rows") {
+    const Index width = GENERATE(1, 23), places = 5'000'000 / width, count = 300'000 / width;
+    const Array<Index, 2> at =
+        reshape(arange(count * width), shape(count, width)) * 7919 % (2 * places) - places;
+    Array<float, 2> table(shape(places, width)), expected = table;
+    const Array<float, 2> values = cast<float>(at % 100 + 101);
+    for (Index k = 0; k < count; ++k) {
+        for (Index column = 0; column < width; ++column)
+            expected((at(k, column) + places) % places, column) = values(k, column);
+    }
+    put_along_axis<0>(table, at, values);
+    CHECK(array_equal(table, expected));
+    const Array<float, 2> taken = take_along_axis<0>(table, at);
+    Index wrong = 0;
+    for (Index k = 0; k < count; ++k) {
+        for (Index column = 0; column < width; ++column)
+            wrong += taken(k, column) != expected((at(k, column) + places) % places, column) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("sums into a table beyond the caches have the same bits on any number of threads") {
+    constexpr Index places = 6'000'000, count = 600'000;
+    // The frequent index is under the limit of a plain sum in each thread's part, but not in all together.
+    const Index period = GENERATE(3000, 3);
+    const Array<Index, 1> at =
+        where(arange(count) % period == 0, places - 1, arange(count) * 7919 % (places - 1));
+    const auto sums_on = [&](int threads) {
+        Array<float, 2> sums(shape(2, places));
+        on_threads(threads, [&] {
+            scatter_add(slice(sums, 0), at, 0.1F);
+            slice(sums, 1) = bincount(at, places, 0.1F);
+        });
+        return sums;
+    };
+    const auto sums = sums_on(1);
+    CHECK(array_equal(sums, sums_on(3)));
+    CHECK(array_equal(slice(sums, 0), slice(sums, 1)));
+    const Index repeats = count / period;
+    CHECK(sums(0, places - 1) == Approx(double{0.1F} * static_cast<double>(repeats)).epsilon(2e-7));
+    CHECK(item(sum(slice(sums, 0) == 0.1F)) == count - repeats);
+}
+
 TEST_CASE("a bad index among many leaves the destination as it was") {
     const Index places = GENERATE(5, 100'000);
     Array<Index, 1> indices = arange(100'000) % places;
