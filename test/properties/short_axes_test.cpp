@@ -74,6 +74,13 @@ TEMPLATE_TEST_CASE("rows of up to a few vectors are each folded", "", int, std::
     }
 }
 
+TEST_CASE("a formula with no axes is its own sum") {
+    const Array<float, 0> x(3.0F);
+    CHECK(item(sum(x + 1)) == 4);
+    CHECK(item(sum(x * x)) == 9);
+    CHECK(item(norm(x)) == 3);
+}
+
 TEST_CASE("a NaN reaches the extreme of its own short row alone") {
     const Index length = GENERATE(11, 16, 23, 100);
     Array<float, 2> values = ones<float>(shape(2 * length, length));

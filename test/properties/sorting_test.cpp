@@ -85,6 +85,19 @@ TEMPLATE_TEST_CASE("short lines are ordered by the last bits too, beside values 
     }
 }
 
+TEMPLATE_TEST_CASE("short lines are ordered where they hold both ends of their type", "", std::uint64_t,
+                   std::int64_t, double) {
+    using Limits = std::numeric_limits<TestType>;
+    const TestType least = Limits::has_infinity ? TestType{} - Limits::infinity() : Limits::lowest();
+    const TestType greatest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+    const bool is_greatest = GENERATE(false, true);
+    Array<TestType, 2> values(shape(8, 32));
+    values = is_greatest ? least : greatest;
+    slice(values, all, 5) = is_greatest ? greatest : least;
+    CHECK(item(all_of(slice(argsort(values), all, is_greatest ? -1 : 0) == 5)));
+    CHECK(item(all_of(std::get<0>(topk(values, 20)) == narrow<1>(flip<1>(sort(values)), 0, 20))));
+}
+
 TEST_CASE("unique_inverse numbers few values and many, and each NaN by itself") {
     const Index spread = GENERATE(50, 5'000'000);
     Plain values = Draw(3).integers({600, 500}, -spread, spread);

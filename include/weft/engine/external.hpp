@@ -9,7 +9,7 @@ namespace weft::detail {
 /// Some items of a batch. Each has dense, row-major matrices, and a dense result.
 struct ExternalCall {
     struct Items {
-        std::byte* data;  // aligned to `external_alignment`, as are all the items
+        std::byte* data;  // all items are aligned to `external_alignment`, unless they go to lanes
         Index pitch;      // in bytes
         Index rows, columns;
         // Of lines that go to lanes:
@@ -29,7 +29,7 @@ struct ExternalCall {
     Items results;  // of one row each
     /// The index of the first item along the last axis of the batch, and what each next item adds to it.
     Index first_number = 0, number_step = 0;
-    std::byte* scratch = nullptr;
+    std::byte* scratch = nullptr;  // of the size that `lane_scratch` asks for
 };
 
 /// What SIMD code in other libraries asks for.

@@ -33,7 +33,7 @@ inline constexpr TypedLoops fold_loops{{baseline::fold_along_rows<Op, Tree>},
 template <class Tree>
 inline constexpr FormulaRef interpreted_formula{code_of<Tree>, Tree::facts.cost, nullptr};
 
-/// A product of two operands costs a little less.
+/// Up to this cost, which takes in a product, one function of complex numbers waits for memory.
 inline constexpr int costliest_cheap_complex_tree = 10;
 
 template <class Tree>

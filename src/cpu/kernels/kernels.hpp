@@ -255,7 +255,7 @@ struct ClosedForms {
     void (*from_lanes)(T* matrices, const T* elements);
 };
 
-/// A prime factor takes as many steps for each point, so FFTW is faster with a larger one.
+/// A prime factor `p` takes `p` steps for each point, so FFTW is faster with a larger one.
 inline constexpr Index largest_radix = 127;
 inline constexpr Index most_radices = 8;
 

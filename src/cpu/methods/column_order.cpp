@@ -35,7 +35,9 @@ bool order_as(const Key* __restrict keys, Index rows, Item* __restrict items) {
     Item lowest = 0;
     int dropped = 0;
     if constexpr (sizeof(Key) == sizeof(Item)) {
-        lowest = keys[0] - (Item{1} << (63 - index_bits));
+        // The window must not wrap round, or the greatest keys would lie next to the least.
+        const Item half_window = Item{1} << (63 - index_bits);
+        lowest = std::clamp(keys[0], half_window, -half_window) - half_window;
         Item reach = 0;
         for (Index k = 0; k < rows * row_keys; ++k) reach |= keys[k] - lowest;
         if (std::countl_zero(reach) < index_bits) lowest = 0, dropped = index_bits;
