@@ -36,8 +36,8 @@ engine_sources = files(
   'cuda/api.cpp', 'cuda/back_end.cpp', 'cuda/device.cpp', 'cuda/formula.cpp', 'cuda/groups.cpp', 'cuda/kernel.cpp',
   'cuda/layout.cpp', 'cuda/plan.cpp', 'cuda/product.cpp', 'cuda/scan.cpp', 'cuda/scatter.cpp', 'cuda/steps.cpp',
   'cuda/storage.cpp',
-  'run/evaluate.cpp', 'run/masks.cpp', 'run/plan_cache.cpp', 'run/scatter_into.cpp', 'run/schedule.cpp',
-  'run/statement.cpp', 'run/transfers.cpp', 'run/workbench.cpp',
+  'run/evaluate.cpp', 'run/index_checks.cpp', 'run/masks.cpp', 'run/plan_cache.cpp', 'run/scatter_into.cpp',
+  'run/schedule.cpp', 'run/statement.cpp', 'run/transfers.cpp', 'run/workbench.cpp',
   'grad/attention.cpp', 'grad/dependencies.cpp', 'grad/derivatives.cpp', 'grad/differentiate.cpp',
   'grad/factored_sum.cpp', 'grad/factors.cpp', 'grad/reads.cpp', 'grad/rules.cpp',
 )

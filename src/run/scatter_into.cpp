@@ -1,15 +1,12 @@
 // `scatter_add`, `put` and their kin, which check and evaluate all that they read before they write.
-#include <atomic>
 #include <weft/engine/device.hpp>
 
 #include "core/element_dispatch.hpp"
-#include "cpu/threads.hpp"
 #include "ops/builders.hpp"
-#include "ops/index_rules.hpp"
-#include "ops/repeats.hpp"
 #include "ops/scatter_identity.hpp"
 #include "program/overlap.hpp"
 #include "run/evaluate.hpp"
+#include "run/index_checks.hpp"
 
 namespace weft::detail {
 namespace {
@@ -17,47 +14,6 @@ namespace {
 /// With so many indices for each place, and in all, the values are first combined among themselves.
 constexpr Index least_crowding = 32;
 constexpr Index least_crowded_indices = 1 << 15;
-/// A thread is worth waking for so many indices.
-constexpr Index least_shared_indices = 1 << 17;
-/// Each part has buckets of its own, which one thread adds up.
-constexpr Index most_counted_parts = 8;
-
-/// The threads among which a pass over the dense `indices` is shared.
-Index threads_over(const Operand& indices) {
-    const Index worthwhile = indices.extents.product() / least_shared_indices;
-    return worthwhile > 1 ? std::min(worthwhile, available_threads()) : 1;
-}
-
-std::span<const Index> part_of(const Operand& indices, Index part, Index parts) {
-    const Index count = indices.extents.product(), length = ceil_div(count, parts);
-    const Index* const all = pointer_to<Index>(first_address(indices.source));
-    return {all + std::min(part * length, count), all + std::min((part + 1) * length, count)};
-}
-
-void check_indices(const char* name, const Operand& indices, Index axis, Index extent) {
-    const ElementType type = indices.source.type;
-    const Index parts = threads_over(indices);
-    for_each_task(parts, parts, [&](Index, Index part) {
-        const std::span list = part_of(indices, part, parts);
-        if (are_from_front(list, extent)) return;
-        for (const Index index : list) {
-            if (from_front(index, type == ElementType::uint64 ? 0 : extent) >=
-                static_cast<std::uint64_t>(extent)) {
-                fail_index(name, index, type, axis, extent);
-            }
-        }
-    });
-}
-
-/// Adds `more` to the `counts`, and says whether all stay within `longest_run`.
-bool add_counts(std::span<std::uint8_t> counts, std::span<const std::uint8_t> more) {
-    std::uint8_t excesses = 0;
-    for (std::size_t k = 0; k < counts.size(); ++k) {
-        excesses |= static_cast<std::uint8_t>(more[k] > static_cast<std::uint8_t>(longest_run - counts[k]));
-        counts[k] += more[k];
-    }
-    return excesses == 0;
-}
 
 /// Nothing may fail, or change, once the destination is being written.
 Operand apart_from(const Operand& operand, const Operand& destination, bool dense) {
@@ -84,26 +40,9 @@ void check_places(const Scattering& how, const Operand& indices, const Operand& 
 
 /// Whether the sums need no compensation, and none of the dense `indices` is bad. One pass finds out both.
 bool have_few_repeats(const Scattering& how, const Operand& indices, const Operand& destination) {
-    const Index count = indices.extents.product(), extent = destination.extents[how.axis];
-    if (how.kind != ScatterKind::sum || destination.source.type < ElementType::float32 ||
-        indices.source.type != ElementType::int64 || count <= longest_run)
-        return false;
-    const Index parts = std::min(threads_over(indices), most_counted_parts);
-    const Index buckets = bucket_count(count, extent);
-    const Operand counts = new_array(ElementType::uint8, {parts, buckets});
-    const auto counts_of = [&](Index part) {
-        return std::span(pointer_to<std::uint8_t>(first_address(counts.source) + part * buckets),
-                         static_cast<std::size_t>(buckets));
-    };
-    std::atomic<bool> are_few = true;
-    for_each_task(parts, parts, [&](Index, Index part) {
-        const std::span list = part_of(indices, part, parts);
-        if (!count_if_spread_out({std::as_bytes(list).data(), sizeof(Index), std::ssize(list)}, extent,
-                                 counts_of(part)))
-            are_few = false;
-    });
-    for (Index part = 1; part < parts && are_few; ++part) are_few = add_counts(counts_of(0), counts_of(part));
-    return are_few;
+    return how.kind == ScatterKind::sum && destination.source.type >= ElementType::float32 &&
+           indices.source.type == ElementType::int64 && indices.extents.product() > longest_run &&
+           are_spread_out(indices, destination.extents[how.axis]);
 }
 
 bool is_crowded(const Scattering& how, const Operand& destination, const Operand& indices,
