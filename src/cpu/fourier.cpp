@@ -11,7 +11,10 @@ constexpr Index most_points = 4096;
 static_assert(most_radices == 8 && most_points < 6561,
               "three to the eighth has the most radices for its size");
 
-bool is_real(Transform which) { return which == Transform::rfft || which == Transform::irfft; }
+/// A real line of even length is taken as a complex one of half that.
+Index points_of(Transform which, Index length) {
+    return (which == Transform::rfft || which == Transform::irfft) && length % 2 == 0 ? length / 2 : length;
+}
 
 /// The outermost first, which leaves the powers of two for the innermost passes. Empty if a factor is too
 /// large.
@@ -30,18 +33,18 @@ PerAxis radices_of(Index points) {
 }  // namespace
 
 bool fits_lanes(Transform which, Index length) {
-    // A real line is taken as a complex one of half its length.
-    const Index points = is_real(which) ? length / 2 : length;
-    return machine().isa != Isa::baseline && !(is_real(which) && length % 2 != 0) && points > 1 &&
-           points <= most_points && !radices_of(points).empty();
+    const Index points = points_of(which, length);
+    return machine().isa != Isa::baseline && length > 2 && points <= most_points &&
+           !radices_of(points).empty();
 }
 
 Index lane_transform_scratch(Index columns) {
-    return (2 * (columns + 1) + std::min(columns, largest_radix)) * 2 * machine().vector_bytes;
+    return (2 * (std::min(columns, most_points) + 1) + std::min(columns, largest_radix)) * 2 *
+           machine().vector_bytes;
 }
 
 void transform_in_lanes(Transform which, Index length, const void* roots, const ExternalCall& call) {
-    const Index points = is_real(which) ? length / 2 : length;
+    const Index points = points_of(which, length);
     kernels().transform_lines({which, length, points, radices_of(points), roots, call});
 }
 

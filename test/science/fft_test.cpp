@@ -70,7 +70,7 @@ TEMPLATE_TEST_CASE("many short lines are each transformed as the definition says
     using Complex = std::complex<TestType>;
     // Each radix alone and after another, the largest, and lengths on both sides of the limits.
     const Index length = GENERATE(2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 30, 49, 64, 96, 127, 131, 250, 286, 1024,
-                                  4096, 4100, 4374, 8192);
+                                  4096, 4100, 4374, 3645, 8192);
     Draw draw(static_cast<int>(length));
     const Index lines = draw.one_of({8, 16, 19, 37}), last = lines - 1;
     CAPTURE(length, lines);

@@ -10,7 +10,7 @@ enum class Transform { fft, ifft, rfft, irfft };
 /// Whether it takes lines of that length on this processor. The length is that of the real side, if any.
 WEFT_EXPORT bool fits_lanes(Transform which, Index length);
 
-/// For an `ExternalFunction` whose lines or results, whichever are shorter, have so many elements.
+/// For an `ExternalFunction` whose lines and results have at most so many elements.
 WEFT_EXPORT Index lane_transform_scratch(Index columns);
 
 /// Scales as NumPy does. `roots` holds `exp(-2 pi i k / length)` for each `k`, in the precision of the lines.

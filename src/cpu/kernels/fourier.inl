@@ -9,15 +9,17 @@ public:
     void run() const {
         const auto& [which, length, points, radices, roots, call] = lines_;
         Point *const in = buffer(lines_, 0), *const out = buffer(lines_, 1);
+        // The imaginary parts then stay 0.
+        if (which == Transform::rfft && !is_halved()) std::fill_n(in, points, Point{});
         for (Index line = 0; line < call.count; line += lanes) {
             const Index count = std::min(lanes, call.count - line);
             if (count < lanes) std::fill_n(in, points + 1, Point{});
             move<true>(in, call.inputs[0], which == Transform::rfft, line, count);
-            if (which == Transform::irfft) join_halves(in);
+            if (which == Transform::irfft) is_halved() ? join_halves(in) : mirror(in);
             if (line + 2 * lanes <= call.count) fetch_short_lines(call.inputs[0], line + lanes);
             fetch_short_lines(call.results, line);
             Base::transform(out, in);
-            if (which == Transform::rfft) part_halves(out);
+            if (which == Transform::rfft && is_halved()) part_halves(out);
             if (which == Transform::ifft || which == Transform::irfft) reverse_and_scale(out);
             move<false>(out, call.results, which == Transform::irfft, line, count);
         }
@@ -43,6 +45,9 @@ private:
 
     WEFT_INLINE static Z conjugate(Z z) { return {z.re, -z.im}; }
 
+    /// Whether two elements of a real line make one point.
+    bool is_halved() const { return lines_.points < lines_.length; }
+
     static void fetch_short_lines(const ExternalCall::Items& items, Index line) {
         keep_fetches();
         if (!items.distant || items.pitch != items.columns * items.step || items.pitch > longest_fetched_line)
@@ -51,11 +56,14 @@ private:
             __builtin_prefetch(items.data + line * items.pitch + at, 0, into_l2);
     }
 
-    /// Between the lanes of `points` and `count` of the `items`. Two real elements make one point.
+    /// Between the lanes of `points` and `count` of the `items`.
     template <bool In>
-    static void move(Point* points, const ExternalCall::Items& items, bool is_real, Index line, Index count) {
+    void move(Point* points, const ExternalCall::Items& items, bool is_real, Index line, Index count) const {
         std::byte* const first = items.data + line * items.pitch;
         auto* const vectors = reinterpret_cast<std::byte*>(points);
+        if (is_real && !is_halved())
+            return move_reals<In>({vectors, sizeof(Z), size}, {first, items.step, items.pitch}, items.columns,
+                                  count);
         if (is_real || items.step == 2 * size) {
             return move_reals<In>({vectors, sizeof(V), size},
                                   {first, is_real ? items.step : size, items.pitch},
@@ -116,6 +124,12 @@ private:
             z[k].set(Base::plus_i_times(even, odd));
             z[points - k].set(conjugate(Base::less_i_times(even, odd)));
         }
+    }
+
+    /// Completes the terms of a real line of odd length.
+    void mirror(Point* z) const {
+        z[0].im = V{};
+        for (Index k = 1; 2 * k < lines_.points; ++k) z[lines_.points - k].set(conjugate(z[k].get()));
     }
 
     /// Turns the forward transform into the inverse.

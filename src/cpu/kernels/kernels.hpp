@@ -263,7 +263,7 @@ inline constexpr Index most_radices = 8;
 struct LineTransform {
     Transform which;
     Index length;
-    Index points;     // complex ones, which are half as many for a real line
+    Index points;     // complex ones, which are half as many for a real line of even length
     PerAxis radices;  // whose product those are
     const void* roots;
     const ExternalCall& call;

@@ -184,7 +184,7 @@ Cost cost(const Stage& stage, const PerAxis& box) {
 
 Index workspace(const Stage& stage, const Work&) {
     if (const auto lane_scratch = stage.as<op::External>().function->lane_scratch)
-        return lane_scratch(std::min(stage.extents[stage.rank - 1], stage.extents[stage.rank + 1]));
+        return lane_scratch(std::max(stage.extents[stage.rank - 1], stage.extents[stage.rank + 1]));
     const Bunching bunching(stage);
     Bump memory;
     for (std::size_t k = 0; k <= bunching.inputs; ++k)
