@@ -1,7 +1,6 @@
 // The stage that transforms the lines along one axis.
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <weft/core/errors.hpp>
 #include <weft/engine/external.hpp>
 #include <weft/functions/functions.hpp>

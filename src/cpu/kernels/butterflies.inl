@@ -44,8 +44,6 @@ public:
     }
 
 protected:
-    WEFT_INLINE static Z sum(Z a, Z b) { return {a.re + b.re, a.im + b.im}; }
-    WEFT_INLINE static Z difference(Z a, Z b) { return {a.re - b.re, a.im - b.im}; }
     WEFT_INLINE static Z less_i_times(Z a, Z b) { return {a.re + b.im, a.im - b.re}; }
     WEFT_INLINE static Z plus_i_times(Z a, Z b) { return {a.re - b.im, a.im + b.re}; }
     WEFT_INLINE static Z scaled(Z z, T factor) { return {z.re * factor, z.im * factor}; }
@@ -108,8 +106,8 @@ private:
             const Points<Turns> points{in.first, in.stride, roots, turn};
             if constexpr (Radix == 2) {
                 const Z a = points[0], b = points[1];
-                out.first[0].set(sum(a, b));
-                out.first[out.stride].set(difference(a, b));
+                out.first[0].set(Add::complex(a, b));
+                out.first[out.stride].set(Subtract::complex(a, b));
             } else if constexpr (Radix == 4) {
                 const Four all = of_four(points[0], points[1], points[2], points[3]);
                 WEFT_UNROLL
@@ -130,9 +128,10 @@ private:
     };
 
     WEFT_INLINE static Four of_four(Z a, Z b, Z c, Z d) {
-        const Z even = sum(a, c), odd = sum(b, d), across = difference(a, c), down = difference(b, d);
-        return {
-            {sum(even, odd), less_i_times(across, down), difference(even, odd), plus_i_times(across, down)}};
+        const Z even = Add::complex(a, c), odd = Add::complex(b, d), across = Subtract::complex(a, c),
+                down = Subtract::complex(b, d);
+        return {{Add::complex(even, odd), less_i_times(across, down), Subtract::complex(even, odd),
+                 plus_i_times(across, down)}};
     }
 
     WEFT_INLINE static void of_eight(const auto& points, const Run<Point>& out) {
@@ -142,8 +141,8 @@ private:
         const auto at = [&](Index k) -> Point& { return out.first[k * out.stride]; };
         const Z first = less_i_times(odd.terms[1], odd.terms[1]),
                 third = plus_i_times(odd.terms[3], odd.terms[3]);
-        at(0).set(sum(even.terms[0], odd.terms[0]));
-        at(4).set(difference(even.terms[0], odd.terms[0]));
+        at(0).set(Add::complex(even.terms[0], odd.terms[0]));
+        at(4).set(Subtract::complex(even.terms[0], odd.terms[0]));
         at(1).set(plus_scaled(even.terms[1], first, half_root));
         at(5).set(plus_scaled(even.terms[1], first, -half_root));
         at(2).set(less_i_times(even.terms[2], odd.terms[2]));
@@ -166,9 +165,9 @@ private:
 #pragma GCC unroll 2
         for (Index j = 1; j <= half; ++j) {
             const Z a = points[j], b = points[radix - j];
-            pairs[2 * j - 2].set(sum(a, b));
-            pairs[2 * j - 1].set(difference(a, b));
-            total = sum(total, sum(a, b));
+            pairs[2 * j - 2].set(Add::complex(a, b));
+            pairs[2 * j - 1].set(Subtract::complex(a, b));
+            total = Add::complex(total, Add::complex(a, b));
         }
         out.first[0].set(total);
 #pragma GCC unroll 2

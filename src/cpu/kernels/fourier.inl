@@ -30,9 +30,7 @@ private:
     using V = Vector<T>;
     using Z = Parts<V>;
     using Point = StoredPoint<V>;
-    using Base::difference;
     using Base::scaled;
-    using Base::sum;
     static constexpr Index lanes = lanes_of<V>, size = sizeof(T);
     /// Adjacent lines are fetched so many points ahead.
     static constexpr Index points_ahead = 16;
@@ -42,8 +40,6 @@ private:
     static Point* buffer(const LineTransform& lines, Index number) {
         return reinterpret_cast<Point*>(lines.call.scratch) + number * (lines.points + 1);
     }
-
-    WEFT_INLINE static Z conjugate(Z z) { return {z.re, -z.im}; }
 
     /// Whether two elements of a real line make one point.
     bool is_halved() const { return lines_.points < lines_.length; }
@@ -107,10 +103,10 @@ private:
         z[points].set({z[0].re - z[0].im, V{}});
         z[0].set({z[0].re + z[0].im, V{}});
         for (Index k = 1; 2 * k <= points; ++k) {
-            const Z a = scaled(z[k].get(), 0.5), b = conjugate(scaled(z[points - k].get(), 0.5));
-            const Z even = sum(a, b), odd = Base::turned(difference(a, b), Base::roots_[k]);
+            const Z a = scaled(z[k].get(), 0.5), b = Conjugate::complex(scaled(z[points - k].get(), 0.5));
+            const Z even = Add::complex(a, b), odd = Base::turned(Subtract::complex(a, b), Base::roots_[k]);
             z[k].set(Base::less_i_times(even, odd));
-            z[points - k].set(conjugate(Base::plus_i_times(even, odd)));
+            z[points - k].set(Conjugate::complex(Base::plus_i_times(even, odd)));
         }
     }
 
@@ -119,17 +115,19 @@ private:
         const Index points = lines_.points;
         z[0].set({z[0].re + z[points].re, z[0].re - z[points].re});
         for (Index k = 1; 2 * k <= points; ++k) {
-            const Z a = z[k].get(), b = conjugate(z[points - k].get());
-            const Z even = sum(a, b), odd = Base::turned(difference(a, b), Base::roots_[lines_.length - k]);
+            const Z a = z[k].get(), b = Conjugate::complex(z[points - k].get());
+            const Z even = Add::complex(a, b),
+                    odd = Base::turned(Subtract::complex(a, b), Base::roots_[lines_.length - k]);
             z[k].set(Base::plus_i_times(even, odd));
-            z[points - k].set(conjugate(Base::less_i_times(even, odd)));
+            z[points - k].set(Conjugate::complex(Base::less_i_times(even, odd)));
         }
     }
 
     /// Completes the terms of a real line of odd length.
     void mirror(Point* z) const {
         z[0].im = V{};
-        for (Index k = 1; 2 * k < lines_.points; ++k) z[lines_.points - k].set(conjugate(z[k].get()));
+        for (Index k = 1; 2 * k < lines_.points; ++k)
+            z[lines_.points - k].set(Conjugate::complex(z[k].get()));
     }
 
     /// Turns the forward transform into the inverse.

@@ -58,12 +58,10 @@ bool order_as(const Key* __restrict keys, Index rows, Item* __restrict items) {
 }  // namespace
 
 bool order_columns(Index size, const std::byte* keys, Index rows, std::byte* order) {
-    bool is_found = false;
-    with_size(size, [&](auto bytes) {
+    return with_size(size, [&](auto bytes) {
         using Key = std::make_unsigned_t<SignedOfSize<bytes.value>>;
-        is_found = order_as(reinterpret_cast<const Key*>(keys), rows, reinterpret_cast<Item*>(order));
+        return order_as(reinterpret_cast<const Key*>(keys), rows, reinterpret_cast<Item*>(order));
     });
-    return is_found;
 }
 
 }  // namespace weft::detail

@@ -61,13 +61,14 @@ public:
 
     void run() const {
         const Index bytes = columns_ * Size;
+        const bool fetches = fetches_elements();
         PerAxis index(outer_.size(), 0);
         do {
             const Places at{work_.result.at(index), work_.operands[0].at(index), work_.operands[1].at(index)};
             if (work_.operands[1].size == 1) {
                 pick_by_bytes(at);
             } else if (!copies_rows()) {
-                fetches_elements() ? pick_far_elements(at) : pick_elements(at, rows_, columns_);
+                fetches ? pick_far_elements(at) : pick_elements(at, rows_, columns_);
             } else if (bytes > longest_short_row) {
                 copy_rows<0>(at);
             } else if (bytes >= 16) {
@@ -155,8 +156,9 @@ private:
         const bool is_usual = along.indices == sizeof(Index) && along.table == 0 && along.out == Size;
         const Index fetched_bytes = fetches_next_table() ? table_bytes() : 0;
         for (; rows > 0; --rows, first += down) {
+            constexpr int into_l2 = 2;
             for (Index at = 0; at < fetched_bytes; at += cache_line)
-                __builtin_prefetch(pointer_to(first.table + down.table + at), 0, 2);
+                __builtin_prefetch(pointer_to(first.table + down.table + at), 0, into_l2);
             Index done = !is_usual       ? 0
                          : pitch == Size ? pick_line(first, columns, extent, Size)
                                          : pick_line(first, columns, extent, pitch);

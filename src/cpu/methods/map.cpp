@@ -7,6 +7,9 @@
 namespace weft::detail {
 namespace {
 
+/// From so many functions on, rows are made long enough for a chain.
+constexpr int least_chained_functions = 3;
+
 EvalLoop compiled_loop(const FormulaRef& formula) {
     if (formula.copies()) return kernels().copy_loop(size_of(formula.code[0].type));
     return formula.loops ? machine().pick(formula.loops->along) : nullptr;
@@ -15,7 +18,7 @@ EvalLoop compiled_loop(const FormulaRef& formula) {
 Mapper interpreting(const FormulaRef& formula, const Routine* routine) {
     const auto functions = static_cast<int>(std::ranges::count(formula.code, false, &Instruction::is_leaf));
     const ElementType type = formula.code.back().type;
-    const bool may_chain = functions > 2 && (types::floats & type_bit(type)) != 0;
+    const bool may_chain = functions >= least_chained_functions && (types::floats & type_bit(type)) != 0;
     return {interpret,
             routine,
             formula.cost,

@@ -126,9 +126,9 @@ double FoldAxes::cost_of_columns(const Folder& folder, Index column) const {
     const double columns = as_double(width);
     const double height = as_double(std::min(extents[row], longest_run));
     const bool is_batched = width == extents[column] && can_batch(folder, column);
-    // With few vectors in a row, each waits for the one before, unless the processor overlaps short blocks.
     const bool is_short =
         folder.loops.suits_short_rows && column < reduced_ && width <= short_fold_vectors * lanes;
+    // With few vectors in a row, each waits for the one before, unless the processor overlaps short blocks.
     const bool waits =
         width < accumulators * lanes && !is_short && !(is_batched && height <= most_overlapped_rows);
     const double step = std::max(per_instruction * folder.cost, waits ? addition_latency : 0.0);
