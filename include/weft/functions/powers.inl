@@ -140,22 +140,34 @@ struct Power {
         if (!any_lane(exponent != 3)) return times(base, times(base, base));
         if (!any_lane(exponent != -1)) return pinned(1 / base);
         if (!any_lane(exponent != LaneOf<V>{0.5})) return half_power(base);
-        // Its low bits count halves.
-        const V counted = pinned(magnitude(exponent) + shifter_of<V> / 2);
-        const BitsOf<V> simple = (counted - shifter_of<V> / 2 == magnitude(exponent)) &
-                                 (magnitude(exponent) < LaneOf<V>{least_general_power});
-        if (!any_lane(simple)) return general(base, exponent);
-        if (!any_lane(exponent != LaneOf<V>{-0.5})) return pinned(1 / half_power(base));
-        const auto bits = as<BitsOf<V>>(counted);
-        if (any_lane(exponent != exponent[0])) return by_each_exponent(base, exponent, bits, simple);
-        const auto halves = bits[0];
-        V result = (halves & 2) != 0 ? base : splat<V>(1);
-        if ((halves & 4) != 0) result = times(result, times(base, base));
-        if ((halves & 8) != 0) result = times(result, Square::vector(times(base, base)));
-        if ((halves & 1) == 0 && exponent[0] >= 0) return result;
-        if ((halves & 1) != 0) result = times(result, square_root(base)) + 0;
-        if (any_lane(~is_in_range(result, base))) return by_each_exponent(base, exponent, bits, simple);
-        return exponent[0] < 0 ? pinned(1 / result) : result;
+        const LaneOf<V> first = exponent[0];
+        if (any_lane(exponent != first))
+            return any_lane(is_simple(exponent)) ? by_each_exponent(base, exponent) : general(base, exponent);
+        // Tests of one integer leave the vector units free.
+        const int halves = std::abs(first) < least_general_power ? static_cast<int>(2 * first) : 0;
+        if (static_cast<LaneOf<V>>(halves) != 2 * first) return general(base, exponent);
+        if (halves == -1) return pinned(1 / half_power(base));
+        const int bits = std::abs(halves);
+        V result = (bits & 2) != 0 ? base : splat<V>(1);
+        if ((bits & 4) != 0) result = times(result, times(base, base));
+        if ((bits & 8) != 0) result = times(result, Square::vector(times(base, base)));
+        if ((bits & 1) == 0 && halves >= 0) return result;
+        if ((bits & 1) != 0) result = times(result, square_root(base)) + 0;
+        if (any_lane(~is_in_range(result, base))) return by_each_exponent(base, exponent);
+        return halves < 0 ? pinned(1 / result) : result;
+    }
+
+    /// Its low bits count the halves in the exponent's magnitude.
+    template <class V>
+    WEFT_INLINE static V counted_halves(V exponent) {
+        return pinned(magnitude(exponent) + shifter_of<V> / 2);
+    }
+
+    /// Whether the power is products and a root.
+    template <class V>
+    WEFT_INLINE static BitsOf<V> is_simple(V exponent) {
+        return (counted_halves(exponent) - shifter_of<V> / 2 == magnitude(exponent)) &
+               (magnitude(exponent) < LaneOf<V>{least_general_power});
     }
 
     /// A root, but for -0 and -inf.
@@ -172,7 +184,9 @@ struct Power {
 
     /// The same with masks in the place of branches, for exponents that differ and bases that are unusual.
     template <class V>
-    [[gnu::noinline]] static V by_each_exponent(V base, V exponent, BitsOf<V> bits, BitsOf<V> simple) {
+    [[gnu::noinline]] static V by_each_exponent(V base, V exponent) {
+        const auto bits = as<BitsOf<V>>(counted_halves(exponent));
+        const BitsOf<V> simple = is_simple(exponent);
         const BitsOf<V> is_product = simple & ((bits & 1) == 0) & (exponent >= 0);
         const V one = splat<V>(1);
         // Squares that are not needed could underflow, which takes Intel's processors many times as long.
