@@ -53,6 +53,7 @@ public:
           pitch_(work.operands[0].byte_strides[stage.rank]) {
         std::tie(columns_, along_) = take_last_axis();
         std::tie(rows_, down_) = take_last_axis();
+        std::tie(planes_, onward_) = take_last_axis();
         if (!copies_rows() && columns_ < shortest_row && rows_ > columns_) {
             std::swap(columns_, rows_);
             std::swap(along_, down_);
@@ -61,25 +62,32 @@ public:
 
     void run() const {
         const Index bytes = columns_ * Size;
-        const bool fetches = fetches_elements();
-        PerAxis index(outer_.size(), 0);
-        do {
-            const Places at{work_.result.at(index), work_.operands[0].at(index), work_.operands[1].at(index)};
-            if (work_.operands[1].size == 1) {
-                pick_by_bytes(at);
-            } else if (!copies_rows()) {
-                fetches ? pick_far_elements(at) : pick_elements(at, rows_, columns_);
-            } else if (bytes > longest_short_row) {
-                copy_rows<0>(at);
-            } else if (bytes >= 16) {
-                copy_rows<16>(at);
-            } else {
-                bytes >= 8 ? copy_rows<8>(at) : bytes >= 4 ? copy_rows<4>(at) : copy_rows<1>(at);
-            }
-        } while (advance(index, outer_));
+        if (work_.operands[1].size == 1) {
+            for_each_plane([&](Places at) { pick_by_bytes(at); });
+        } else if (!copies_rows()) {
+            const bool fetches = fetches_elements();
+            for_each_plane(
+                [&](Places at) { fetches ? pick_far_elements(at) : pick_elements(at, rows_, columns_); });
+        } else if (bytes > longest_short_row) {
+            copy_rows<0>();
+        } else if (bytes >= 16) {
+            copy_rows<16>();
+        } else {
+            bytes >= 8 ? copy_rows<8>() : bytes >= 4 ? copy_rows<4>() : copy_rows<1>();
+        }
     }
 
 private:
+    template <class Visit>
+    [[gnu::always_inline]] void for_each_plane(const Visit& visit) const {
+        const Places onward = onward_;
+        PerAxis index(outer_.size(), 0);
+        do {
+            Places at{work_.result.at(index), work_.operands[0].at(index), work_.operands[1].at(index)};
+            for (Index planes = planes_; planes > 0; --planes, at += onward) visit(at);
+        } while (advance(index, outer_));
+    }
+
     bool copies_rows() const { return along_.indices == 0 && along_.table == Size && along_.out == Size; }
 
     Index table_bytes() const { return stage_.extents.back() * std::abs(pitch_); }
@@ -191,7 +199,8 @@ private:
         pick_elements(first, late_rows, columns);
     }
 
-    /// For indices that are bytes, which `find_byte_indices` only gives to a table that they cannot miss.
+    /// For indices that are bytes, which `read_bytes_unconverted` only gives to a table that they cannot
+    /// miss.
     [[gnu::noinline]] void pick_by_bytes(Places first) const {
         const Places along = along_, down = down_;
         const Index columns = columns_, pitch = pitch_;
@@ -209,41 +218,43 @@ private:
 
     /// With a `Piece` of 0, each row is one call.
     template <Index Piece>
-    [[gnu::noinline]] void copy_rows(Places at) const {
+    [[gnu::noinline]] void copy_rows() const {
         const Places down = down_;
         const Index bytes = columns_ * Size, pitch = pitch_, wrap = wrap_;
         const std::uint64_t extent = extent_;
         const bool fetches = Piece != 0 && jumps_far();
-        for (Index rows = rows_; rows > 0; --rows, at += down) {
-            if (fetches && rows > rows_ahead) {
-                const Index later = *pointer_to<Index>(at.indices + rows_ahead * down.indices);
-                const Index table = at.table + rows_ahead * down.table;
-                __builtin_prefetch(entry_at(table, later, pitch));
-                __builtin_prefetch(entry_at(table + bytes - 1, later, pitch));
+        for_each_plane([=, this, height = rows_](Places at) {
+            for (Index rows = height; rows > 0; --rows, at += down) {
+                if (fetches && rows > rows_ahead) {
+                    const Index later = *pointer_to<Index>(at.indices + rows_ahead * down.indices);
+                    const Index table = at.table + rows_ahead * down.table;
+                    __builtin_prefetch(entry_at(table, later, pitch));
+                    __builtin_prefetch(entry_at(table + bytes - 1, later, pitch));
+                }
+                const auto row = from_front(*pointer_to<Index>(at.indices), wrap);
+                if (row >= extent) [[unlikely]] {
+                    for (Index done = 0; done < bytes; done += Size)
+                        fill_or_fail({at.out + done, at.table, at.indices});
+                    continue;
+                }
+                const std::byte* const from = pointer_to(at.table + static_cast<Index>(row) * pitch);
+                if constexpr (Piece == 0) {
+                    std::copy_n(from, bytes, pointer_to(at.out));
+                } else {
+                    copy_in_pieces<Piece>(pointer_to(at.out), from, bytes);
+                }
             }
-            const auto row = from_front(*pointer_to<Index>(at.indices), wrap);
-            if (row >= extent) [[unlikely]] {
-                for (Index done = 0; done < bytes; done += Size)
-                    fill_or_fail({at.out + done, at.table, at.indices});
-                continue;
-            }
-            const std::byte* const from = pointer_to(at.table + static_cast<Index>(row) * pitch);
-            if constexpr (Piece == 0) {
-                std::copy_n(from, bytes, pointer_to(at.out));
-            } else {
-                copy_in_pieces<Piece>(pointer_to(at.out), from, bytes);
-            }
-        }
+        });
     }
 
     const Stage& stage_;
     const Work& work_;
     const op::Gather& gather_;
-    PerAxis outer_;  // the extents of the result, but for those of the planes
+    PerAxis outer_;  // the extents of the result, but for the three below
     std::uint64_t extent_;
     Index wrap_, pitch_;
-    Index columns_, rows_;
-    Places along_, down_;
+    Index columns_, rows_, planes_;
+    Places along_, down_, onward_;
 };
 
 void run(const Stage& stage, const Work& work) {
