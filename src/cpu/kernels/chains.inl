@@ -82,10 +82,11 @@ struct Chains {
         WEFT_INLINE static void apply(const Link* link, Index column, const Strip& held,
                                       std::index_sequence<Place...>) {
             constexpr bool constant[] = {Constant..., false};
-            const std::byte* const data[] = {
-                Place == Held ? nullptr : address_at(link + Place - (Place > Held), column)...};
-            // Or g++ loads a whole strip before the forms part, and runs out of registers.
+            // Or g++ loads a whole strip before the forms part, or lists its addresses, and runs out of
+            // registers.
             asm volatile("" ::: "memory");
+            const std::byte* const data[] = {
+                Place == Held ? nullptr : opaque(address_at(link + Place - (Place > Held), column))...};
             Strip result;
             WEFT_UNROLL
             for (std::size_t k = 0; k < vectors; ++k) {
