@@ -13,9 +13,9 @@ void find_thin_products(Program& program);
 /// `find_thin_products`.
 void find_byte_products(Program& program);
 
-/// Lets each gather from a table that no byte can miss read its bytes as they are. It comes before
-/// `place_outputs`.
-void find_byte_indices(Program& program);
+/// Lets `argmin` and `argmax` read a mask as it is, and a gather its bytes, if none can miss the table. It
+/// comes before `place_outputs`.
+void read_bytes_unconverted(Program& program);
 
 std::shared_ptr<const Executable> compile_for_cpu(Program program, bool fuses);
 

@@ -152,10 +152,10 @@ private:
                                : stage.is<op::Scan>()       ? add_scan
                                                             : nullptr;
         if (!add_steps) {
-            fail_on_device(
-                text_of(stage.name, stage.is<op::Sort>() ? ", as also in median, quantile, unique and isin,"
-                                    : stage.is<op::Search>() ? ", as also in histogram, interp and isin,"
-                                                             : ""));
+            fail_on_device(text_of(stage.name, stage.is<op::Sort>()
+                                                   ? ", as also in median, quantile, unique and isin,"
+                                               : stage.is<op::Search>() ? ", as also in histogram and interp,"
+                                                                        : ""));
         }
         std::vector<Array> inputs;
         for (const Input& input : stage.inputs) inputs.push_back(array_of(stage, inputs.size(), input));

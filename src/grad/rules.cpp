@@ -255,6 +255,7 @@ public:
     // These give indices, so `passage_of` lets no gradient come this far.
     void operator()(const op::ArgExtreme&) const {}
     void operator()(const op::Search&) const {}
+    void operator()(const op::Membership&) const {}
 
 private:
     PerAxis all_axes() const { return first_axes(space_.size()); }
@@ -343,7 +344,7 @@ private:
 }  // namespace
 
 Passage passage_of(const Stage& stage, std::size_t k) {
-    if (stage.is<op::ArgExtreme>() || stage.is<op::Search>() ||
+    if (stage.is<op::ArgExtreme>() || stage.is<op::Search>() || stage.is<op::Membership>() ||
         (stage.is<op::Sort>() && !stage.as<op::Sort>().gives_values))
         return {Passage::cut, stage.name};
     if ((stage.is<op::Gather>() && k == 1) || (stage.is<op::Scatter>() && k == 0))

@@ -81,6 +81,7 @@ Operand make_pad(const Operand& operand, PerAxis before, PerAxis after, Pad mode
         }
     }
     check_extents(padded);
+    if (padded == operand.extents) return operand;
     if (mode == Pad::constant || padded.contains(0)) return pad_with_value(operand, before, padded, value);
 
     constexpr std::size_t most_pieces = 27;  // each axis triples them

@@ -21,7 +21,9 @@ constexpr Index usual_run = 1 << 15;
 constexpr Index least_thinning = 16;
 
 std::pair<Operand, Operand> top_of_lines(const Operand& values, Index axis, Index count) {
-    const Operand indices = sort_stage("topk", values, {axis, true}, count);
+    const bool is_argmax = count == 1 && values.source.type != ElementType::boolean;
+    const Operand indices = is_argmax ? make_arg_extreme(values, true, {"topk", bit(axis), true})
+                                      : sort_stage("topk", values, {axis, true}, count);
     return {make_take_along_axis(values, axis, indices), indices};
 }
 
@@ -98,6 +100,12 @@ Operand make_search(const Operand& sorted, const Operand& values, Side side) {
     const Operand inputs[] = {{sorted.source, {}, joined(PerAxis(values.rank(), 0), sorted.strides)}, values};
     return make_stage(op::Search{side == Side::right}, "searchsorted", ElementType::int64, values.extents,
                       sorted.extents, inputs);
+}
+
+Operand make_membership(const Operand& members, const Operand& values) {
+    const Operand sorted = make_sort(members, 0);
+    const Operand inputs[] = {{sorted.source, {}, joined(PerAxis(values.rank(), 0), sorted.strides)}, values};
+    return make_stage(op::Membership{}, "isin", ElementType::boolean, values.extents, sorted.extents, inputs);
 }
 
 }  // namespace weft::detail

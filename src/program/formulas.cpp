@@ -75,6 +75,11 @@ bool is_sum_of_products(const Stage& stage) {
            std::ranges::equal(stage.formula.code, product, {}, &Instruction::op);
 }
 
+bool converts_only(const FormulaRef& formula) {
+    const std::span<const Instruction> code = formula.code;
+    return code.size() == 2 && code[0].op == Opcode::load && code[1].op == conversion_to(code[1].type);
+}
+
 bool is_power_by_constant(std::span<const Instruction> code, const Instruction& step) {
     return step.op == opcode_of<fn::Power> && (types::floats & type_bit(step.type)) != 0 &&
            code[step.fields[1]].op == Opcode::constant;

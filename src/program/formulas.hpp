@@ -27,6 +27,9 @@ bool has_effects(const Stage& stage);
 /// Whether `stage` sums the products of its two inputs, which are `float` or `double`.
 bool is_sum_of_products(const Stage& stage);
 
+/// Whether `formula` does nothing but convert what it loads.
+bool converts_only(const FormulaRef& formula);
+
 /// Whether `step` of `code` raises a floating number to a scalar power.
 bool is_power_by_constant(std::span<const Instruction> code, const Instruction& step);
 

@@ -67,7 +67,8 @@ Program finished(Program program, bool is_for_device) {
     (is_for_device ? find_narrow_products : find_thin_products)(program);
     if (!is_for_device) {
         find_byte_products(program);
-        find_byte_indices(program);
+        read_bytes_unconverted(program);
+        fold_short_runs_last(program);
     }
     place_outputs(program);
     return program;

@@ -262,3 +262,27 @@ TEST_CASE("the tiles of a large stack keep its pixels whole") {
     CAPTURE(plan.text);
     CHECK(plan.text.find(", 2) on ") != std::string::npos);
 }
+
+TEST_CASE("short inner axes are reduced after the outer ones, with the same result") {
+    Draw draw(21);
+    for (const Indices& extents : {Indices{131, 9, 3, 3}, {40, 33, 1, 7}, {9, 300, 2, 5}}) {
+        CAPTURE(extents);
+        const Plain values = draw.integers(extents), centres = draw.integers({extents[1], 1, 1});
+        const auto x = tensor<double, 4>(values);
+        const auto deviations = x - tensor<double, 3>(centres);
+        CHECK_THAT((explain(sum<0, 2, 3>(x)).text), ContainsSubstring("short inner axes are reduced last"));
+        CHECK(always(mean<0, 2, 3>(x), oracle::reduce(values, {0, 2, 3}, oracle::mean)));
+        CHECK(always(max<0, 3>(deviations, keepdims),
+                     oracle::reduce(values - centres, {0, 3}, oracle::max, true)));
+        CHECK(always(x - sum<0, 2, 3>(2 * deviations, keepdims),
+                     values - oracle::reduce(single(2) * (values - centres), {0, 2, 3}, oracle::sum, true)));
+    }
+}
+
+TEST_CASE("short rows are taken along a middle axis of a batch") {
+    Draw draw(22);
+    const Plain values = draw.integers({3, 41, 5, 7}, -99, 99), rows = list({4, 0, 0, 3});
+    CHECK(always(take<2>(tensor<float, 4>(values), tensor<Index, 1>(rows)), oracle::take(values, 2, rows)));
+    CHECK(always(take<2>(scattered<float, 4>(values, draw), tensor<Index, 1>(rows)),
+                 oracle::take(values, 2, rows)));
+}

@@ -138,6 +138,27 @@ TEST_CASE("argmax finds the first of two equal values at each place of a long ro
     CHECK(always(argmin<1>(where(eye<bool>(length), NAN, 1.0)), counting({length})));
 }
 
+TEST_CASE("argmin and argmax of a mask find its first falsehood and truth, or else its start") {
+    Draw draw(31);
+    for (const Indices& extents : {Indices{70, 5}, {9, 131}, {3, 40'001}}) {
+        const Index rarity = extents[1];
+        const Plain truths =
+            oracle::tabulate(extents, [&](const Indices&) { return draw.one_in(rarity) ? 1 : 0; });
+        const auto mask = tensor<bool, 2>(truths), opposite = eval(!mask);
+        CHECK(always(argmax<1>(mask), oracle::reduce(truths, {1}, oracle::argmax)));
+        CHECK(always(argmin<1>(opposite), oracle::reduce(truths, {1}, oracle::argmax)));
+        CHECK(always(argmax<0>(mask), oracle::reduce(truths, {0}, oracle::argmax)));
+        CHECK(
+            always(argmax(scattered<bool, 2>(truths, draw)), oracle::reduce(truths, {0, 1}, oracle::argmax)));
+    }
+}
+
+TEST_CASE("a pad of no width is still a copy, which may overwrite its operand") {
+    Array<float, 1> x{1, 2, 3};
+    view(x) = pad(flip(x), {{0, 0}});
+    CHECK(same(x, list({3, 2, 1})));
+}
+
 TEMPLATE_TEST_CASE("argmin and argmax of narrow elements number more places than an element can", "",
                    std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, bool) {
     const Plain rare = oracle::map(Draw(6).integers({301, 523}, 0, 200), [](double x) { return x == 0; });

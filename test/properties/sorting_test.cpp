@@ -271,3 +271,13 @@ TEMPLATE_TEST_CASE("one short line of any length is sorted, however many of its 
                    oracle::list({rising.rbegin(), rising.rbegin() + length / 8})));
     }
 }
+
+TEST_CASE("the one greatest element is the first of a stable sort, with NaN and both zeros") {
+    const Array<float, 2> x{{1, 7, 7, 2}, {-0.0F, 0, -1, 0}, {3, std::nanf(""), 9, std::nanf("")}};
+    const auto [values, places] = topk(x, 1);
+    CHECK(same(values, table({{7}, {0}, {not_a_number}})));
+    CHECK(std::signbit(values(1, 0)));
+    CHECK(same(places, table({{1}, {0}, {1}})));
+    CHECK(same(std::get<1>(topk<0>(x, 1)), table({{2, 2, 2, 2}})));
+    CHECK(same(std::get<1>(topk(x > 2, 1)), table({{1}, {0}, {0}})));
+}

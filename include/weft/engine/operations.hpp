@@ -139,6 +139,9 @@ struct Search {
     Flag after_equals;
 };
 
+/// Whether each element of the second input is in the first, which rises along the inner axis.
+struct Membership {};
+
 /// Calls a function of another library on the vectors or matrices of a batch. The last axis of the result
 /// holds all that one call gives. Each input has two inner axes of its own.
 struct External {
@@ -148,9 +151,10 @@ struct External {
 
 }  // namespace op
 
-using Operation = std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::ThinProduct,
-                               op::Attention, op::SparseProduct, op::Gather, op::Scatter, op::Accumulate,
-                               op::Join, op::Scan, op::Matrix, op::Sort, op::Search, op::External>;
+using Operation =
+    std::variant<op::Map, op::Fold, op::ArgExtreme, op::Variance, op::Product, op::ThinProduct, op::Attention,
+                 op::SparseProduct, op::Gather, op::Scatter, op::Accumulate, op::Join, op::Scan, op::Matrix,
+                 op::Sort, op::Search, op::Membership, op::External>;
 
 /// A stage of `operation` whose result has `type` and `extents`. Its axes are those and then `inner`; a
 /// tile may cut any of the former but `uncut`. Each input has one stride for each of the first axes, and

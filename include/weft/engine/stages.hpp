@@ -136,6 +136,8 @@ inline constexpr bool is_searched_as = (std::floating_point<T> || std::same_as<T
                                         std::same_as<T, std::uint64_t>)&&!ComplexElement<Stored> &&
                                        PromotesTo<Stored, T>;
 WEFT_EXPORT Operand make_search(const Operand& sorted, const Operand& values, Side side);
+/// Whether each of `values` is in the vector `members`, which has the same type.
+WEFT_EXPORT Operand make_membership(const Operand& members, const Operand& values);
 
 }  // namespace detail
 }  // namespace weft

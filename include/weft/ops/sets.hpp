@@ -85,10 +85,10 @@ template <ExpressionOrScalar X, ExpressionOrScalar Members>
     requires detail::RealOperands<X, Members>
 auto isin(const X& x, const Members& members) {
     using T = detail::Common<X, Members>;
-    const auto values = weft::cache(detail::lazy_as<T>("isin", x));
-    const auto sorted = weft::sort(weft::flatten(detail::lazy_as<T>("isin", members)));
-    const auto place = weft::searchsorted(sorted, values);
-    return place < sorted.size() && weft::take<0>(sorted, place, Fill{false}) == values;
+    const auto values = detail::operand_as<detail::Computed<T>>(detail::lazy_as<T>("isin", x));
+    const auto listed =
+        detail::operand_as<detail::Computed<T>>(weft::flatten(detail::lazy_as<T>("isin", members)));
+    return detail::staged<bool, detail::ShapeOf<X>>(detail::make_membership(listed, values));
 }
 
 /// A tuple of two new vectors: the counts of the elements between neighbouring `edges`, and those edges. The

@@ -159,6 +159,32 @@ struct ArgExtreme {
     static constexpr FoldLoops loops{along, across<false>, merge, finish, sizeof(State), across<true>};
 };
 
+/// No later value beats the first truth, or the first falsehood, so the search of a row ends there.
+template <bool Greatest>
+struct FirstTruth {
+    using Bytes = ArgExtreme<std::uint8_t, Greatest>;
+
+    static void along(const void*, const Block& plain) {
+        const auto& block = static_cast<const FoldBlock&>(plain);
+        const Rows values = block.operands[0];
+        const auto columns = static_cast<std::size_t>(values.constant ? 1 : block.columns);
+        for (Index row = 0; row < block.rows; ++row) {
+            const std::byte* const first = values.data + row * values.stride;
+            const auto* const found = static_cast<const std::byte*>(std::memchr(first, Greatest, columns));
+            const Index place = found ? found - first : 0;
+            *reinterpret_cast<typename Bytes::State*>(block.out + row * block.out_stride) = {
+                block.position + row * block.row_step + place * block.column_step,
+                load<std::uint8_t>(first + place)};
+        }
+    }
+
+    static constexpr FoldLoops loops = [] {
+        FoldLoops result = Bytes::loops;
+        result.along = along;
+        return result;
+    }();
+};
+
 template <class T>
 FoldLoops arg_extreme_of(bool greatest) {
     return greatest ? ArgExtreme<T, true>::loops : ArgExtreme<T, false>::loops;
@@ -166,6 +192,7 @@ FoldLoops arg_extreme_of(bool greatest) {
 
 inline FoldLoops arg_extreme_loops(ElementType values, bool greatest) {
     switch (values) {
+        case ElementType::boolean: return greatest ? FirstTruth<true>::loops : FirstTruth<false>::loops;
         case ElementType::int8: return arg_extreme_of<std::int8_t>(greatest);
         case ElementType::uint8: return arg_extreme_of<std::uint8_t>(greatest);
         case ElementType::int16: return arg_extreme_of<std::int16_t>(greatest);

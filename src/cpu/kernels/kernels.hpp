@@ -27,6 +27,19 @@ struct Plane {
     }
 };
 
+/// How far `stride` is beyond the nearest multiple of half a way of the L1 cache.
+constexpr Index skew_of(Index stride) {
+    constexpr Index half_way = 2048;
+    return ((stride + half_way / 2) & (half_way - 1)) - half_way / 2;
+}
+
+/// Whether some rows that are `stride` bytes apart fall into a few sets of that cache, and evict each other.
+inline bool crowds_sets(Index stride) {
+    constexpr Index quarter_way = 1024, most_skew = 4;
+    return std::abs(stride) >= quarter_way &&
+           (stride % quarter_way == 0 || std::abs(skew_of(stride)) <= most_skew);
+}
+
 /// Rows of a few elements, which may repeat and lie in any order. All but `count` is in bytes.
 struct ShortRows {
     Index count;
@@ -189,7 +202,13 @@ struct WindowBlock {
     Plane out;
 };
 
-using WindowLoop = void (*)(const WindowBlock& block);
+inline constexpr Index most_taps = 64;
+
+struct WindowKernel {
+    void (*reduce)(const WindowBlock& block);  // null if there is none
+    ElementType total;                         // that it reduces in. A sum of integers under 64 bits is exact
+    Index least_adjacent_columns = 0;          // if not 0, it takes only rows of at least so many
+};
 
 /// The extremes give the number of the tap.
 enum class WindowFold { sum, dot, minimum, maximum, arg_minimum, arg_maximum };
@@ -224,6 +243,14 @@ constexpr Index lane_vectors(Index size, Index columns) {
 }
 /// A product of two values within this factor of 1 is normal, and adding it to a finite one cannot overflow.
 inline constexpr double elimination_range = 0x1p480;
+
+/// `count` rows that are `stride` elements apart, each times its factor.
+template <class Real>
+struct RowMultiples {
+    const Real* rows;
+    Index stride, count;
+    const Real* factors;
+};
 
 /// Square matrices for the closed forms, with the same element of all of them adjacent.
 template <class T>
@@ -301,8 +328,8 @@ struct Kernels {
     /// Sums the squares of `float` or `double`.
     FoldLoops (*squares)(ElementType values);
     FoldLoops (*arg_extreme)(ElementType values, bool greatest);
-    /// Null but for `float` and `double`.
-    WindowLoop (*windows)(ElementType values, WindowFold fold);
+    /// For real values. Only `float` and `double` have every fold.
+    WindowKernel (*windows)(ElementType values, WindowFold fold);
     FoldLoops (*deviations)(ElementType values);
     /// Writes the `sort_key` of each of `count` values, with the bits of `flip` inverted, in their width.
     void (*sort_keys)(ElementType type, const void* values, void* keys, Index count, std::uint64_t flip);
@@ -318,12 +345,17 @@ struct Kernels {
     /// have room for `counted_together`.
     void (*count_lesser)(Index size, const void* table, Index length, const void* keys, Index count,
                          Index* counts);
+    /// Whether each of `count` values equals any of `length` members, which are `stride` bytes apart.
+    void (*equal_to_any)(ElementType type, const std::byte* members, Index stride, Index length,
+                         const void* values, bool* found, Index count);
     /// A running sum or product of stored values. Null for a type that is widened first.
     ScanLoop (*scan)(ElementType type, ScanKind kind);
     void (*sparse_product)(ElementType type, const SparseBlock& block);
     /// Any function but the adjugate, of at most as many real matrices as a vector has `double`. Returns a
     /// bit for each matrix whose result does not stand.
     std::uint32_t (*eliminate_in_lanes)(const MatrixBatch& batch);
+    /// One after the other, with each product rounded.
+    void (*subtract_multiples)(double* row, Index width, const RowMultiples<double>& multiples);
     /// Not for the baseline.
     void (*transform_lines)(const LineTransform& lines);
     /// Those for matrices of one row come first.

@@ -14,6 +14,7 @@
 #include "cpu/kernels/thin_product.inl"
 #include "cpu/kernels/scores.inl"
 #include "cpu/kernels/sorting.inl"
+#include "cpu/kernels/membership.inl"
 #include "cpu/kernels/scans.inl"
 #include "cpu/kernels/arg_extreme.inl"
 #include "cpu/kernels/windows.inl"
@@ -22,6 +23,7 @@
 #include "cpu/kernels/compensated_sums.inl"
 #include "cpu/kernels/closed_forms.inl"
 #include "cpu/kernels/lane_elimination.inl"
+#include "cpu/kernels/row_updates.inl"
 #include "cpu/kernels/butterflies.inl"
 #include "cpu/kernels/fourier.inl"
 #include "cpu/kernels/positions.inl"
@@ -45,7 +47,7 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .conjugate_dot = conjugate_dot_loops,
                         .squares = square_sum_loops,
                         .arg_extreme = arg_extreme_loops,
-                        .windows = window_loop_of,
+                        .windows = window_kernel_of,
                         .deviations = deviations_loops,
                         .sort_keys = sort_keys,
                         .values_of_keys = values_of_keys,
@@ -53,9 +55,11 @@ constexpr Kernels table{.vector_function = vector_function_loop,
                         .sort_columns = sort_columns,
                         .rank_columns = rank_columns,
                         .count_lesser = count_lesser,
+                        .equal_to_any = equal_to_any,
                         .scan = scan_kernel_of,
                         .sparse_product = sparse_product,
                         .eliminate_in_lanes = eliminate_in_lanes,
+                        .subtract_multiples = subtract_multiples,
                         .transform_lines = transform_lines,
                         .float_closed_forms = closed_forms::by_size<float>,
                         .double_closed_forms = closed_forms::by_size<double>};

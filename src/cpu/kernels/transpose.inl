@@ -51,6 +51,46 @@ WEFT_INLINE void transpose_block(std::byte* to, Index to_stride, const std::byte
 /// So many bytes ahead cover the latency of memory while blocks are shuffled.
 inline constexpr Index transposing_lead = 4096;
 
+/// Writes a square whose rows are as long as a cache line, each of them in one go.
+template <class T, std::size_t Rows, std::size_t Columns>
+WEFT_INLINE void transpose_lines(std::byte* to, Index to_stride, const std::byte* from, Index from_stride) {
+    constexpr Index size = sizeof(T), line = line_bytes, side = line / size;
+    if constexpr (Index{Columns} == side) {
+        transpose_block<T, Rows, Columns>(to, to_stride, from, from_stride);
+    } else {
+        alignas(line_bytes) std::byte square[side * line];
+        for (Index column = 0; column < side; column += Index{Columns}) {
+            for (Index row = 0; row < side; row += Index{Rows})
+                transpose_block<T, Rows, Columns>(square + row * line + column * size, line,
+                                                  from + column * from_stride + row * size, from_stride);
+        }
+        for (Index row = 0; row < side; ++row) {
+            WEFT_UNROLL
+            for (Index at = 0; at < line; at += Index{vector_bytes})
+                store(to + row * to_stride + at, load<Vector<std::uint8_t>>(square + row * line + at));
+        }
+    }
+}
+
+/// For rows that share a few sets of the cache. Going down them, each store would wait for a way of its set,
+/// so the squares follow diagonals.
+template <class T, std::size_t Rows, std::size_t Columns>
+void transpose_by_diagonals(Plane to, Plane from, Index rows, Index columns) {
+    constexpr Index size = sizeof(T), side = Index{line_bytes} / size;
+    const Index width = round_up(columns, side);
+    // A step against the skew would undo it.
+    const Index step = skew_of(to.row_stride) < 0 ? width - side : side;
+    for (Index first = 0; first < width; first += side) {
+        for (Index next_row = 0, next_column = first; next_row < rows; next_row += side) {
+            const Index row = std::min(next_row, rows - side), column = std::min(next_column, columns - side);
+            transpose_lines<T, Rows, Columns>(to.data + row * to.row_stride + column * size, to.row_stride,
+                                              from.data + column * from.column_stride + row * size,
+                                              from.column_stride);
+            next_column += next_column + step < width ? step : step - width;
+        }
+    }
+}
+
 /// The last block of each side overlaps the one before, so that there are no edges.
 template <class T, std::size_t Rows, std::size_t Columns>
 bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
@@ -58,6 +98,10 @@ bool transpose_by_blocks(Plane to, Plane from, Index rows, Index columns) {
     constexpr Index height = Rows;
     constexpr Index width = Columns;
     if (rows < height || columns < width) return false;
+    if (crowds_sets(to.row_stride) && std::min(rows, columns) * size >= Index{line_bytes}) {
+        transpose_by_diagonals<T, Rows, Columns>(to, from, rows, columns);
+        return true;
+    }
     const bool far_apart = std::abs(from.column_stride) > 512;
     // Short, adjacent columns are read in an order that the processor's own prefetcher does not follow.
     const bool adjoin = !far_apart && from.column_stride < rows * size + Index{line_bytes};

@@ -1,10 +1,11 @@
 // Reductions over small windows, which stay in registers over all the taps. Included once per instruction
 // set.
 
-template <class T, WindowFold Fold>
+/// The elements are `Stored`, and are reduced as `T`.
+template <class Stored, class T, WindowFold Fold>
 struct WindowLoops {
     using V = Vector<T>;
-    static constexpr Index lanes = lanes_of<V>, size = sizeof(T);
+    static constexpr Index lanes = lanes_of<V>, size = sizeof(Stored);
     static constexpr bool gives_taps = Fold == WindowFold::arg_minimum || Fold == WindowFold::arg_maximum;
     /// So many vectors hide the latency of each other's steps.
     static constexpr Index together = Fold <= WindowFold::dot ? 8 : 4;
@@ -27,12 +28,19 @@ struct WindowLoops {
 
     template <Step S>
     WEFT_INLINE static V values(const std::byte* data, Index step, Index count) {
-        if constexpr (S == Step::none) return splat<V>(load<T>(data));
-        if constexpr (S == Step::one) return load<V>(data);
-        if constexpr (S == Step::two) return every_other(data, std::make_index_sequence<lanes_of<V>>{});
-        V result{};
-        for (Index lane = 0; lane < count; ++lane) result[lane] = load<T>(data + lane * step);
-        return result;
+        if constexpr (S == Step::one) {
+            const auto decoded = decode<Stored>(load<StoredVector<Stored, lanes_of<V>>>(data));
+            if constexpr (std::integral<T>)
+                return resize<T>(decoded);
+            else
+                return decoded;
+        } else {
+            if constexpr (S == Step::none) return splat<V>(load<T>(data));
+            if constexpr (S == Step::two) return every_other(data, std::make_index_sequence<lanes_of<V>>{});
+            V result{};
+            for (Index lane = 0; lane < count; ++lane) result[lane] = load<T>(data + lane * step);
+            return result;
+        }
     }
 
     template <Index Count, Step A, Step B>
@@ -152,20 +160,51 @@ struct WindowLoops {
     }
 };
 
-template <class T>
-WindowLoop window_loop_for(WindowFold fold) {
-    using enum WindowFold;
-    switch (fold) {
-        case sum: return WindowLoops<T, sum>::run;
-        case dot: return WindowLoops<T, dot>::run;
-        case minimum: return WindowLoops<T, minimum>::run;
-        case maximum: return WindowLoops<T, maximum>::run;
-        case arg_minimum: return WindowLoops<T, arg_minimum>::run;
-        default: return WindowLoops<T, arg_maximum>::run;
-    }
+/// Holds the sum of a window of `Stored`, or wraps as that of 64 bits does.
+template <class Stored>
+struct WindowSum : std::type_identity<Computed<Stored>> {};
+
+template <IntegerElement Stored>
+struct WindowSum<Stored> {
+    static_assert(most_taps <= 128);
+    using Twice = SignedOfSize<std::min<std::size_t>(2 * sizeof(Stored), 8)>;
+    using type = std::conditional_t<sizeof(Stored) == 8, std::uint64_t, Twice>;
+};
+
+template <class Stored, class T, WindowFold Fold>
+WindowKernel window_kernel() {
+    using Loops = WindowLoops<Stored, T, Fold>;
+    if constexpr (std::floating_point<Stored>)
+        return {Loops::run, element_type_of<T>()};
+    else
+        return {Loops::template rows<Loops::Step::one, Loops::Step::none>, element_type_of<T>(),
+                Loops::lanes};
 }
 
-inline WindowLoop window_loop_of(ElementType values, WindowFold fold) {
-    if (values == ElementType::float32) return window_loop_for<float>(fold);
-    return values == ElementType::float64 ? window_loop_for<double>(fold) : nullptr;
+template <class Stored>
+WindowKernel window_kernel_for(WindowFold fold) {
+    using enum WindowFold;
+    using T = Computed<Stored>;
+    if (fold == sum) return window_kernel<Stored, typename WindowSum<Stored>::type, sum>();
+    if (fold == minimum) return window_kernel<Stored, T, minimum>();
+    if (fold == maximum) return window_kernel<Stored, T, maximum>();
+    if constexpr (std::floating_point<Stored>) {
+        if (fold == dot) return window_kernel<T, T, dot>();
+        return fold == arg_minimum ? window_kernel<T, T, arg_minimum>() : window_kernel<T, T, arg_maximum>();
+    }
+    return {};
+}
+
+inline WindowKernel window_kernel_of(ElementType values, WindowFold fold) {
+    return with_element(values, [&]<class T>(T) {
+        if constexpr (std::same_as<T, bool>) {
+            // No count of truths overflows a byte.
+            return fold == WindowFold::sum ? window_kernel<std::uint8_t, std::uint8_t, WindowFold::sum>()
+                                           : window_kernel_for<std::uint8_t>(fold);
+        } else if constexpr (ComplexElement<T>) {
+            return WindowKernel{};
+        } else {
+            return window_kernel_for<T>(fold);
+        }
+    });
 }

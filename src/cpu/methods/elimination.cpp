@@ -16,9 +16,19 @@ enum class Pivoting {
     complete,  ///< Every pivot but the last is 0 only if the rank is under n - 1.
 };
 
+/// Less work takes no longer than a kernel's start.
+constexpr Index least_vectorised_elements = 12;
+
 template <class Real>
-void subtract_multiple(Real* __restrict row, const Real* __restrict other, Real factor, Index count) {
-    for (Index k = 0; k < count; ++k) row[k] -= factor * other[k];
+void subtract_multiples(Real* __restrict row, Index width, const RowMultiples<Real>& multiples) {
+    if constexpr (std::same_as<Real, double>) {
+        if (width > 1 && width * multiples.count >= least_vectorised_elements)
+            return kernels().subtract_multiples(row, width, multiples);
+    }
+    for (Index other = 0; other < multiples.count; ++other) {
+        const Real factor = multiples.factors[other];
+        for (Index k = 0; k < width; ++k) row[k] -= factor * multiples.rows[other * multiples.stride + k];
+    }
 }
 
 /// A product whose exponent is kept apart, so that nothing overflows or underflows on the way.
@@ -74,7 +84,7 @@ public:
             for (Index i = k + 1; i < n; ++i) {
                 // Under a pivot of 0 are only zeros, which still carry a NaN of its row into the others.
                 if (pivot(k) != 0) divide(row(i) + k, 1, pivot(k));
-                subtract_multiple(row(i) + k + 1, row(k) + k + 1, row(i)[k], n - k - 1);
+                subtract_multiples<Real>(row(i) + k + 1, n - k - 1, {row(k) + k + 1, n, 1, row(i) + k});
             }
         }
     }
@@ -93,7 +103,7 @@ public:
             for (Index k = 0; k < width; ++k) {
                 side(i)[k] = sides ? sides[origin * columns + first + k] : origin == first + k ? T{1} : T{0};
             }
-            for (Index j = 0; j < i; ++j) subtract_multiple(side(i), side(j), row(i)[j], width);
+            subtract_multiples<Real>(side(i), width, {side(0), width, i, row(i)});
             watch(side(i), width);
         }
         if (function == MatrixFunction::adjugate) {
@@ -144,12 +154,29 @@ private:
         sign = -sign;
     }
 
+    /// Leaves the least and the greatest of each row from `k` on in the first two rows of the right sides,
+    /// which are not yet in use. False if that would not pay.
+    bool find_extremes_of_rows(Index k, Index end_column) {
+        const Index columns = end_column - k;
+        if (!std::same_as<Real, double> || width < n || columns < least_vectorised_elements) return false;
+        const Rows rest{reinterpret_cast<const std::byte*>(row(k) + k), n * Index{sizeof(Real)}, false};
+        for (Index which = 0; const FoldKind kind : {FoldKind::minimum, FoldKind::maximum}) {
+            auto* const extremes = reinterpret_cast<std::byte*>(side(which++) + k);
+            kernels()
+                .fold(ElementType::float64, kind)
+                .along(nullptr, {n - k, columns, &rest, extremes, sizeof(Real), false});
+        }
+        return true;
+    }
+
     /// A NaN counts as the largest, so that it is not lost behind a pivot of 0.
     void bring_largest(Index k, Index end_column) {
         Index best_row = k;
         Index best_column = k;
         Real largest = 0;
+        const bool has_extremes = find_extremes_of_rows(k, end_column);
         for (Index i = k; i < n; ++i) {
+            if (has_extremes && side(0)[i] >= -largest && side(1)[i] <= largest) continue;
             for (Index j = k; j < end_column; ++j) {
                 const Real size = std::abs(row(i)[j]);
                 if (size > largest || std::isnan(size)) {
@@ -207,7 +234,7 @@ private:
     /// Solves for the first `count` rows of the right sides.
     void substitute(Index count) {
         for (Index i = count; i-- > 0;) {
-            for (Index j = i + 1; j < n; ++j) subtract_multiple(side(i), side(j), row(i)[j], width);
+            subtract_multiples<Real>(side(i), width, {side(i + 1), width, n - i - 1, row(i) + i + 1});
             divide(side(i), width, pivot(i));
         }
     }

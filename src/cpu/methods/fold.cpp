@@ -79,20 +79,36 @@ std::optional<std::pair<EvalLoop, EvalLoop>> loops_of_formula(const Stage& stage
     return std::nullopt;
 }
 
+/// Whether the formula only widens its values, so that a window can do that to its result instead. A floating
+/// type then holds every sum of a window of integers exactly.
+bool only_widens(const Stage& stage) {
+    if (!converts_only(stage.formula)) return false;
+    const ElementType stored = stage.inputs[0].source.type;
+    if (is_floating(stored)) return stage.type == computed_type(stored);
+    const bool changes_order = stage.as<op::Fold>().kind != FoldKind::sum && !is_floating(stage.type);
+    return size_of(stored) < stage.size && !changes_order && (type_bit(stage.type) & types::complexes) == 0;
+}
+
+std::optional<WindowFold> window_fold_of(const Stage& stage) {
+    if (is_sum_of_products(stage)) return WindowFold::dot;
+    if (!stage.formula.copies() && !only_widens(stage)) return std::nullopt;
+    // Of `bool`, a sum is the logical or, and a product the logical and.
+    const bool is_logical = stage.type == ElementType::boolean;
+    switch (stage.as<op::Fold>().kind) {
+        case FoldKind::sum: return is_logical ? WindowFold::maximum : WindowFold::sum;
+        case FoldKind::product: return is_logical ? std::optional(WindowFold::minimum) : std::nullopt;
+        case FoldKind::minimum: return WindowFold::minimum;
+        case FoldKind::maximum: return WindowFold::maximum;
+        default: return std::nullopt;
+    }
+}
+
 Index last_address(const Work& work) { return work.operands.empty() ? 0 : work.operands.back().address; }
 
 void run_fold_stage(const Stage& stage, const Work& work) {
     Folder folder = fold_folder(stage, last_address(work));
-    if (stage.formula.copies()) {
-        const FoldKind kind = stage.as<op::Fold>().kind;
-        const WindowFold fold = kind == FoldKind::sum       ? WindowFold::sum
-                                : kind == FoldKind::minimum ? WindowFold::minimum
-                                                            : WindowFold::maximum;
-        if (kind == FoldKind::product || kind == FoldKind::user || !fold_windows(stage, fold, folder, work))
-            run_fold(folder, work);
-        return;
-    }
-    if (is_sum_of_products(stage) && fold_windows(stage, WindowFold::dot, folder, work)) return;
+    if (const auto fold = window_fold_of(stage); fold && fold_windows(stage, *fold, folder, work)) return;
+    if (stage.formula.copies()) return run_fold(folder, work);
     if (const auto loops = loops_of_formula(stage)) {
         std::tie(folder.loops.along, folder.loops.across) = *loops;
         folder.closure = work.constants;
@@ -107,7 +123,7 @@ Index fold_stage_workspace(const Stage& stage, const Work& work) {
     const bool interprets = !stage.formula.copies() && !loops_of_formula(stage);
     const Index bytes = fold_workspace(fold_folder(stage, 0), work) +
                         (interprets ? routine_bytes(stage.formula.code) + InterpretedFold::buffer_bytes : 0);
-    return is_sum_of_products(stage) ? std::max(bytes, packed_weight_bytes(stage)) : bytes;
+    return window_fold_of(stage) ? std::max(bytes, window_workspace(stage)) : bytes;
 }
 
 Folder arg_extreme_folder(const Stage& stage, Index) {

@@ -82,7 +82,7 @@ Method method_for<op::Product>() {
             .workspace =
                 [](const Stage& stage, const Work& work) {
                     return is_dot(stage)
-                               ? std::max(fold_workspace(dot_folder(stage), work), packed_weight_bytes(stage))
+                               ? std::max(fold_workspace(dot_folder(stage), work), window_workspace(stage))
                                : product_workspace(product_of(stage), work);
                 },
             .folder = [](const Stage& stage, Index) { return std::optional(library_folder(stage.type)); },

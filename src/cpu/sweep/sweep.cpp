@@ -8,7 +8,6 @@ namespace {
 
 /// Rows a multiple of this apart would share a few sets of the cache.
 constexpr Index conflicting_stride = 512;
-constexpr AxisSet nothing_packed = ~AxisSet{0};
 
 }  // namespace
 

@@ -7,6 +7,8 @@
 
 namespace weft::detail {
 
+inline constexpr AxisSet nothing_packed = ~AxisSet{0};
+
 /// How one operand, or the result, moves with the axes of a sweep.
 struct Track {
     Index size;
@@ -27,6 +29,10 @@ struct Track {
     Index stride(Index axis) const { return packed ? buffer_strides[axis] : byte_strides[axis]; }
     std::byte* data() const { return !packed ? pointer_to(address) : borrows() ? twin->buffer : buffer; }
     bool borrows() const { return twin && twin->address == address; }
+    void use_buffer(std::byte* other) {
+        buffer = other;
+        packed_edges = nothing_packed;
+    }
 };
 
 /// So many bytes cover the latency of memory at one core's bandwidth.

@@ -6,10 +6,11 @@
 
 namespace weft::detail {
 
-/// The workspace that a `WindowFold::dot` can use.
-Index packed_weight_bytes(const Stage& stage);
+/// The workspace that `fold_windows` can use.
+Index window_workspace(const Stage& stage);
 
-/// False if the reduced axes are no such window. The operands are stored values.
+/// False if the reduced axes are no such window. It reads the operands as they are stored, and
+/// converts only the results.
 bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, const Work& work);
 
 }  // namespace weft::detail
