@@ -1,5 +1,6 @@
 // The stage that sums products of two operands, and `matmul`, which needs only strides around it.
 #include <weft/core/errors.hpp>
+#include <weft/functions/functions.hpp>
 
 #include "ops/builders.hpp"
 
@@ -75,6 +76,24 @@ Operand mirrored_product(const Operand& a, const Operand& b) {
     return make_join("mirror", {size, size}, pieces);
 }
 
+/// Packing a matrix of bytes in groups takes longer than a product of so many terms does in `int32`.
+constexpr double most_ungrouped_terms = 8192;
+
+/// Whether `b` is a batch of such matrices, on the host.
+bool are_tiny_bytes(const Operand& a, const Operand& b) {
+    if (a.source.type != ElementType::int16 || a.rank() < 2 || b.rank() < 3 ||
+        std::max(a.source.place, b.source.place) == Place::device)
+        return false;
+    const Index batch_axis = b.rank() - 3;
+    return b.extents[batch_axis] > 1 && b.strides[batch_axis] != 0 &&
+           as_double(a.extents[a.rank() - 2]) * volume(b.extents.part(batch_axis + 1, b.rank())) <=
+               most_ungrouped_terms;
+}
+
+Operand as_int32(const Operand& factor) {
+    return through(factor, {{conversion_to(ElementType::int32), ElementType::int32}}, Role::inlined);
+}
+
 }  // namespace
 
 Operand make_product(const Operand& a, const Operand& b, Index rank) {
@@ -106,6 +125,8 @@ Operand make_matmul(const Operand& a, const Operand& b) {
         if (is_worth_mirroring(a, b)) return mirrored_product(a, b);
         if (std::optional<Operand> streamed = as_attention(a, b)) return std::move(*streamed);
     }
+
+    if (are_tiny_bytes(a, b)) return make_matmul(as_int32(a), as_int32(b));
 
     PerAxis extents, a_strides, b_strides;
     const auto add_axis = [&](Index extent, Index a_stride, Index b_stride) {

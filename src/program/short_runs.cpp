@@ -27,7 +27,10 @@ AxisSet short_run_of(const Stage& fold, const Input& input) {
 }
 
 AxisSet short_run_of(const Stage& fold) {
-    if (!fold.is<op::Fold>() || fold.as<op::Fold>().user || volume(fold.extents) < least_volume) return 0;
+    const bool is_plain = fold.is<op::Fold>() ? !fold.as<op::Fold>().user
+                                              : fold.is<op::Product>() &&
+                                                    fold.as<op::Product>().column == op::Product::no_column;
+    if (!is_plain || volume(fold.extents) < least_volume) return 0;
     for (const Input& input : fold.inputs) {
         const AxisSet run = input.source.kind == Source::Kind::positions ? 0 : short_run_of(fold, input);
         const AxisSet outer = axes_between(fold.rank, fold.extents.size()) & ~run;
@@ -45,8 +48,8 @@ Node fold_of_outer_axes(const Node& fold, AxisSet run) {
     const Index rank = order.size();
     order = joined(order, outer);
     Node first{whole, fold.first_word, {}};
-    first.stage.reset(op::Fold{whole.as<op::Fold>().kind}, whole.name, whole.type, whole.extents.pick(order),
-                      rank);
+    const Operation undivided = whole.is<op::Fold>() ? op::Fold{whole.as<op::Fold>().kind} : whole.operation;
+    first.stage.reset(undivided, whole.name, whole.type, whole.extents.pick(order), rank);
     for (const Input& input : whole.inputs)
         first.stage.inputs.push_back({input.source, input.strides.pick(order)});
     return first;
@@ -61,6 +64,7 @@ void fold_short_runs_last(Program& program) {
         if (const AxisSet run = short_run_of(program[node].stage)) {
             const Index first = order.emplace_back(program.append(fold_of_outer_axes(program[node], run)));
             Stage& second = program[node].stage;
+            if (second.is<op::Product>()) second.operation = op::Fold{FoldKind::sum};
             second.extents = program[first].stage.result_extents();
             second.formula = copying_formula(second.type);
             second.inputs = {whole_result(program, first)};

@@ -286,3 +286,29 @@ TEST_CASE("short rows are taken along a middle axis of a batch") {
     CHECK(always(take<2>(scattered<float, 4>(values, draw), tensor<Index, 1>(rows)),
                  oracle::take(values, 2, rows)));
 }
+
+TEST_CASE("inner products around a kept axis, and batches of tiny matrices of bytes, are exact") {
+    Draw draw(23);
+    const Plain a = draw.integers({200, 7, 7}, -128, 127), b = draw.integers({200, 7, 7}, 0, 255);
+    CHECK(always(einsum<"bij,bij->i">(tensor<double, 3>(a), tensor<double, 3>(b)),
+                 oracle::einsum({"bij", "bij"}, "i", {a, b})));
+    const auto left = tensor<std::int8_t, 3>(a);
+    const auto right = tensor<std::uint8_t, 3>(b);
+    STATIC_REQUIRE(has_elements<decltype(matmul(left, right)), std::int32_t>);
+    CHECK(always(matmul(left, right), oracle::matmul(a, b)));
+    CHECK(always(einsum<"bij,bij->i">(left, right), oracle::einsum({"bij", "bij"}, "i", {a, b})));
+}
+
+TEST_CASE("a sum of products with the second factor conjugated keeps the sign of its imaginary part") {
+    using Complex = std::complex<double>;
+    Draw draw(24);
+    const Plain a = draw.integers({5, 23}), b = draw.integers({5, 23}), c = draw.integers({23}),
+                d = draw.integers({23});
+    const auto x = eval(tensor<double, 2>(a) + Complex(0, 1) * tensor<double, 2>(b));
+    const auto y = eval(tensor<double, 1>(c) + Complex(0, 1) * tensor<double, 1>(d));
+    for (const Index axis : {0, 1}) {
+        const auto totals = eval(sum(x * conj(y), {axis}));
+        CHECK(same(real(totals), oracle::reduce(a * c + b * d, {axis}, oracle::sum)));
+        CHECK(same(imag(totals), oracle::reduce(b * c - a * d, {axis}, oracle::sum)));
+    }
+}

@@ -1,4 +1,6 @@
 // Folds over small windows of every element type, whose values lie along the results or across them.
+#include <numeric>
+
 #include "support/scattered.hpp"
 
 using namespace weft;
@@ -64,4 +66,25 @@ TEST_CASE("windows of the greatest bytes, of truths and of converted values are 
     const Plain unsigned_values =
         oracle::map(bytes, [](double value) { return value < 0 ? value + 65'536 : value; });
     CHECK(always(max<2, 3>(wrapped), over_windows(unsigned_values, 2, 2, oracle::max)));
+}
+
+TEST_CASE(
+    "windows of one axis that start at every other element, or that are long, are weighed and searched") {
+    Draw draw(3);
+    for (const Index taps : {2, 7, 32, 50}) {
+        CAPTURE(taps);
+        const Plain values = draw.integers({3, 171}), weights = draw.integers({taps});
+        const auto weighed = [&](const Line& line) {
+            return std::inner_product(line.begin(), line.end(), weights.values.begin(), 0.0);
+        };
+        const auto windows = sliding_window<1>(tensor<float, 2>(values), {taps});
+        const auto alternate = slice(windows, all, range(none, none, 2));
+        const auto expected = [&](const std::function<double(const Line&)>& fold) {
+            return oracle::stepped(over_windows(values, 1, taps, fold), 1, 0, alternate.shape()[1], 2);
+        };
+        CHECK(always(matmul(windows, tensor<float, 1>(weights)), over_windows(values, 1, taps, weighed)));
+        CHECK(always(matmul(alternate, tensor<float, 1>(weights)), expected(weighed)));
+        CHECK(always(max<2>(alternate), expected(oracle::max)));
+        CHECK(always(argmin<2>(alternate), expected(oracle::argmin)));
+    }
 }

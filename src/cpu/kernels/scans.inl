@@ -14,6 +14,17 @@ struct RunningFold {
         return k / Parts * lanes.lane_stride + k % Parts * part_size;
     }
 
+    /// g++ would put a complex number together on the stack, and wait to load it as one.
+    WEFT_INLINE static void store_element(std::byte* to, Carried value) {
+        using Real = RealOf<T>;
+        if constexpr (ComplexElement<T>) {
+            store(to, static_cast<Real>(value.real()));
+            store(to + sizeof(Real), static_cast<Real>(value.imag()));
+        } else {
+            store(to, static_cast<T>(value));
+        }
+    }
+
     /// Goes through the lines from `first` up to `end`, `Count` at a time.
     template <Index Count>
     static void few_lines(const ScanBlock& block, Index first, Index end) {
@@ -30,8 +41,7 @@ struct RunningFold {
                 for (Index k = 0; k < Count * Parts; ++k)
                     carried[k] = F::scalar(carried[k], Carried(read<T>(from + offset_of(k, in))));
                 WEFT_UNROLL
-                for (Index k = 0; k < Count * Parts; ++k)
-                    store(to + offset_of(k, out), static_cast<T>(carried[k]));
+                for (Index k = 0; k < Count * Parts; ++k) store_element(to + offset_of(k, out), carried[k]);
             }
         }
     }

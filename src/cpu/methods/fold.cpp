@@ -33,6 +33,16 @@ const TypedLoops* own_loops(const Stage& stage) {
     return stage.formula.loops && machine().pick(stage.formula.loops->along) ? stage.formula.loops : nullptr;
 }
 
+/// Whether the formula is `a * conj(b)`, whose operands the library's loop takes the other way round.
+bool conjugates_second(const Stage& stage) {
+    constexpr std::array product{Opcode::load, Opcode::load, opcode_of<fn::Conjugate>,
+                                 opcode_of<fn::Multiply>};
+    const std::span<const Instruction> code = stage.formula.code;
+    return stage.as<op::Fold>().kind == FoldKind::sum && (types::complexes & type_bit(stage.type)) != 0 &&
+           stage.inputs.size() == 2 && std::ranges::equal(code, product, {}, &Instruction::op) &&
+           code[code[2].fields[0]].index() == 1;
+}
+
 /// The library has loops for the sums behind norms and inner products. On short rows they beat those of a
 /// user's file.
 std::optional<FoldLoops> loops_of_common_sum(const Stage& stage) {
@@ -44,6 +54,7 @@ std::optional<FoldLoops> loops_of_common_sum(const Stage& stage) {
                std::ranges::equal(stage.formula.code, code, {}, &Instruction::op);
     };
     if (stage.as<op::Fold>().kind != FoldKind::sum || stage.extents.size() == 0) return std::nullopt;
+    if (conjugates_second(stage)) return kernels().conjugate_dot(stage.type);
     if (own_loops(stage) && stage.extents.back() * stage.size > short_fold_vectors * machine().vector_bytes)
         return std::nullopt;
     if (is_sum_of_products(stage)) return kernels().dot(stage.type);
@@ -112,7 +123,11 @@ void run_fold_stage(const Stage& stage, const Work& work) {
     if (const auto loops = loops_of_formula(stage)) {
         std::tie(folder.loops.along, folder.loops.across) = *loops;
         folder.closure = work.constants;
-        return run_fold(folder, work);
+        if (!conjugates_second(stage)) return run_fold(folder, work);
+        const Placed operands[] = {work.operands[1], work.operands[0]};
+        Work swapped = work;
+        swapped.operands = operands;
+        return run_fold(folder, swapped);
     }
     const Routine& routine = routine_in(work, stage.formula.code);
     const InterpretedFold closure{routine, folder, work.workspace + routine.bytes};

@@ -54,8 +54,10 @@ std::optional<Stage> as_thin(const Program& program, Stage stage) {
     if (!own || !has_kernel(own->values) || own->values.source.kind == Source::Kind::positions)
         own = {stage.inputs[1], {}};
     const Input& wide = own->values;
-    const bool along_depth =
-        wide.strides.back() == 1 && stage.extents.back() >= std::max(least_depth, least_depth_per_row * rows);
+    // A fold runs across sliding windows, with no sums over lanes.
+    const bool slides = wide.strides[column] == 1 && wide.source.type == thin.source.type && rows == 1;
+    const bool along_depth = wide.strides.back() == 1 && !slides &&
+                             stage.extents.back() >= std::max(least_depth, least_depth_per_row * rows);
     // The usual kernel streams such a factor just as well, unless it must be converted.
     const bool along_rows = wide.strides[column] == 1 && wide.strides.back() != 1 &&
                             column == stage.rank - 1 && wide.source.type != thin.source.type;

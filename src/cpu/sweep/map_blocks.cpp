@@ -37,8 +37,20 @@ constexpr double per_constant = 6;  // an operand with one value for each row
 constexpr double per_partial_vector = 8;
 constexpr double per_packed_row = 1.5;
 constexpr double per_packed_vector = 1.3;
+constexpr double per_packed_partial_vector = 4;
+constexpr double per_awaited_vector = 2;  // since packing from afar overlaps with nothing
 /// Packing once for so many rows costs nothing to speak of.
 constexpr Index many_rows = 256;
+
+double cycles_to_pack_row(const Track& track, Index columns, bool is_distant) {
+    const Index bytes = columns * track.size, vector = machine().vector_bytes;
+    const double vectors = as_double(ceil_div(bytes, vector));
+    const double cycles = per_packed_row + per_packed_vector * vectors;
+    // Shorter rows are shuffled together, and a constant one needs only one load.
+    if (2 * bytes <= 3 * vector || track.byte_strides[0] == 0) return cycles;
+    return cycles + (bytes % vector != 0 ? per_packed_partial_vector : 0) +
+           (is_distant ? per_awaited_vector * vectors : 0);
+}
 
 }  // namespace
 
@@ -163,15 +175,14 @@ bool MapBlocks::worth_lengthening_rows(const Mapper& mapper, const Work& work) c
     double saved = std::max(start, 0.0) + per_row * (mapper.passes - 1) +
                    per_partial_vector * mapper.passes * as_double(partial_vectors) +
                    step * (as_double(vectors) - as_double(columns) / as_double(lanes));
-    for (const Track& track : tracks) {
+    for (std::size_t k = 0; k < tracks.size(); ++k) {
+        const Track& track = tracks[k];
         if (!fits_rows(track, column_axes_) || fits_rows(track, column_axes_ + 1)) continue;
         // One that no other axis moves is packed only once.
         const bool moves = std::any_of(track.byte_strides + column_axes_, track.byte_strides + rank,
                                        [](Index stride) { return stride != 0; });
-        saved -= moves || extents[column_axes_] < many_rows
-                     ? per_packed_row + per_packed_vector *
-                                            as_double(ceil_div(columns * track.size, machine().vector_bytes))
-                     : 0;
+        if (moves || extents[column_axes_] < many_rows)
+            saved -= cycles_to_pack_row(track, columns, k < work.operands.size() && work.operands[k].distant);
     }
     return saved > 0;
 }

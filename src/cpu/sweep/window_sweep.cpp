@@ -10,6 +10,8 @@ namespace {
 
 /// With fewer results in a row, most lanes would be idle.
 constexpr Index least_columns = 4;
+/// A longer run is folded as fast along its taps.
+constexpr Index most_taps_in_run = 32;
 /// Of each buffer: for weights that are strided along the columns, for totals, and for those converted.
 constexpr Index buffer_bytes = 16 << 10;
 /// A block that is transposed has at least so many columns, and at most so many.
@@ -27,9 +29,16 @@ bool is_one_run(const Placed& operand, const PerAxis& extents, Index first) {
     return true;
 }
 
-bool has_window(const Stage& stage) {
-    return stage.extents.size() >= stage.rank + 2 && !stage.extents.contains(0) &&
-           volume(stage.extents.part(stage.rank, stage.extents.size())) <= most_taps;
+double taps_of(const Stage& stage) { return volume(stage.extents.part(stage.rank, stage.extents.size())); }
+
+/// Whether windows of a few taps start at every other element of long rows, which a fold would transpose.
+bool steps_by_two(const Stage& stage, const Work& work) {
+    const Index last = stage.rank - 1;
+    return last >= 0 && work.extents[last] >= least_transposed_columns &&
+           taps_of(stage) <= most_taps_in_run &&
+           std::ranges::any_of(work.operands, [&](const Placed& operand) {
+               return operand.byte_strides[last] == 2 * operand.size;
+           });
 }
 
 /// Integers of one size wrap alike.
@@ -193,13 +202,16 @@ private:
 
 }  // namespace
 
-Index window_workspace(const Stage& stage) { return has_window(stage) ? 2 * buffer_bytes : 0; }
+Index window_workspace(const Stage& stage) {
+    return stage.extents.size() >= stage.rank + 2 && taps_of(stage) <= most_taps ? 2 * buffer_bytes : 0;
+}
 
 bool fold_windows(const Stage& stage, WindowFold fold, const Folder& folder, const Work& work) {
     const Index rank = stage.extents.size();
-    if (!has_window(stage) || work.partial || work.operands[0].positions ||
+    if (rank == stage.rank || taps_of(stage) > most_taps || stage.extents.contains(0) || work.partial ||
+        work.operands[0].positions ||
         work.extents.part(stage.rank, rank) != stage.extents.part(stage.rank, rank) ||
-        is_one_run(work.operands[0], work.extents, stage.rank))
+        (is_one_run(work.operands[0], work.extents, stage.rank) && !steps_by_two(stage, work)))
         return false;
     WindowSweep sweep(stage, fold, folder, work);
     if (!sweep.choose_axes()) return false;
