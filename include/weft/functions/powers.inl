@@ -137,13 +137,13 @@ struct Power {
     WEFT_INLINE static V vector(V base, V exponent) {
         // The commonest powers get here what they would below, without the tests.
         if (!any_lane(exponent != 2)) return times(base, base);
-        if (!any_lane(exponent != 3)) return times(base, times(base, base));
-        if (!any_lane(exponent != -1)) return pinned(1 / base);
-        if (!any_lane(exponent != LaneOf<V>{0.5})) return half_power(base);
         const LaneOf<V> first = exponent[0];
         if (any_lane(exponent != first))
             return any_lane(is_simple(exponent)) ? by_each_exponent(base, exponent) : general(base, exponent);
-        // Tests of one integer leave the vector units free.
+        // Tests of one number leave the vector units free.
+        if (first == 3) return times(base, times(base, base));
+        if (first == -1) return pinned(1 / base);
+        if (first == LaneOf<V>{0.5}) return half_power(base);
         const int halves = std::abs(first) < least_general_power ? static_cast<int>(2 * first) : 0;
         if (static_cast<LaneOf<V>>(halves) != 2 * first) return general(base, exponent);
         if (halves == -1) return pinned(1 / half_power(base));
