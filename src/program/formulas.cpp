@@ -59,13 +59,18 @@ bool reads_object(const Stage& stage) {
                                [](const Input& input) { return input.source.kind == Source::Kind::object; });
 }
 
+bool may_throw(std::span<const Instruction> code) {
+    return std::ranges::any_of(code, [](const Instruction& step) {
+        return step.op == Opcode::call ||
+               (step.op == opcode_of<fn::Power> && (types::integers & type_bit(step.type)) != 0);
+    });
+}
+
 bool has_effects(const Stage& stage) {
     if (stage.is<op::Gather>() || stage.is<op::Scatter>() || stage.is<op::Matrix>() ||
         stage.is<op::External>())
         return true;
-    return reads_object(stage) || std::ranges::any_of(stage.formula.code, [&](const Instruction& step) {
-               return step.op == opcode_of<fn::Power> && (types::integers & type_bit(step.type)) != 0;
-           });
+    return reads_object(stage) || may_throw(stage.formula.code);
 }
 
 bool is_sum_of_products(const Stage& stage) {

@@ -21,6 +21,8 @@ std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span
 /// Whether an input of `stage` is a function to call, such as a user's lambda.
 bool reads_object(const Stage& stage);
 
+bool may_throw(std::span<const Instruction> code);
+
 /// Whether an element that nobody reads could still be noticed, by an error or by the user's code.
 bool has_effects(const Stage& stage);
 

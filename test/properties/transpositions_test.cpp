@@ -43,3 +43,10 @@ TEMPLATE_TEST_CASE("a formula of transposed operands computes each element once"
         CHECK(same(y, others + turned));
     }
 }
+
+TEST_CASE("an error in a formula of a transposed operand leaves only old values and finished ones") {
+    Array<Index, 2> exponents = full(shape(70, 90), Index{2}), y = full(shape(90, 70), Index{7});
+    exponents(40, 50) = -1;
+    CHECK_THROWS_AS(view(y) = pow(3, transpose(exponents)), ValueError);
+    CHECK(item(all_of(y == 7 || y == 9)));
+}

@@ -24,7 +24,8 @@ Mapper interpreting(const FormulaRef& formula, const Routine* routine) {
             formula.cost,
             false,
             std::max(functions, 1),
-            may_chain ? kernels().chain_links(type).strip : 0};
+            may_chain ? kernels().chain_links(type).strip : 0,
+            may_throw(formula.code)};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
@@ -38,7 +39,12 @@ Index workspace(const Stage& stage, const Work& work) {
 
 void run_formula(const FormulaRef& formula, const Work& work) {
     if (const EvalLoop loop = compiled_loop(formula)) {
-        return run_map({loop, work.constants, formula.cost, formula.copies()}, work);
+        return run_map({.loop = loop,
+                        .closure = work.constants,
+                        .cost = formula.cost,
+                        .copies = formula.copies(),
+                        .may_throw = may_throw(formula.code)},
+                       work);
     }
     const Routine& routine = routine_in(work, formula.code);
     run_map(interpreting(formula, &routine), work.after(routine.bytes));

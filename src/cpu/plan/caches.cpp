@@ -108,9 +108,9 @@ Index choose_early_writer(const Machine& machine, const Program& program, const 
     const Index bytes = root.stage.result_bytes();
     const AxisList dense = whole_result(program, members[0].node).strides;
     // After an error, the destination holds only old values and finished ones.
-    const auto may_throw = [&](const Member& member) { return has_effects(program[member.node].stage); };
+    const auto can_fail = [&](const Member& member) { return has_effects(program[member.node].stage); };
     if (!root.stage.is<op::Map>() || root.destination_is_read ||
-        (root.destination && root.destination->strides != dense) || std::ranges::any_of(members, may_throw))
+        (root.destination && root.destination->strides != dense) || std::ranges::any_of(members, can_fail))
         return no_node;
     if (!is_distant(machine, bytes) || outgrows_caches(machine, loop, root.stage) ||
         run_bytes_of(loop.tile, root.stage) < tuning::least_early_run_bytes)

@@ -106,7 +106,8 @@ Index MapBlocks::prepare(const Mapper& mapper, const Work& work, Bump memory, In
         }
         if (buffers.used() <= capacity) {
             if (comes_by_itself(work)) scattered_count_ = 0;
-            choose_operand_in_result(work);
+            // After an error, the destination holds only old values and finished ones.
+            if (!mapper.may_throw) choose_operand_in_result(work);
             return buffers.used();
         }
         if (side <= 1 && least <= 1) shorten_rows(work);

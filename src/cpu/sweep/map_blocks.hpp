@@ -22,8 +22,7 @@ protected:
     std::size_t scattered_count_;
     Index column_axes_;  // that together form a row
     bool copies_;        // with no Eval loop and no buffer
-    Track*
-        in_result_;  // an operand that is packed into the result's block, which the loop overwrites; or null
+    Track* in_result_;   // an operand whose buffer is the result's block, or null
 
 private:
     bool fits_rows(const Track& track, Index count) const;
