@@ -27,8 +27,8 @@ void split_flat_reads(Program& program);
 /// Makes a map of each costly part of a formula that a broadcast repeats.
 void hoist_from_broadcasts(Program& program, bool is_for_cpu);
 
-/// Splits each fold whose innermost reduced axes are short, and which reduces outer ones too. Only for the
-/// CPU.
+/// Where it pays, splits a fold whose innermost reduced axes are short, and which reduces outer ones too.
+/// Only for the CPU.
 void fold_short_runs_last(Program& program);
 
 /// Lets stages write their destinations themselves, and orders all so that each sees the old values.

@@ -476,3 +476,12 @@ TEMPLATE_TEST_CASE("bytes look up a table as they are, unless they could miss it
         CHECK(same(flip(bytes), expected));
     }
 }
+
+TEST_CASE("a running complex product rounds each of its products, so a number times its conjugate is real") {
+    using Complex = std::complex<double>;
+    for (const Index lines : {1, 3, 9, 40}) {
+        const Array<Complex, 2> pairs =
+            broadcast(Array<Complex, 2>{{Complex(0.1, 0.3)}, {Complex(0.1, -0.3)}}, shape(2, lines));
+        CHECK(same(imag(slice(eval(cumprod<0>(pairs)), 1)), oracle::filled({lines}, 0)));
+    }
+}

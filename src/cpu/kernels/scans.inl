@@ -14,6 +14,18 @@ struct RunningFold {
         return k / Parts * lanes.lane_stride + k % Parts * part_size;
     }
 
+    /// g++ would contract a complex product to FMA, whatever its flags say.
+    WEFT_INLINE static Carried folded(Carried total, Carried value) {
+        if constexpr (ComplexElement<T>) {
+            using Pair = Vector<double, 2>;
+            const Pair straight = pinned(total.real() * Pair{value.real(), value.imag()});
+            const Pair crossed = pinned(total.imag() * Pair{value.imag(), value.real()});
+            return {straight[0] - crossed[0], straight[1] + crossed[1]};
+        } else {
+            return F::scalar(total, value);
+        }
+    }
+
     /// g++ would put a complex number together on the stack, and wait to load it as one.
     WEFT_INLINE static void store_element(std::byte* to, Carried value) {
         using Real = RealOf<T>;
@@ -39,7 +51,7 @@ struct RunningFold {
             for (Index step = 0; step < steps; ++step, from += in.step_stride, to += out.step_stride) {
                 WEFT_UNROLL
                 for (Index k = 0; k < Count * Parts; ++k)
-                    carried[k] = F::scalar(carried[k], Carried(read<T>(from + offset_of(k, in))));
+                    carried[k] = folded(carried[k], Carried(read<T>(from + offset_of(k, in))));
                 WEFT_UNROLL
                 for (Index k = 0; k < Count * Parts; ++k) store_element(to + offset_of(k, out), carried[k]);
             }
@@ -49,7 +61,7 @@ struct RunningFold {
     /// The compiler vectorises it.
     static void add_row(Carried* __restrict carried, const T* in, T* __restrict out, Index lanes) {
         for (Index lane = 0; lane < lanes; ++lane)
-            out[lane] = static_cast<T>(carried[lane] = F::scalar(carried[lane], Carried(in[lane])));
+            out[lane] = static_cast<T>(carried[lane] = folded(carried[lane], Carried(in[lane])));
     }
 
     /// Adjacent lines that start from one value, and that one vector carries.

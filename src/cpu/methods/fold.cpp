@@ -53,8 +53,8 @@ std::optional<FoldLoops> loops_of_common_sum(const Stage& stage) {
         return (types & type_bit(stage.type)) != 0 && stage.inputs.size() == inputs &&
                std::ranges::equal(stage.formula.code, code, {}, &Instruction::op);
     };
-    if (stage.as<op::Fold>().kind != FoldKind::sum || stage.extents.size() == 0) return std::nullopt;
     if (conjugates_second(stage)) return kernels().conjugate_dot(stage.type);
+    if (stage.as<op::Fold>().kind != FoldKind::sum || stage.extents.size() == 0) return std::nullopt;
     if (own_loops(stage) && stage.extents.back() * stage.size > short_fold_vectors * machine().vector_bytes)
         return std::nullopt;
     if (is_sum_of_products(stage)) return kernels().dot(stage.type);

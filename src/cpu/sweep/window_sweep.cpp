@@ -64,7 +64,7 @@ public:
             return false;
         column_ = order[0];
         row_ = order.size() > 1 ? order[1] : column_;
-        const bool has_buffers = work_.workspace_bytes >= window_workspace(stage_);
+        const bool has_buffers = work_.workspace_bytes >= 2 * buffer_bytes;
         if (operands_ == 1 && has_buffers) follow_values(order);
         const Placed& values = work_.operands[0];
         return kept_[column_] >= std::max(least_columns, kernel_.least_adjacent_columns) &&
