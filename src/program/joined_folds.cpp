@@ -1,7 +1,7 @@
 // Reduces the pieces of a join where they are, so that `max<0>(stack(a, b, c))` copies nothing.
 //
-// The fold is left with one term, a formula that combines a value for each piece. That is the piece's own
-// fold, or its element if it has only one to fold.
+// A map combines a value for each piece. That is the piece's own fold, or its element if it has only one to
+// fold. A sum stays a fold of that one term, since it may have a divisor.
 #include <weft/functions/folds.hpp>
 
 #include "core/element_dispatch.hpp"
@@ -63,6 +63,23 @@ Node fold_of_piece(const Program& program, const Node& fold, const JoinedFold& f
     return piece;
 }
 
+/// Turns the map `number` into that `sum` of its values alone. If it has a strided operand, which a fold
+/// would gather element by element, the map stays a stage before it, and is appended to `order`.
+void sum_as_one_term(Program& program, Index number, const op::Fold& sum, std::vector<Index>& order) {
+    const auto is_strided = [](const Input& input) {
+        return input.strides.size() > 0 && std::abs(input.strides.back()) > 1;
+    };
+    if (std::ranges::any_of(program[number].stage.inputs, is_strided)) {
+        order.push_back(program.append({program[number].stage, 0, {}}));
+        program[number].stage.formula = copying_formula(program[number].stage.type);
+        program[number].stage.inputs = {whole_result(program, order.back())};
+    }
+    Stage& stage = program[number].stage;
+    stage.operation = sum;
+    stage.extents = joined(stage.extents, {1});
+    for (Input& input : stage.inputs) input.strides = joined(input.strides, {0});
+}
+
 /// Appends to `order` the nodes that it adds.
 void fold_pieces(Program& program, Index number, const JoinedFold& found, std::vector<Index>& order) {
     const Node fold = program[number];
@@ -72,7 +89,7 @@ void fold_pieces(Program& program, Index number, const JoinedFold& found, std::v
                  [&]<class T>(T) { combine = folding_function<T>(fold.stage.as<op::Fold>().kind); });
     FormulaBuilder builder;
     const auto load = [&](const Input& input) {
-        return builder.read(Opcode::load, {input.source, joined(input.strides.part(0, rank), {0})});
+        return builder.read(Opcode::load, {input.source, input.strides.part(0, rank)});
     };
     Value total = 0;
     for (std::size_t k = 0; k < program[found.join].stage.inputs.size(); ++k) {
@@ -91,11 +108,14 @@ void fold_pieces(Program& program, Index number, const JoinedFold& found, std::v
         total = k == 0 ? value : builder.add({combine, fold.stage.type, {total, value, Instruction::unused}});
     }
     auto [code, inputs] = builder.extract(total);
-    Stage& stage = program[number].stage;
-    stage.extents = joined(stage.result_extents(), {1});
-    stage.set_code(std::move(code));
-    stage.inputs.assign(inputs.begin(), inputs.end());
+    Stage& map = program[number].stage;
+    map.operation = op::Map{};
+    map.extents = map.result_extents();
+    map.set_code(std::move(code));
+    map.inputs.assign(inputs.begin(), inputs.end());
     program[number].first_word = 0;
+    if (const auto& sum = fold.stage.as<op::Fold>(); sum.kind == FoldKind::sum)
+        sum_as_one_term(program, number, sum, order);
 }
 
 }  // namespace

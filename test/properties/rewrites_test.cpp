@@ -248,6 +248,12 @@ TEST_CASE("the pieces of a join are reduced where they are") {
     CHECK(always(all_of<1>(stacked > 0),
                  oracle::reduce(oracle::map(layers, [](double v) { return v > 0; }), {1}, oracle::min)));
 
+    const Plain corner = oracle::stepped(x, 1, 0, 131), turned = oracle::transpose(corner, {1, 0});
+    auto square = tensor<float, 2>(corner);
+    CHECK(always(mean<0>(stack(square, transpose(square))), (corner + turned) / single(2)));
+    view(square) = max<0>(stack(square, transpose(square)));
+    CHECK(same(square, oracle::zip(corner, turned, [](double p, double q) { return std::max(p, q); })));
+
     const Plain columns = oracle::concatenate({x, z, y}, 1);
     const auto joined = concatenate<1>(a, c, b);
     CHECK(always(sum<1>(joined * 3), oracle::reduce(columns * single(3), {1}, oracle::sum)));
