@@ -61,6 +61,7 @@ void sort_by_network(std::byte* keys, Index rows) {
     const auto highest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(rows - 1)));
     for (Index bit = highest; bit > 0; bit /= 2) {
         for (Index reach = highest, distance = bit, start = 0; reach >= bit; reach /= 2) {
+#pragma GCC unroll 2
             for (Index pair = 0, row = start; row + distance < rows;
                  ++pair, row = pair + (pair & -bit) + start)
                 order_rows<Key>(keys + row * network_row_bytes, keys + (row + distance) * network_row_bytes);

@@ -106,8 +106,9 @@ Index MapBlocks::prepare(const Mapper& mapper, const Work& work, Bump memory, In
         }
         if (buffers.used() <= capacity) {
             if (comes_by_itself(work)) scattered_count_ = 0;
-            // After an error, the destination holds only old values and finished ones.
-            if (!mapper.may_throw) choose_operand_in_result(work);
+            // After an error, the destination holds only old values and finished ones. A chain ends its rows
+            // quickly only if it may compute some elements twice.
+            if (!mapper.may_throw && mapper.least_columns == 0) choose_operand_in_result(work);
             return buffers.used();
         }
         if (side <= 1 && least <= 1) shorten_rows(work);
@@ -233,8 +234,8 @@ void MapBlocks::widen_rows(Index least_columns) {
 
 /// From the L3 cache, Zen 5 transposes a third faster with only the kernel's own fetches.
 bool MapBlocks::comes_by_itself(const Work& work) const {
-    return machine().is_zen && !machine().is_early_zen && !work.crowds_l3 && scattered_count_ > 0 &&
-           is_transposed(*scattered_[0]);
+    return machine().is_zen && !machine().is_early_zen && !work.crowds_l3 && !work.fetches &&
+           scattered_count_ > 0 && is_transposed(*scattered_[0]);
 }
 
 bool MapBlocks::is_transposed(const Track& track) const {

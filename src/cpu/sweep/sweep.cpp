@@ -1,6 +1,7 @@
 // Walks a box block by block, and packs the operands that an Eval loop cannot read where they are.
 #include "cpu/sweep/sweep.hpp"
 
+#include "cpu/kernels/kernels.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
 namespace weft::detail {
@@ -74,7 +75,7 @@ void Sweep::give_buffer(Track& track, Index first, Index count, Bump& memory) co
     for (Index axis = 0; axis < rank; ++axis) {
         if (axis >= first && axis < first + count) continue;
         const bool moves = track.byte_strides[axis] != 0 && chunks[axis] > 1;
-        if (moves && stride % conflicting_stride == 0) stride += cache_line;
+        if (moves && (stride % conflicting_stride == 0 || crowds_sets(stride))) stride += cache_line;
         track.buffer_strides[axis] = moves ? stride : 0;
         if (moves) stride *= chunks[axis];
     }
