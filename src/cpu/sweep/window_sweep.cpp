@@ -17,6 +17,7 @@ constexpr Index buffer_bytes = 16 << 10;
 /// A block that is transposed has at least so many columns, and at most so many.
 constexpr Index least_transposed_columns = 16;
 constexpr Index most_transposed_columns = 128;
+static_assert(least_transposed_columns * most_transposed_columns * Index{sizeof(double)} <= buffer_bytes);
 
 /// Whether the reduced axes of `operand` are one run, which a fold takes in one block.
 bool is_one_run(const Placed& operand, const PerAxis& extents, Index first) {
@@ -151,9 +152,8 @@ private:
         const Index elements = buffer_bytes / std::max(stage_.size, size_of(kernel_.total));
         const Index width = ceil_div(
             whole.columns, ceil_div(whole.columns, transposes_ ? most_transposed_columns : elements));
-        const Index height = elements / width >= least_transposed_columns
-                                 ? elements / width / least_transposed_columns * least_transposed_columns
-                                 : elements / width;
+        Index height = elements / width;
+        if (transposes_) height -= height % least_transposed_columns;
         const Plane values = whole.operands[0].first_taps;
         WindowBlock piece = whole;
         piece.columns = width;
