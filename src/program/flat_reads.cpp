@@ -24,8 +24,9 @@ PerAxis axes_under(const Input& input, Index axis, Index extent, const Stage& pr
     Index first = last;
     Index count = 1;
     while (first > 0 && count < extent) count *= producer.extents[--first];
-    const bool fits = stride == input.strides[axis] && count == extent && last - first > 1;
-    return fits ? producer.extents.part(first, last) : PerAxis();
+    const PerAxis under = producer.extents.part(first, last);
+    const bool fits = stride == input.strides[axis] && count == extent && !under.contains(extent);
+    return fits ? under : PerAxis();
 }
 
 void split(Node& node, Index axis, const PerAxis& extents) {

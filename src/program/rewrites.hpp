@@ -27,6 +27,9 @@ void split_flat_reads(Program& program);
 /// Makes a map of each costly part of a formula that a broadcast repeats.
 void hoist_from_broadcasts(Program& program, bool is_for_cpu);
 
+/// Gives the stages as few axes as their arrays allow. Only for the CPU.
+void merge_adjoining_axes(Program& program);
+
 /// Where it pays, splits a fold whose innermost reduced axes are short, and which reduces outer ones too.
 /// Only for the CPU.
 void fold_short_runs_last(Program& program);

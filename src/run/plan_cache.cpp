@@ -64,6 +64,7 @@ constinit PlanCache* cache = nullptr;
 Program finished(Program program, bool is_for_device) {
     split_flat_reads(program);
     hoist_from_broadcasts(program, !is_for_device);
+    if (!is_for_device) merge_adjoining_axes(program);
     (is_for_device ? find_narrow_products : find_thin_products)(program);
     if (!is_for_device) {
         find_byte_products(program);

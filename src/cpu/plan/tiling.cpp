@@ -1,8 +1,6 @@
 // Tries a few groups of stages, halves the tile of each step by step, and keeps the cheapest.
 #include "cpu/plan/tiling.hpp"
 
-#include <bit>
-
 #include "cpu/methods/method.hpp"
 #include "cpu/plan/cost_model.hpp"
 
@@ -58,18 +56,18 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
     return best;
 }
 
-/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where several
-/// axes end up cut, or a later one of the result, a second descent is blind to that.
+/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where any
+/// but the first axis ends up cut, a second descent is blind to that.
 Choice best_tile(const CostModel& model, const Stage& root, AxisSet tiled) {
     const PerAxis extents = root.extents;
     const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
     AxisSet cut = 0;
     for (Index axis = 0; axis < extents.size(); ++axis)
         cut |= first.tile[axis] < extents[axis] ? bit(axis) : 0;
-    const AxisSet later_kept = tiled & (tiled - 1) & axes_between(0, root.rank);
-    if (std::popcount(cut) < 2 && (cut & later_kept) == 0) return first;
+    const AxisSet later_axes = tiled & (tiled - 1);
+    if ((cut & later_axes) == 0) return first;
     const Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
-    return second.total < first.total ? second : first;
+    return second.total < tuning::for_even_cuts * first.total ? second : first;
 }
 
 AxisSet cuttable_axes(const Stage& stage) {
