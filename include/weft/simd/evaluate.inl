@@ -159,7 +159,9 @@ struct RowStreams<Tree, Whole, std::index_sequence<K...>> {
     /// The rows must come in order.
     WEFT_INLINE void start([[maybe_unused]] const Block& block, [[maybe_unused]] Index row, Starts& starts) {
         if (starts.has_constants) (copy_if_constant<size<K>>(block.operands[K], row, starts.copies[K]), ...);
-        ((operands[K].data = starts.data[K], starts.data[K] += starts.strides[K]), ...);
+        // As vectors, these loads would have to wait until all earlier stores have reached the cache.
+        ((operands[K].data = starts.data[K], starts.data[K] = opaque(starts.data[K] + starts.strides[K])),
+         ...);
     }
 
     /// The columns of the next leg, which may reach `spare` past its first step.

@@ -31,17 +31,30 @@ Index run_bytes_of(const AxisList& tile, const Stage& root) {
     return bytes;
 }
 
+/// Whether each operand of a lone map either lies as its result does, or is the same all along `axis`.
+bool has_only_repeated_buffers(const Step& step, Index axis) {
+    const Stage& stage = step.stage();
+    const auto needs_no_other = [&](const Input& input) {
+        return input.strides[axis] == 0 ||
+               step.result.byte_strides == AxisList(scaled(input.strides, stage.size));
+    };
+    return std::ranges::all_of(stage.inputs, needs_no_other);
+}
+
 /// No tile of it may be cut to suit a cache or a large buffer.
 bool is_joinable_map(const Loop& loop) {
     const Step& step = loop.steps[0];
     const Stage& stage = step.stage();
     // With -ffast-math, the vectorised calls of a user's function may round unlike the last few.
-    if (!stage.is<op::Map>() || step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) ||
+    if (!stage.is<op::Map>() || loop.tiles == 1 ||
         std::ranges::count(stage.formula.code, Opcode::call, &Instruction::op) > 0)
         return false;
+    const Index axis = loop.cut_axes.back();
+    if (step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) &&
+        !has_only_repeated_buffers(step, axis))
+        return false;
     const bool is_near = !step.result.distant && std::ranges::none_of(step.inputs, &Binding::distant);
-    const bool keeps_order =
-        loop.cut_axes.size() == 1 && volume(stage.extents.part(0, loop.cut_axes[0])) == 1;
+    const bool keeps_order = volume(loop.tile.part(0, axis)) == 1;
     return is_near || keeps_order;
 }
 

@@ -42,6 +42,13 @@ constexpr double per_awaited_vector = 2;  // since packing from afar overlaps wi
 /// Packing once for so many rows costs nothing to speak of.
 constexpr Index many_rows = 256;
 
+/// Rows under the first size are stacked up to the second, if that gives so many stacks.
+constexpr Index longest_stacked_row_bytes = 1024;
+constexpr Index stacked_row_bytes = 3072;
+constexpr Index least_stacks = 4;
+/// Fewer rows do not pay for buffers that no later tile uses.
+constexpr Index least_rows_stacked_once = 128;
+
 double cycles_to_pack_row(const Track& track, Index columns, bool is_distant) {
     const Index bytes = columns * track.size, vector = machine().vector_bytes;
     const double vectors = as_double(ceil_div(bytes, vector));
@@ -60,6 +67,13 @@ Index MapBlocks::prepare(const Mapper& mapper, const Work& work, Bump memory, In
         insert_axis(0);
         result().byte_strides[0] = result().size;
     }
+    for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
+    in_result_ = nullptr;
+    scattered_count_ = 0;
+    copies_ = false;
+    stacks_ = stack_rows(work, memory, capacity);
+    if (stacks_) return memory.used();
+
     column_axes_ = 1;
     const bool copies_short_rows = mapper.copies && rank > 1 && !tracks[0].positions &&
                                    tracks[0].byte_strides[0] == result().size &&
@@ -72,9 +86,6 @@ Index MapBlocks::prepare(const Mapper& mapper, const Work& work, Bump memory, In
     }
     copies_ = copies_short_rows || (mapper.copies && packed_bytes > 0 && !tracks[0].positions &&
                                     (!work.streaming || result().packed));
-    for (Index axis = 0; axis < rank; ++axis) chunks[axis] = extents[axis];
-    in_result_ = nullptr;
-    scattered_count_ = 0;
     for (std::size_t k = 0; k < work.operands.size() && scattered_count_ < most_scattered; ++k) {
         if (work.operands[k].distant && is_scattered(tracks[k]) && !comes_in_time(tracks[k], work))
             scattered_[scattered_count_++] = &tracks[k];
@@ -154,6 +165,39 @@ bool MapBlocks::is_scattered(const Track& track) const {
 bool MapBlocks::comes_in_time(const Track& track, const Work& work) const {
     return machine().is_early_zen && work.result.distant && !work.beyond_caches && !track.packed &&
            extents[0] * track.byte_strides[0] >= timely_row_bytes;
+}
+
+/// Where short rows follow one another, but for operands that repeat as a bias does, several run as one. The
+/// buffers of those hold as many copies.
+bool MapBlocks::stack_rows(const Work& work, Bump& memory, Index capacity) {
+    Index axis = 1, row_bytes = extents[0] * std::ranges::max(tracks, {}, &Track::size).size;
+    const auto allows = [&](const Track& track) {
+        return fits_rows(track, axis + 1) || track.byte_strides[axis] == 0;
+    };
+    for (; axis < rank && !std::ranges::all_of(tracks, allows); ++axis) row_bytes *= extents[axis];
+    if (axis == rank || row_bytes >= longest_stacked_row_bytes) return false;
+    const Index fewest = ceil_div(stacked_row_bytes, row_bytes),
+                aligning = cache_line / std::gcd(row_bytes, cache_line);
+    const Index count = aligning <= fewest ? round_up(fewest, aligning) : fewest;
+    if (extents[axis] < std::max(least_stacks * count, work.once ? least_rows_stacked_once : 0)) return false;
+
+    Bump buffers = memory;
+    for (Track& track : tracks) {
+        track.packed = !fits_rows(track, axis + 1);
+        if (track.packed)
+            track.buffer =
+                buffers.take(count * std::accumulate(extents, extents + axis, track.size, std::multiplies()));
+    }
+    if (buffers.used() > capacity) return false;
+    column_axes_ = axis + 1;
+    insert_axis(column_axes_);
+    chunks[axis] = count;
+    std::fill(chunks + column_axes_, chunks + rank, 1);
+    for (Track& track : tracks) {
+        track.byte_strides[column_axes_] = count * track.byte_strides[axis];
+        if (track.packed) give_buffer(track, 0, column_axes_, memory);
+    }
+    return true;
 }
 
 /// Short rows waste lanes. Taking in the next axis cures that, but more operands must be packed.

@@ -21,6 +21,7 @@ protected:
     const Track* scattered_[most_scattered];  // distant operands that are fetched a block ahead
     std::size_t scattered_count_;
     Index column_axes_;  // that together form a row
+    bool stacks_;        // each row is a chunk of the last of those, and a block all the whole ones
     bool copies_;        // with no Eval loop and no buffer
     Track* in_result_;   // an operand whose buffer is the result's block, or null
 
@@ -30,6 +31,7 @@ private:
     bool has_only_small_buffers() const;
     bool is_scattered(const Track& track) const;
     bool comes_in_time(const Track& track, const Work& work) const;
+    bool stack_rows(const Work& work, Bump& memory, Index capacity);
     bool worth_lengthening_rows(const Mapper& mapper, const Work& work) const;
     void shorten_rows(const Work& work);
     void lengthen_runs(const Track& track, Index wanted);

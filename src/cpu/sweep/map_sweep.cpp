@@ -34,12 +34,20 @@ public:
             for (Track& track : operands()) {
                 if (track.packed) pack(track);
             }
-            run_block(mapper.loop, mapper.closure, work);
+            const Index height = block_height();
+            run_block(mapper.loop, mapper.closure, work, height);
+            if (stacks_) move(column_axes_ - 1, (height - 1) * chunks[column_axes_ - 1]);
             if (result().packed) copy_block(result(), result(), true);
         } while (advance(0, rank));
     }
 
 private:
+    Index block_height() const {
+        const Index last = column_axes_ - 1;
+        if (stacks_) return std::max<Index>((extents[last] - index[last]) / chunks[last], 1);
+        return column_axes_ < rank ? length(column_axes_) : 1;
+    }
+
     /// Runs the loop on a few rows at a time, and fetches a share of the next blocks in between.
     void run_fetching(EvalLoop loop, const void* closure, Block block, std::span<Prefetcher> next,
                       double share_per_row) const {
@@ -98,14 +106,13 @@ private:
     bool needs_no_fetching(const Work& work, const Block& block) const {
         return work.trusts_prefetcher && block.ahead.data && (block.rows == 1 || !has_gaps(block)) &&
                block.columns * result().size >= long_row_bytes &&
-               std::ranges::none_of(tracks, &Track::packed) && !reads_neighbours(work);
+               (stacks_ || std::ranges::none_of(tracks, &Track::packed)) && !reads_neighbours(work);
     }
 
-    void run_block(EvalLoop loop, const void* closure, const Work& work) {
+    void run_block(EvalLoop loop, const void* closure, const Work& work, Index height) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
-        Block block{has_rows ? length(row_axis) : 1,          1,    rows, result().data(),
-                    has_rows ? result().stride(row_axis) : 0, false};
+        Block block{height, 1, rows, result().data(), has_rows ? result().stride(row_axis) : 0, false};
         for (Index axis = 0; axis < row_axis; ++axis) block.columns *= length(axis);
         // A `complex<float>` may be aligned only to its parts, and then never reaches a vector's boundary.
         if (work.streaming && !result().packed && address_of(block.out) % result().size == 0) {

@@ -78,14 +78,18 @@ public:
     /// Goes to the first block of `work`.
     void start(const Work& work);
 
+    void move(Index axis, Index step) {
+        index[axis] += step;
+        for (Track& track : tracks) track.address += step * track.byte_strides[axis];
+    }
+
     /// Goes to the next block along the axes from `first` up to `last`, or back to their start.
     bool advance(Index first, Index last) {
         for (Index axis = first; axis < last; ++axis) {
             const bool more = index[axis] + chunks[axis] < extents[axis];
             const Index step = more ? chunks[axis] : -index[axis];
             if (step == 0) continue;
-            index[axis] += step;
-            for (Track& track : tracks) track.address += step * track.byte_strides[axis];
+            move(axis, step);
             if (more) return true;
         }
         return false;
@@ -93,10 +97,7 @@ public:
 
     /// Goes back to the start of those axes.
     void rewind(Index first, Index last) {
-        for (Index axis = first; axis < last; ++axis) {
-            for (Track& track : tracks) track.address -= index[axis] * track.byte_strides[axis];
-            index[axis] = 0;
-        }
+        for (Index axis = first; axis < last; ++axis) move(axis, -index[axis]);
     }
 
     Index length(Index axis) const { return std::min(chunks[axis], extents[axis] - index[axis]); }
