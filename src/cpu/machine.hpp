@@ -3,6 +3,8 @@
 
 #include <weft/engine/block.hpp>
 
+#include "core/axes.hpp"
+
 namespace weft::detail {
 
 struct Machine {
@@ -32,5 +34,24 @@ inline const Machine& machine() {
 }
 
 const char* name_of(Isa isa);
+
+/// How far `stride` is beyond the nearest multiple of half a way of the L1 cache.
+constexpr Index skew_of(Index stride) {
+    constexpr Index half_way = 2048;
+    return ((stride + half_way / 2) & (half_way - 1)) - half_way / 2;
+}
+
+/// Whether some rows that are `stride` bytes apart fall into a few sets of that cache, and evict each other.
+inline bool crowds_sets(Index stride) {
+    constexpr Index quarter_way = 1024, most_skew = 4;
+    return std::abs(stride) >= quarter_way &&
+           (stride % quarter_way == 0 || std::abs(skew_of(stride)) <= most_skew);
+}
+
+/// `stride`, or a line more if rows of a buffer that far apart would share an eighth of the sets or fewer.
+inline Index padded_stride(Index stride) {
+    constexpr Index eighth_way = 512;
+    return stride % eighth_way == 0 || crowds_sets(stride) ? stride + cache_line : stride;
+}
 
 }  // namespace weft::detail

@@ -52,6 +52,12 @@ std::pair<Operand, Operand> top_of_runs(const Operand& values, Index axis, Index
         reshaped(computed([](Symbol start, Symbol place) { return start + place; }, starts, places), merged)};
 }
 
+Operand search_stage(const Operation& search, const char* name, ElementType type, const Operand& sorted,
+                     const Operand& values) {
+    const Operand inputs[] = {{sorted.source, {}, joined(PerAxis(values.rank(), 0), sorted.strides)}, values};
+    return make_stage(search, name, type, values.extents, sorted.extents, inputs);
+}
+
 }  // namespace
 
 Operand make_argsort(const Operand& values, Index axis) {
@@ -97,15 +103,11 @@ std::pair<Operand, Operand> make_top(const Operand& values, Index axis, Index co
 }
 
 Operand make_search(const Operand& sorted, const Operand& values, Side side) {
-    const Operand inputs[] = {{sorted.source, {}, joined(PerAxis(values.rank(), 0), sorted.strides)}, values};
-    return make_stage(op::Search{side == Side::right}, "searchsorted", ElementType::int64, values.extents,
-                      sorted.extents, inputs);
+    return search_stage(op::Search{side == Side::right}, "searchsorted", ElementType::int64, sorted, values);
 }
 
 Operand make_membership(const Operand& members, const Operand& values) {
-    const Operand sorted = make_sort(members, 0);
-    const Operand inputs[] = {{sorted.source, {}, joined(PerAxis(values.rank(), 0), sorted.strides)}, values};
-    return make_stage(op::Membership{}, "isin", ElementType::boolean, values.extents, sorted.extents, inputs);
+    return search_stage(op::Membership{}, "isin", ElementType::boolean, make_sort(members, 0), values);
 }
 
 }  // namespace weft::detail

@@ -27,19 +27,6 @@ struct Plane {
     }
 };
 
-/// How far `stride` is beyond the nearest multiple of half a way of the L1 cache.
-constexpr Index skew_of(Index stride) {
-    constexpr Index half_way = 2048;
-    return ((stride + half_way / 2) & (half_way - 1)) - half_way / 2;
-}
-
-/// Whether some rows that are `stride` bytes apart fall into a few sets of that cache, and evict each other.
-inline bool crowds_sets(Index stride) {
-    constexpr Index quarter_way = 1024, most_skew = 4;
-    return std::abs(stride) >= quarter_way &&
-           (stride % quarter_way == 0 || std::abs(skew_of(stride)) <= most_skew);
-}
-
 /// Rows of a few elements, which may repeat and lie in any order. All but `count` is in bytes.
 struct ShortRows {
     Index count;
@@ -202,6 +189,7 @@ struct WindowBlock {
     Plane out;
 };
 
+/// Their offsets are listed on the stack, and twice the width of an integer holds the sum of so many.
 inline constexpr Index most_taps = 64;
 
 struct WindowKernel {

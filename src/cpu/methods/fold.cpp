@@ -33,34 +33,30 @@ const TypedLoops* own_loops(const Stage& stage) {
     return stage.formula.loops && machine().pick(stage.formula.loops->along) ? stage.formula.loops : nullptr;
 }
 
-/// Whether the formula is `a * conj(b)`, whose operands the library's loop takes the other way round.
-bool conjugates_second(const Stage& stage) {
+/// Of the sum of `conj(a) * b` or `a * conj(b)`, the input that is conjugated.
+std::optional<std::size_t> conjugated_factor(const Stage& stage) {
     constexpr std::array product{Opcode::load, Opcode::load, opcode_of<fn::Conjugate>,
                                  opcode_of<fn::Multiply>};
     const std::span<const Instruction> code = stage.formula.code;
-    return stage.as<op::Fold>().kind == FoldKind::sum && (types::complexes & type_bit(stage.type)) != 0 &&
-           stage.inputs.size() == 2 && std::ranges::equal(code, product, {}, &Instruction::op) &&
-           code[code[2].fields[0]].index() == 1;
+    if (stage.as<op::Fold>().kind != FoldKind::sum || (types::complexes & type_bit(stage.type)) == 0 ||
+        stage.inputs.size() != 2 || !std::ranges::is_permutation(code, product, {}, &Instruction::op) ||
+        code.back().op != product.back())
+        return std::nullopt;
+    return code[std::ranges::find(code, opcode_of<fn::Conjugate>, &Instruction::op)->fields[0]].index();
 }
 
-/// The library has loops for the sums behind norms and inner products. On short rows they beat those of a
-/// user's file.
+/// The library has loops for the sums behind norms and inner products. On short rows, and for complex ones,
+/// they beat those of a user's file.
 std::optional<FoldLoops> loops_of_common_sum(const Stage& stage) {
     constexpr std::array squares{Opcode::load, opcode_of<fn::Square>};
-    constexpr std::array conjugate_products{Opcode::load, opcode_of<fn::Conjugate>, Opcode::load,
-                                            opcode_of<fn::Multiply>};
-    const auto is = [&](std::span<const Opcode> code, TypeSet types, std::size_t inputs) {
-        return (types & type_bit(stage.type)) != 0 && stage.inputs.size() == inputs &&
-               std::ranges::equal(stage.formula.code, code, {}, &Instruction::op);
-    };
-    if (conjugates_second(stage)) return kernels().conjugate_dot(stage.type);
+    if (conjugated_factor(stage)) return kernels().conjugate_dot(stage.type);
     if (stage.as<op::Fold>().kind != FoldKind::sum || stage.extents.size() == 0) return std::nullopt;
     if (own_loops(stage) && stage.extents.back() * stage.size > short_fold_vectors * machine().vector_bytes)
         return std::nullopt;
     if (is_sum_of_products(stage)) return kernels().dot(stage.type);
-    if (is(squares, types::floats, 1)) return kernels().squares(stage.type);
-    if (is(conjugate_products, types::complexes, 2) && stage.formula.code[0].index() == 0)
-        return kernels().conjugate_dot(stage.type);
+    if ((types::floats & type_bit(stage.type)) != 0 && stage.inputs.size() == 1 &&
+        std::ranges::equal(stage.formula.code, squares, {}, &Instruction::op))
+        return kernels().squares(stage.type);
     return std::nullopt;
 }
 
@@ -123,7 +119,7 @@ void run_fold_stage(const Stage& stage, const Work& work) {
     if (const auto loops = loops_of_formula(stage)) {
         std::tie(folder.loops.along, folder.loops.across) = *loops;
         folder.closure = work.constants;
-        if (!conjugates_second(stage)) return run_fold(folder, work);
+        if (conjugated_factor(stage) != 1U) return run_fold(folder, work);
         const Placed operands[] = {work.operands[1], work.operands[0]};
         Work swapped = work;
         swapped.operands = operands;

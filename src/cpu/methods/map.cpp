@@ -25,7 +25,7 @@ Mapper interpreting(const FormulaRef& formula, const Routine* routine) {
             false,
             std::max(functions, 1),
             may_chain ? kernels().chain_links(type).strip : 0,
-            may_throw(formula.code)};
+            formula.code};
 }
 
 Index workspace(const Stage& stage, const Work& work) {
@@ -43,7 +43,7 @@ void run_formula(const FormulaRef& formula, const Work& work) {
                         .closure = work.constants,
                         .cost = formula.cost,
                         .copies = formula.copies(),
-                        .may_throw = may_throw(formula.code)},
+                        .code = formula.code},
                        work);
     }
     const Routine& routine = routine_in(work, formula.code);

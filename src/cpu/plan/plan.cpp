@@ -13,8 +13,6 @@ namespace {
 
 /// A panel's rows of at least this many bytes start on cache lines.
 constexpr Index aligned_row_bytes = 8 * cache_line;
-/// Rows a multiple of this apart would share a few sets of the cache.
-constexpr Index conflicting_row_bytes = 16 * cache_line;
 /// With shorter rows, the pieces of a join would pass over the same cache lines one after the other.
 constexpr Index least_joined_row_bytes = 2 * cache_line;
 
@@ -31,7 +29,7 @@ PerAxis panel_strides(const Stage& stage, const AxisList& box, Index dense_from,
     for (Index axis = stage.rank; axis-- > 0; bytes *= box[axis]) {
         if (!padded && axis < dense_from && box[axis] > 1 && bytes >= aligned_row_bytes) {
             bytes = round_up(bytes, cache_line);
-            if (bytes % conflicting_row_bytes == 0) bytes += cache_line;
+            if (crowds_sets(bytes)) bytes += cache_line;
             padded = true;
         }
         strides[axis] = bytes;

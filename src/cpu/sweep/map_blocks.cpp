@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cpu/kernels/kernels.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -119,7 +120,7 @@ Index MapBlocks::prepare(const Mapper& mapper, const Work& work, Bump memory, In
             if (comes_by_itself(work)) scattered_count_ = 0;
             // After an error, the destination holds only old values and finished ones. A chain ends its rows
             // quickly only if it may compute some elements twice.
-            if (!mapper.may_throw && mapper.least_columns == 0) choose_operand_in_result(work);
+            if (!may_throw(mapper.code) && mapper.least_columns == 0) choose_operand_in_result(work);
             return buffers.used();
         }
         if (side <= 1 && least <= 1) shorten_rows(work);

@@ -12,8 +12,8 @@ struct Mapper {
     int cost;
     bool copies;     // so it may do without its loop
     int passes = 1;  // over each short row, which are as many as an interpreted formula has functions
-    Index least_columns = 0;  // of a row that takes only one pass
-    bool may_throw = true;
+    Index least_columns = 0;              // of a row that takes only one pass
+    std::span<const Instruction> code{};  // of its formula, if it has one
 };
 
 /// The workspace in which `run_map` is fastest.

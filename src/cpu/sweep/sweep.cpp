@@ -1,16 +1,10 @@
 // Walks a box block by block, and packs the operands that an Eval loop cannot read where they are.
 #include "cpu/sweep/sweep.hpp"
 
-#include "cpu/kernels/kernels.hpp"
+#include "cpu/machine.hpp"
 #include "cpu/sweep/copy_box.hpp"
 
 namespace weft::detail {
-namespace {
-
-/// Rows a multiple of this apart would share a few sets of the cache.
-constexpr Index conflicting_stride = 512;
-
-}  // namespace
 
 void Sweep::take_axes(const Work& work, const PerAxis& order, bool forward, Bump& memory) {
     const std::size_t count = work.operands.size();
@@ -75,7 +69,7 @@ void Sweep::give_buffer(Track& track, Index first, Index count, Bump& memory) co
     for (Index axis = 0; axis < rank; ++axis) {
         if (axis >= first && axis < first + count) continue;
         const bool moves = track.byte_strides[axis] != 0 && chunks[axis] > 1;
-        if (moves && (stride % conflicting_stride == 0 || crowds_sets(stride))) stride += cache_line;
+        if (moves) stride = padded_stride(stride);
         track.buffer_strides[axis] = moves ? stride : 0;
         if (moves) stride *= chunks[axis];
     }
