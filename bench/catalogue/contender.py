@@ -1,4 +1,4 @@
-"""Times some cases in one library, and prints a line for each. Their names come on the standard input.
+"""Times cases in one library. It answers each name on the standard input with a line: the seconds, or nothing.
 
 usage: contender.py NumPy|PyTorch|JAX|Weft FOLDER [LIBRARY SIMULATED_THREADS]
 
@@ -165,9 +165,8 @@ def time_weft(case, folder, library, simulated_threads):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    contender, samples, wanted = sys.argv[1], Path(sys.argv[2]), set(sys.stdin.read().split())
-    # In this order, neighbours share their operands.
-    for chosen in sorted((case for case in cases() if case.name in wanted), key=lambda case: (case.entry.form, *case[1:])):
+    contender, samples, named = sys.argv[1], Path(sys.argv[2]), {case.name: case for case in cases()}
+    for line in sys.stdin:
+        chosen = named[line.strip()]
         seconds = time_weft(chosen, samples, *sys.argv[3:]) if contender == "Weft" else time_peer(contender, chosen, samples)
-        if seconds:
-            print(chosen.name, seconds, flush=True)
+        print(seconds or "", flush=True)
