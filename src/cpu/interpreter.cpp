@@ -148,7 +148,9 @@ void run_bound(const Routine& routine, const Block& block) {
     if (block.columns == 0) return;
     Location& result = *routine.result;
     result = {block.out, block.out_stride, result.size, result.size, false};
-    const bool in_strips = !routine.chained_passes.empty() && block.columns >= routine.links->strip;
+    // A single function is faster in its own loop, but that cannot stream.
+    const bool in_strips = !routine.chained_passes.empty() && block.columns >= routine.links->strip &&
+                           (routine.passes.size() > 1 || block.streaming);
     if (routine.result_link) {
         routine.result_link->function =
             block.streaming ? routine.links->finish_streaming : routine.links->finish;

@@ -20,6 +20,11 @@ bool reads_nothing(const Stage& stage, std::size_t k) {
     return input.source.stage()->result_count() == 0;
 }
 
+/// Views of this size are neighbours if one is the other shifted by at most this part of itself. Only then
+/// does it matter to the caches, and a slice that moves further should not need a new plan.
+constexpr Index least_neighbour_bytes = 1 << 20;
+constexpr Index shifts_in_array = 8;
+
 /// On the GPU, how an array is aligned decides how it is read.
 Index residue_of(const Source& source) {
     const bool matters = source.place == Place::device && source.kind == Source::Kind::memory;
@@ -91,8 +96,11 @@ void Numbering::take(std::span<const Write> writes) {
     }
     note_constants();
     note_overlaps();
-    KeyWriter key{extend_key(overlaps_.size() + 2)};
+    note_neighbours();
+    KeyWriter key{extend_key(overlaps_.size() + neighbours_.size() + 3)};
     for (const auto& [read, written] : overlaps_) key.put(std::int64_t{read} << 32 | written);
+    for (const auto& [slot, lowest] : neighbours_) key.put(std::int64_t{slot} << 32 | lowest);
+    key.put(neighbours_.size());
     key.put(nodes_.size());
     key.put(writes.size());
     key_size_ = static_cast<std::size_t>(key.next - key_.data());
@@ -245,6 +253,7 @@ void Numbering::note_overlaps() {
     }
 
     overlaps_.clear();
+    large_reads_.clear();
     for (const Distinct& node : nodes_) {
         const Stage& stage = *node.found->stage;
         for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
@@ -252,6 +261,7 @@ void Numbering::note_overlaps() {
             const AxisList& extents = stage.read_extents(k);
             const std::int32_t slot = edges_[node.found->first_edge + k];
             const Interval read = interval_of(input.source, extents, input.strides.begin());
+            if (read.end - read.first >= least_neighbour_bytes) large_reads_.emplace_back(read, slot);
             destinations_.for_each_meeting(read, [&](std::size_t write) {
                 if (slot == destination_slots_[write] ||
                     may_overlap(footprint_of(input.source, extents, input.strides.begin()),
@@ -263,6 +273,18 @@ void Numbering::note_overlaps() {
     }
     std::ranges::sort(overlaps_);
     overlaps_.erase(std::unique(overlaps_.begin(), overlaps_.end()), overlaps_.end());
+}
+
+void Numbering::note_neighbours() {
+    neighbours_.clear();
+    std::ranges::sort(large_reads_, {},
+                      [](const auto& read) { return std::pair(read.first.first, read.second); });
+    for (auto lowest = large_reads_.begin(), read = lowest; read != large_reads_.end(); ++read) {
+        const auto [first, end] = lowest->first;
+        if (read->first.first - first > (end - first) / shifts_in_array) lowest = read;
+        if (read->second != lowest->second) neighbours_.emplace_back(read->second, lowest->second);
+    }
+    std::ranges::sort(neighbours_);
 }
 
 Program Numbering::program() const {
@@ -302,6 +324,7 @@ Program Numbering::program() const {
     for (const auto& [read, written] : overlaps_) {
         program.overlaps[static_cast<std::size_t>(read)].push_back(written);
     }
+    program.neighbours.insert(neighbours_.begin(), neighbours_.end());
     program.drop_unused();
     return program;
 }

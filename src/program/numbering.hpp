@@ -56,6 +56,7 @@ private:
     void note_constants();
     std::size_t first_equal_to(std::size_t word, ElementType type);
     void note_overlaps();
+    void note_neighbours();
     Word* extend_key(std::size_t most_words);
     Footprint footprint_of_write(std::size_t k) const;
 
@@ -65,7 +66,9 @@ private:
     std::vector<std::int32_t> edges_;  // for each input: its place in `found_`, and later its node or slot
     std::vector<Distinct> nodes_;
     std::vector<std::int32_t> destination_slots_;
-    std::vector<std::pair<std::int32_t, std::int32_t>> overlaps_;  // a slot that is read, and one written
+    std::vector<std::pair<std::int32_t, std::int32_t>> overlaps_;    // a slot that is read, and one written
+    std::vector<std::pair<Interval, std::int32_t>> large_reads_;     // and their slots
+    std::vector<std::pair<std::int32_t, std::int32_t>> neighbours_;  // a slot, and the lowest in its array
     std::vector<Source::Kind> slot_kinds_;
     std::vector<Index> slots_;
     std::vector<Word> constants_;

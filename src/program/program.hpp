@@ -4,6 +4,8 @@
 // element's address. So one program, and one plan, serve for any `Arguments`.
 #pragma once
 
+#include <map>
+
 #include "program/stage.hpp"
 
 namespace weft::detail {
@@ -45,6 +47,8 @@ struct Program {
     std::vector<Node> nodes;
     /// For each slot, those of the destinations that overlap something which is read from it.
     std::vector<std::vector<Index>> overlaps;
+    /// For a large view that lies just past another, as in a stencil, the slot of that one.
+    std::map<Index, Index> neighbours;
 
     std::vector<KnownConstant> constants;  // by the word at which each begins
 

@@ -21,6 +21,15 @@ bool reads_one_array_from_memory(const Machine& machine, const Step& step) {
     return comes_from_memory(machine, bytes_read(step.stage(), static_cast<std::size_t>(input)));
 }
 
+/// From the lowest element of input `k` to its highest, in elements.
+Index span_of(const Stage& stage, std::size_t k) {
+    const AxisList& extents = stage.read_extents(k);
+    Index span = 1;
+    for (Index axis = 0; axis < extents.size(); ++axis)
+        span += std::abs(stage.inputs[k].strides[axis]) * (extents[axis] - 1);
+    return span;
+}
+
 /// Of the runs in which a tile covers the dense result of the map `root`.
 Index run_bytes_of(const AxisList& tile, const Stage& root) {
     Index bytes = root.size;
@@ -76,12 +85,10 @@ Index bytes_read(const Stage& stage, std::size_t k) {
     if (input.source.kind == Source::Kind::positions) return 0;
     const AxisList& extents = stage.read_extents(k);
     double elements = 1;
-    Index span = 1;
     for (Index axis = 0; axis < extents.size(); ++axis) {
         if (input.strides[axis] != 0) elements *= as_double(extents[axis]);
-        span += std::abs(input.strides[axis]) * (extents[axis] - 1);
     }
-    return static_cast<Index>(std::min(elements, as_double(span))) * input.source.size;
+    return static_cast<Index>(std::min(elements, as_double(span_of(stage, k)))) * input.source.size;
 }
 
 bool is_distant(const Machine& machine, Index bytes) {
@@ -89,19 +96,31 @@ bool is_distant(const Machine& machine, Index bytes) {
 }
 
 Index bytes_read(const Program& program, const Group& group) {
-    // Several views of one array count as the largest.
-    std::map<std::pair<Source::Kind, Index>, Index> arrays;
+    // Several views of one array count as their sum, up to the span of the largest.
+    struct Array {
+        std::map<Index, Index> bytes;  // by slot or node
+        Index span = 0;
+    };
+    std::map<std::pair<Source::Kind, Index>, Array> arrays;
     for (const Member& member : group.members) {
         const Stage& stage = program[member.node].stage;
         for (std::size_t k = 0; k < stage.inputs.size(); ++k) {
-            const Input& input = stage.inputs[k];
-            if (group.find(producer_of(input)) != no_node) continue;
-            Index& most = arrays[{input.source.kind, input.source.number}];
-            most = std::max(most, bytes_read(stage, k));
+            const Source& source = stage.inputs[k].source;
+            if (group.find(producer_of(stage.inputs[k])) != no_node) continue;
+            const bool is_shifted =
+                source.kind == Source::Kind::memory && program.neighbours.contains(source.number);
+            Array& array =
+                arrays[{source.kind, is_shifted ? program.neighbours.at(source.number) : source.number}];
+            array.bytes[source.number] = std::max(array.bytes[source.number], bytes_read(stage, k));
+            array.span = std::max(array.span, span_of(stage, k) * source.size);
         }
     }
     Index read = 0;
-    for (const auto& [array, most] : arrays) read += most;
+    for (const auto& [name, array] : arrays) {
+        Index sum = 0;
+        for (const auto& [number, bytes] : array.bytes) sum += bytes;
+        read += std::min(sum, array.span);
+    }
     return read;
 }
 
@@ -159,10 +178,6 @@ void choose_lookahead(const Machine& machine, Loop& loop) {
     if (loop.tiles == 1) return;
     const Index bytes = loop.read_bytes + loop.root().result_bytes();
     loop.fetches = !machine.is_early_zen && comes_from_memory(machine, bytes);
-    // On Zen 5, fetching slows such a map by up to a third, but speeds one in place by a quarter.
-    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && loop.root().is<op::Map>() &&
-                             loop.joined_per_thread > 0 && loop.steps[0].apart &&
-                             as_double(bytes) > tuning::usable_l3 * as_double(machine.l3_bytes);
     const auto cycles_of = [](const Step& step) { return step.method->cost(step.stage(), step.box).cycles; };
     Step* longest = nullptr;
     Index readers = 0;
@@ -172,6 +187,9 @@ void choose_lookahead(const Machine& machine, Loop& loop) {
         ++readers;
         if (!longest || cycles_of(step) > cycles_of(*longest)) longest = &step;
     }
+    // On Zen 5, fetching slows one pass over so much by up to a third.
+    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && readers < 2 &&
+                             as_double(bytes) > tuning::usable_l3 * as_double(machine.l3_bytes);
     if (readers == 1 && machine.is_early_zen)
         longest->reads_from_memory = reads_one_array_from_memory(machine, *longest);
     if (readers < 2 ||

@@ -210,12 +210,13 @@ private:
     }
 
     /// From memory, a sum that fetches ahead takes Zen 3 a third longer. Later ones, as measured on Zen 5,
-    /// lose as much just beyond the L3 cache, but only if every operand has long, adjacent rows.
+    /// lose as much around the size of the L3 cache, but only if every operand has long, adjacent rows.
     bool is_slowed_by_fetching(const Work& work, const Block& block) const {
         if (machine().is_early_zen) return true;
-        if (!machine().is_zen || !work.fetches) return false;
+        if (!work.trusts_prefetcher) return false;
         return std::ranges::all_of(std::span(rows, values_.size()), [&](const Rows& operand) {
-            return operand.stride == block.columns * block.ahead.size && operand.stride >= long_row_bytes;
+            const Index gap = operand.stride - block.columns * block.ahead.size;
+            return gap >= 0 && gap < cache_line && operand.stride >= long_row_bytes;
         });
     }
 
