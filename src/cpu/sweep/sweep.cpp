@@ -99,6 +99,26 @@ void Sweep::start(const Work& work) {
     result().address = work.result.address + result().shift;
 }
 
+Lookahead Sweep::lookahead(const Work& work, Index columns) const {
+    const auto is_fetched = [&](std::size_t k) {
+        return work.operands[k].distant && !tracks[k].packed && !rows[k].constant;
+    };
+    std::size_t first = 0;
+    while (first < work.operands.size() && !is_fetched(first)) ++first;
+    if (first == work.operands.size()) return {};
+    // Of the views of a stencil, only the foremost meets new lines.
+    for (std::size_t k = first + 1; k < work.operands.size() && work.next_tile == 0; ++k) {
+        const Index beyond = work.operands[k].address - work.operands[first].address;
+        if (is_fetched(k) && beyond > 0 && beyond < machine().l2_bytes) first = k;
+    }
+    const Index size = tracks[first].size;
+    const Rows& operand = rows[first];
+    const Index distance =
+        work.next_tile != 0 ? work.next_tile : lead_for(fetching_lead, columns * size, operand.stride);
+    return {pointer_to(address_of(operand.data) + distance), operand.stride, size,
+            work.next_tile != 0 ? 0 : distance};
+}
+
 void Sweep::fill_buffer(const Track& track) const {
     Index lengths[max_axes + 2];
     for (Index axis = 0; axis < rank; ++axis)

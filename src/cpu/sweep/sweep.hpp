@@ -121,19 +121,7 @@ public:
     void copy_block(const Track& to, const Track& from, bool from_buffer) const;
 
     /// What a block whose rows have `columns` should fetch of a distant operand, as seen in `rows`.
-    Lookahead lookahead(const Work& work, Index columns) const {
-        std::size_t k = 0;
-        while (k + 1 < tracks.size() && (!work.operands[k].distant || tracks[k].packed || rows[k].constant))
-            ++k;
-        if (k + 1 == tracks.size()) return {};
-        const Track& track = tracks[k];
-        const Rows& operand = rows[k];
-        const Index distance = work.next_tile != 0
-                                   ? work.next_tile
-                                   : lead_for(fetching_lead, columns * track.size, operand.stride);
-        return {pointer_to(address_of(operand.data) + distance), operand.stride, track.size,
-                work.next_tile != 0 ? 0 : distance};
-    }
+    Lookahead lookahead(const Work& work, Index columns) const;
 
     Track& result() const { return tracks.back(); }
     std::span<Track> operands() const { return tracks.first(tracks.size() - 1); }
