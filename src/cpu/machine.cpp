@@ -97,8 +97,8 @@ Machine inspect_machine() {
             cache_bytes(2, l2),
             cache_bytes(3, l3),
             thread_cap(),
-            is_zen(),
-            is_zen() && supported_isa() == Isa::avx2};
+            is_zen() && supported_isa() == Isa::avx2,
+            is_zen() && supported_isa() == Isa::avx512};
 }
 
 }  // namespace weft::detail

@@ -14,8 +14,8 @@ struct Machine {
     Index l2_bytes;
     Index l3_bytes;  // that one program can count on
     int thread_cap;
-    bool is_zen;        // AMD's with AVX2
-    bool is_early_zen;  // and no AVX-512, whose caches and prefetcher want other tuning
+    bool is_early_zen;  // AMD's with AVX2 and no AVX-512, whose caches and prefetcher want other tuning
+    bool is_late_zen;   // AMD's with AVX-512
 
     /// The rest goes to the stack and to conflicts.
     Index usable_l1_bytes() const { return l1_bytes * 2 / 3; }

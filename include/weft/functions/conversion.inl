@@ -112,6 +112,7 @@ struct RoundHalves {
     static auto scalar(bool away, auto x) { return away ? std::round(x) : std::nearbyint(x); }
     template <class V>
     WEFT_INLINE static V vector(auto away, V x) {
+        if (!any_lane(away)) return Round::vector(x);
         const V whole = rounded<Towards::zero>(x);
         const V outwards = magnitude(x - whole) >= LaneOf<V>{0.5} ? whole + Sign::vector(x) : whole;
         return select(away, outwards, Round::vector(x));

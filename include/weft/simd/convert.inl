@@ -9,6 +9,36 @@ WEFT_INLINE __m256i low_bytes(std::index_sequence<Byte...>) {
     return as<__m256i>(Vector<std::int8_t>{static_cast<std::int8_t>(
         Byte % 16 / run == Byte / 16 ? Byte % 16 % run / Kept * Size + Byte % Kept : 0x80)...});
 }
+#elif WEFT_VECTOR_BYTES == 64
+// Both convert a whole register. The unmasked forms read an undefined vector, and g++ warns.
+
+template <std::size_t From, std::size_t To, bool Signed>
+WEFT_INLINE __m512i widen_lanes(auto v) {
+    const auto x = as<std::conditional_t<To == 2 * From, Vector<long long, 4>, Vector<long long, 2>>>(v);
+    if constexpr (To == 2) {
+        return Signed ? _mm512_maskz_cvtepi8_epi16(~0U, x) : _mm512_maskz_cvtepu8_epi16(~0U, x);
+    } else if constexpr (To == 4 && From == 1) {
+        return Signed ? _mm512_maskz_cvtepi8_epi32(0xffff, x) : _mm512_maskz_cvtepu8_epi32(0xffff, x);
+    } else if constexpr (To == 4) {
+        return Signed ? _mm512_maskz_cvtepi16_epi32(0xffff, x) : _mm512_maskz_cvtepu16_epi32(0xffff, x);
+    } else if constexpr (From == 1) {
+        return Signed ? _mm512_maskz_cvtepi8_epi64(0xff, x) : _mm512_maskz_cvtepu8_epi64(0xff, x);
+    } else if constexpr (From == 2) {
+        return Signed ? _mm512_maskz_cvtepi16_epi64(0xff, x) : _mm512_maskz_cvtepu16_epi64(0xff, x);
+    } else {
+        return Signed ? _mm512_maskz_cvtepi32_epi64(0xff, x) : _mm512_maskz_cvtepu32_epi64(0xff, x);
+    }
+}
+
+template <std::size_t From, std::size_t To>
+WEFT_INLINE auto narrow_lanes(__m512i x) {
+    if constexpr (From == 2) return _mm512_maskz_cvtepi16_epi8(~0U, x);
+    if constexpr (From == 4 && To == 1) return _mm512_maskz_cvtepi32_epi8(0xffff, x);
+    if constexpr (From == 4 && To == 2) return _mm512_maskz_cvtepi32_epi16(0xffff, x);
+    if constexpr (From == 8 && To == 1) return _mm512_maskz_cvtepi64_epi8(0xff, x);
+    if constexpr (From == 8 && To == 2) return _mm512_maskz_cvtepi64_epi16(0xff, x);
+    if constexpr (From == 8 && To == 4) return _mm512_maskz_cvtepi64_epi32(0xff, x);
+}
 #endif
 
 /// Converts integer lanes to another width, wrapping.
@@ -19,19 +49,10 @@ WEFT_INLINE Vector<To, lanes_of<V>> resize(V v) {
     [[maybe_unused]] constexpr bool is_signed = std::is_signed_v<From>;
     // g++ 12 builds these conversions from halves, or lane by lane.
 #if WEFT_VECTOR_BYTES == 64
-    constexpr __mmask16 every = 0xffff;  // the unmasked forms read an undefined vector, and g++ warns
-    if constexpr (sizeof(Result) == 64 && sizeof(To) == 4 && sizeof(From) == 1) {
-        return as<Result>(is_signed ? _mm512_maskz_cvtepi8_epi32(every, as<__m128i>(v))
-                                    : _mm512_maskz_cvtepu8_epi32(every, as<__m128i>(v)));
-    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 4 && sizeof(From) == 2) {
-        return as<Result>(is_signed ? _mm512_maskz_cvtepi16_epi32(every, as<__m256i>(v))
-                                    : _mm512_maskz_cvtepu16_epi32(every, as<__m256i>(v)));
-    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 8 && sizeof(From) == 4) {
-        return as<Result>(is_signed ? _mm512_maskz_cvtepi32_epi64(0xff, as<__m256i>(v))
-                                    : _mm512_maskz_cvtepu32_epi64(0xff, as<__m256i>(v)));
-    } else if constexpr (sizeof(Result) == 64 && sizeof(To) == 2 && sizeof(From) == 1) {
-        return as<Result>(is_signed ? _mm512_maskz_cvtepi8_epi16(~0U, as<__m256i>(v))
-                                    : _mm512_maskz_cvtepu8_epi16(~0U, as<__m256i>(v)));
+    if constexpr (sizeof(To) > sizeof(From) && sizeof(Result) <= 64) {
+        return as<Result>(widen_lanes<sizeof(From), sizeof(To), is_signed>(v));
+    } else if constexpr (sizeof(To) < sizeof(From) && sizeof(V) <= 64) {
+        return as<Result>(narrow_lanes<sizeof(From), sizeof(To)>(as<__m512i>(v)));
     } else
 #elif WEFT_VECTOR_BYTES == 32
     if constexpr (sizeof(Result) == 32 && sizeof(To) > sizeof(From)) {
@@ -110,21 +131,23 @@ WEFT_INLINE BitsOf<V> is_nan(V v) {
 template <class To, class V>
 WEFT_INLINE Vector<To, lanes_of<V>> saturate(V v) {
     using Result = Vector<To, lanes_of<V>>;
-    if constexpr (vector_bytes < 64 && std::numeric_limits<To>::digits >= 32) {
-        // These processors only convert to `int32`, which holds most values.
-        constexpr LaneOf<V> above = 0x1p31, below = std::is_signed_v<To> ? -above : -1;
-        if (!any_lane(~((v > below) & (v < above)))) [[likely]]
-            return resize<To>(__builtin_convertvector(v, Vector<std::int32_t, lanes_of<V>>));
-    }
     constexpr To top = std::numeric_limits<To>::max();
     const V lowest = splat<V>(static_cast<LaneOf<V>>(std::numeric_limits<To>::min()));
     const V highest = splat<V>(static_cast<LaneOf<V>>(top));
-    v = is_nan(v) ? V{} : v;
-    v = v < lowest ? lowest : v;
     if constexpr (sizeof(To) < 4) {
-        return resize<To>(
-            __builtin_convertvector(v > highest ? highest : v, Vector<std::int32_t, lanes_of<V>>));
+        // With bounds that it can see, g++ compares and blends instead of taking the maximum.
+        const V low = pinned(lowest), high = pinned(highest);
+        v = is_nan(v) ? V{} : v;
+        v = v > low ? v : low;
+        return resize<To>(__builtin_convertvector(v < high ? v : high, Vector<std::int32_t, lanes_of<V>>));
     } else {
+        // Without AVX-512, processors only convert to `int32`, which holds most values.
+        using Direct = std::conditional_t<vector_bytes == 64, To, std::int32_t>;
+        constexpr auto above = static_cast<LaneOf<V>>(std::numeric_limits<Direct>::max());
+        if (!any_lane(~(std::is_signed_v<To> ? magnitude(v) < above : (v > -1) & (v < above)))) [[likely]]
+            return resize<To>(__builtin_convertvector(v, Vector<Direct, lanes_of<V>>));
+        v = is_nan(v) ? V{} : v;
+        v = v < lowest ? lowest : v;
         // `highest` may have been rounded up, out of range.
         return select(v >= highest, splat<Result>(top),
                       __builtin_convertvector(v >= highest ? V{} : v, Result));
@@ -143,8 +166,12 @@ WEFT_INLINE Vector<To, lanes_of<V>> convert_lanes(V v) {
         return select(v, splat<Result>(1), Result{});
     } else if constexpr (std::integral<To> && std::integral<From>) {
         return resize<To>(v);
+    } else if constexpr (std::integral<To> && sizeof(To) > sizeof(From) && vector_bytes == 64) {
+        return saturate<To>(to_floating<double>(v));
     } else if constexpr (std::integral<To>) {
         return saturate<To>(v);
+    } else if constexpr (std::same_as<From, std::uint32_t> && sizeof(To) == 8) {
+        return convert_lanes<To, std::int64_t>(resize<std::int64_t>(v));
     } else if constexpr (sizeof(From) < 4) {
         return to_floating<To>(resize<std::int32_t>(v));
     } else if constexpr (std::integral<From> && sizeof(From) == 8 && vector_bytes < 64) {

@@ -314,13 +314,6 @@ struct RowCursor {
     }
 };
 
-/// Fetches what `ahead` has at `count` columns from `column` on.
-template <int Cache = into_l2>
-WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, Index column, Index count) {
-    fetch_burst<burst_bytes, Cache>(ahead.data + row * ahead.stride + column * ahead.size,
-                                    count * ahead.size);
-}
-
 /// A local copy of a tree's constants, which can then stay in registers.
 template <std::size_t Count>
 struct LocalConstants {

@@ -6,25 +6,6 @@
 template <class V>
 concept FloatLanes = std::same_as<LaneOf<V>, float>;
 
-/// Hides floating lanes from the optimiser, which then neither contracts nor reorders across them.
-template <class V>
-WEFT_INLINE V pinned(V v) {
-    if constexpr (FloatingVector<V>) {
-#if defined(__x86_64__)
-        if constexpr (sizeof(V) >= 16) {
-            asm("" : "+v"(v));
-        } else {
-            asm("" : "+m"(v));
-        }
-#elif defined(__aarch64__)
-        asm("" : "+w"(v));
-#else
-        asm("" : "+m"(v));
-#endif
-    }
-    return v;
-}
-
 inline constexpr bool has_fma = vector_bytes >= 32;
 
 /// `a * b + c`: rounded once if `has_fma`, and otherwise twice.
@@ -92,11 +73,6 @@ WEFT_INLINE auto wrapping_lanes(V v) {
     } else {
         return v;
     }
-}
-
-template <class V>
-WEFT_INLINE V magnitude(V x) {
-    return as<V>(as<BitsOf<V>>(x) & std::numeric_limits<LaneOf<BitsOf<V>>>::max());
 }
 
 template <class V>

@@ -35,6 +35,12 @@ struct Narrowest<opcode_of<fn::Add>, Apply<Convert, Wide, Values>> {
                   Values>;
 };
 
+/// Fetches what `ahead` has at `count` columns from `column` on.
+WEFT_INLINE void look_ahead(const Lookahead& ahead, Index row, Index column, Index count) {
+    fetch_burst<burst_bytes, into_l2>(ahead.data + row * ahead.stride + column * ahead.size,
+                                      count * ahead.size);
+}
+
 /// Folds each row to one element, `out_stride` from the last.
 template <Opcode Op, class Given>
 void fold_along_rows(const void* closure, const Block& block) {

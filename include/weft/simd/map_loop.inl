@@ -6,15 +6,17 @@ inline constexpr int costly_tree = 64;
 /// Rows of this many vectors gain from a partial step that aligns the stores.
 inline constexpr Index vectors_worth_aligning = 32;
 
-/// Fetches what a distant block needs some time after `count` columns from `column` on, which go to `out`.
+/// Fetches what a distant block needs some time after `count` columns that go to `out`, and moves `ahead` on.
 template <Index Most, class Out>
-WEFT_INLINE void fetch_for_map(const Block& block, Index row, Index column, Index count, const Out* out) {
+WEFT_INLINE void fetch_for_map(const Block& block, const std::byte*& ahead, Index count, const Out* out) {
+    const Index bytes = count * block.ahead.size;
     // From the L3 cache, a fetch that stops at the L2 costs Zen 5 a sixth of its speed.
     if (block.ahead.lead != 0 && !block.streaming) {
-        look_ahead<into_l1>(block.ahead, row, column, count);
+        fetch_burst<burst_bytes, into_l1>(ahead, bytes);
     } else {
-        look_ahead(block.ahead, row, column, count);
+        fetch_burst<burst_bytes, into_l2>(ahead, bytes);
     }
+    ahead += bytes;
     if (!block.streaming) {
         fetch_burst<Most * sizeof(Out)>(reinterpret_cast<const std::byte*>(out) + block.out_lead,
                                         count * Index{sizeof(Out)});
@@ -115,6 +117,7 @@ void map_loop(const void* closure, const Block& block) {
     for (Index row = 0; row < block.rows; ++row) {
         streams.start(block, row, starts);
         Out* out = reinterpret_cast<Out*>(block.out + row * block.out_stride);
+        const std::byte* ahead = block.ahead.data + row * block.ahead.stride;
         // Partial steps lead up to a boundary. Streaming stores need that, and others are faster.
         Index head = 0;
         if (aligns)
@@ -129,7 +132,7 @@ void map_loop(const void* closure, const Block& block) {
                     Index least_left = Whole::width;
                     if (distant) {
                         const Index fetched = left < burst ? left : burst;
-                        fetch_for_map<burst>(block, row, columns - left, fetched, out);
+                        fetch_for_map<burst>(block, ahead, fetched, out);
                         least_left += left - fetched;
                     }
                     do {

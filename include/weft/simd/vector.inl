@@ -68,6 +68,30 @@ WEFT_INLINE To as(V v) {
     }
 }
 
+/// Hides floating lanes from the optimiser, which then neither contracts nor reorders across them.
+template <class V>
+WEFT_INLINE V pinned(V v) {
+    if constexpr (FloatingVector<V>) {
+#if defined(__x86_64__)
+        if constexpr (sizeof(V) >= 16) {
+            asm("" : "+v"(v));
+        } else {
+            asm("" : "+m"(v));
+        }
+#elif defined(__aarch64__)
+        asm("" : "+w"(v));
+#else
+        asm("" : "+m"(v));
+#endif
+    }
+    return v;
+}
+
+template <class V>
+WEFT_INLINE V magnitude(V x) {
+    return as<V>(as<BitsOf<V>>(x) & std::numeric_limits<LaneOf<BitsOf<V>>>::max());
+}
+
 template <class V, std::size_t... Lane>
 WEFT_INLINE V lane_numbers(std::index_sequence<Lane...>) {
     return V{static_cast<LaneOf<V>>(Lane)...};

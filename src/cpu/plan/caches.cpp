@@ -188,7 +188,7 @@ void choose_lookahead(const Machine& machine, Loop& loop) {
         if (!longest || cycles_of(step) > cycles_of(*longest)) longest = &step;
     }
     // On Zen 5, fetching slows one pass over so much by up to a third.
-    loop.trusts_prefetcher = machine.is_zen && !machine.is_early_zen && readers < 2 &&
+    loop.trusts_prefetcher = machine.is_late_zen && readers < 2 &&
                              as_double(bytes) > tuning::usable_l3 * as_double(machine.l3_bytes);
     if (readers == 1 && machine.is_early_zen)
         longest->reads_from_memory = reads_one_array_from_memory(machine, *longest);

@@ -279,8 +279,8 @@ void MapBlocks::widen_rows(Index least_columns) {
 
 /// From the L3 cache, Zen 5 transposes a third faster with only the kernel's own fetches.
 bool MapBlocks::comes_by_itself(const Work& work) const {
-    return machine().is_zen && !machine().is_early_zen && !work.crowds_l3 && !work.fetches &&
-           scattered_count_ > 0 && is_transposed(*scattered_[0]);
+    return machine().is_late_zen && !work.crowds_l3 && !work.fetches && scattered_count_ > 0 &&
+           is_transposed(*scattered_[0]);
 }
 
 bool MapBlocks::is_transposed(const Track& track) const {

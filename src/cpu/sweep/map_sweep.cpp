@@ -35,7 +35,7 @@ public:
                 if (track.packed) pack(track);
             }
             const Index height = block_height();
-            run_block(mapper.loop, mapper.closure, work, height);
+            run_block(mapper, work, height);
             if (stacks_) move(column_axes_ - 1, (height - 1) * chunks[column_axes_ - 1]);
             if (result().packed) copy_block(result(), result(), true);
         } while (advance(0, rank));
@@ -49,7 +49,7 @@ private:
     }
 
     /// Runs the loop on a few rows at a time, and fetches a share of the next blocks in between.
-    void run_fetching(EvalLoop loop, const void* closure, Block block, std::span<Prefetcher> next,
+    void run_fetching(const Mapper& mapper, Block block, std::span<Prefetcher> next,
                       double share_per_row) const {
         constexpr Index burst = 16;  // of lines, which the processor can have on their way at once
         const Index height = std::max<Index>(burst * cache_line / (block.columns * result().size), 1);
@@ -60,7 +60,7 @@ private:
         for (Index left = total; left > 0; left -= block.rows) {
             block.rows = std::min(height, left);
             for (Prefetcher& each : next) each.fetch(share_per_row * as_double(block.rows));
-            loop(closure, block);
+            mapper.loop(mapper.closure, block);
             step_operands(block.rows);
             block.out += block.rows * block.out_stride;
         }
@@ -110,7 +110,7 @@ private:
                (stacks_ || std::ranges::none_of(tracks, &Track::packed)) && !reads_neighbours(work);
     }
 
-    void run_block(EvalLoop loop, const void* closure, const Work& work, Index height) {
+    void run_block(const Mapper& mapper, const Work& work, Index height) {
         const Index row_axis = column_axes_;
         const bool has_rows = row_axis < rank;
         Block block{height, 1, rows, result().data(), has_rows ? result().stride(row_axis) : 0, false};
@@ -123,7 +123,10 @@ private:
         }
         block.apart = work.apart && !in_result_;
         const bool is_short = block.columns * result().size < least_fetched_row_bytes;
-        if (work.result.distant && !result().packed && !is_short)
+        // With nothing else to wait for, fetching takes Zen 5 a fifth longer, unless it only fills.
+        const bool only_writes =
+            machine().is_late_zen && !mapper.copies && std::ranges::none_of(work.operands, &Placed::distant);
+        if (work.result.distant && !result().packed && !is_short && !only_writes)
             block.out_lead = lead_for(store_lead, block.columns * result().size, block.out_stride);
         Rows* next = rows;
         for (const Track& track : operands()) {
@@ -152,9 +155,9 @@ private:
                     block.out_lead = 0;
                 }
                 if (!block.ahead.data) block.ahead = packed_ahead;
-                loop(closure, block);
+                mapper.loop(mapper.closure, block);
             } else {
-                run_fetching(loop, closure, block, {next_blocks, scattered_count_}, share_per_row);
+                run_fetching(mapper, block, {next_blocks, scattered_count_}, share_per_row);
             }
             for (axis = row_axis + 1; axis < rank; ++axis) {
                 const Index step = done[axis] + 1 < length(axis) ? 1 : -done[axis];
