@@ -109,8 +109,13 @@ private:
         };
         for (Index left = window; left > 0;) {
             const Index half = std::max<Index>(left / 2, 1);
-            for (Index k = 0; k < together; ++k)
-                places[k] += half & -Index{goes_before(at(places[k] + half - 1), values[k])};
+            const Index stride = byte_stride_, middle = address_ + (half - 1) * stride;
+            for (Index k = 0; k < together; ++k) {
+                const T other = convert<T>(read<Stored>(pointer_to(middle + places[k] * stride)));
+                Index step = -Index{goes_before(other, values[k])};
+                asm("" : "+r"(step));  // or g++ fills vectors lane by lane
+                places[k] += step & half;
+            }
             left -= half;
         }
     }
