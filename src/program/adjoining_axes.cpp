@@ -71,6 +71,18 @@ void merge_into_next(Node& node, Index axis) {
     if (Index* const named = named_axis(stage.operation); named && *named > axis) *named -= dropped;
 }
 
+/// Gives a map from memory to memory the order of its destination, which may be column-major.
+void follow_destination(Node& node) {
+    Stage& stage = node.stage;
+    const auto is_computed = [](const Input& input) { return producer_of(input) != no_node; };
+    if (!node.destination || !stage.is<op::Map>() || std::ranges::any_of(stage.inputs, is_computed)) return;
+    const auto order = order_in_memory({node.destination->source, stage.extents, node.destination->strides});
+    if (!order) return;
+    stage.extents = stage.extents.pick(*order);
+    for (Input& input : stage.inputs) input.strides = input.strides.pick(*order);
+    node.destination->strides = node.destination->strides.pick(*order);
+}
+
 /// The axes of all nodes, in sets that merge together. One set holds those that must stay.
 class Merger {
 public:
@@ -152,8 +164,9 @@ private:
 
 void merge_adjoining_axes(Program& program) {
     const auto is_large = [](const Node& node) { return volume(node.stage.extents) >= least_volume; };
-    if (std::ranges::any_of(program.nodes, is_large) && Merger(program).run())
-        program.note_rewrite("adjoining axes are merged");
+    if (std::ranges::none_of(program.nodes, is_large)) return;
+    std::ranges::for_each(program.nodes, follow_destination);
+    if (Merger(program).run()) program.note_rewrite("adjoining axes are merged");
 }
 
 }  // namespace weft::detail

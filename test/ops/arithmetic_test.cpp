@@ -187,8 +187,8 @@ TEMPLATE_TEST_CASE("a cast from floating to integer saturates, with NaN as 0", "
     CHECK(same(cast<float>(tensor<TestType, 2>(repeated({lowest, 100}))), repeated({lowest, 100})));
 }
 
-TEMPLATE_TEST_CASE("a cast is right on both sides of where 32 or 52 bits no longer serve", "", std::uint32_t,
-                   std::int64_t, std::uint64_t) {
+TEMPLATE_TEST_CASE("a cast is right on both sides of where 32 or 52 bits no longer serve", "", std::int32_t,
+                   std::uint32_t, std::int64_t, std::uint64_t) {
     using Limits = std::numeric_limits<TestType>;
     const double size = GENERATE(0.5, 1.0, 0x1p31 - 0.5, 0x1p31, 0x1p31 + 1, 0x1p51 - 1, 0x1p51, 0x1p52 + 1);
     const double value = size * GENERATE(1, -1);

@@ -8,6 +8,7 @@
 
 #include "ops/builders.hpp"
 #include "program/rewrites.hpp"
+#include "program/symbols.hpp"
 #include "run/evaluate.hpp"
 #include "support/catch.hpp"
 #include "support/draw.hpp"
@@ -131,6 +132,18 @@ TEST_CASE("rows stay whole although their axis halves more evenly than the one b
     const Loop loop = plan_of(make_sum(imagined({1080, 1920, 3}), {2})).loops.at(0);
     CHECK(loop.tiles > 1);
     CHECK(loop.tile[1] == 1920);
+}
+
+TEST_CASE("shifted views of a large array are read as one, and its halves as two") {
+    const auto bytes_read_by = [](const Operand& a, const Operand& b) {
+        const Operand difference = computed([](Symbol x, Symbol y) { return x - y; }, a, b);
+        return plan_of(difference).loops.at(0).read_bytes;
+    };
+    const Operand x = imagined({2000, 1000}), other = imagined({1999, 1000});
+    CHECK(bytes_read_by(narrowed(x, 0, 1, 1999), narrowed(x, 0, 0, 1999)) == 1999 * 1000 * 4);
+    CHECK(bytes_read_by(narrowed(x, 0, 1, 1999), other) == 2 * 1999 * 1000 * 4);
+    CHECK(bytes_read_by(narrowed(x, 0, 0, 1000), narrowed(x, 0, 1000, 1000)) == 2000 * 1000 * 4);
+    CHECK(bytes_read_by(narrowed(x, 1, 0, 500), narrowed(x, 1, 500, 500)) > 1999 * 1000 * 4);
 }
 
 TEST_CASE("a deep, narrow product is split along its depth") {

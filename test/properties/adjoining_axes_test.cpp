@@ -76,6 +76,16 @@ TEST_CASE("merged inner axes and the merged rows of a product keep their order")
                  oracle::relu(oracle::matmul(values, weights) + bias)));
 }
 
+TEST_CASE("a map is merged in the order of its destination, and its positions stay in theirs") {
+    const Plain values = Draw(1).integers({30, 20, 25}), turned = oracle::transpose(values, {2, 0, 1});
+    const auto x = tensor<double, 3>(values);
+    auto y = x;
+    const auto destination = transpose<2, 0, 1>(y);
+    CHECK(is_merged(explain(destination, transpose<2, 0, 1>(x) * 2)));
+    destination += transpose<2, 0, 1>(x) * reshape(arange<double>(x.size()), 25, 30, 20);
+    CHECK(same(destination, turned + turned * counting({25, 30, 20})));
+}
+
 TEST_CASE("axes merge only where that parts no stages") {
     const Array<float, 3> x(shape(100, 60, 70));
     Array<float, 3> y(x.shape());

@@ -229,6 +229,20 @@ TEST_CASE("costly functions of floats have the same bits beside 64-bit values") 
     }
 }
 
+TEMPLATE_TEST_CASE("integers change their width beside 64-bit values as they do alone", "", std::int8_t,
+                   std::uint8_t, std::int16_t, std::uint32_t) {
+    const Plain values = Draw(1).integers({45}, -70'000, 70'000);
+    const auto wide = tensor<Index, 1>(values);
+    const auto narrow = cast<TestType>(cast<int>(wide));
+    const Plain wrapped =
+        oracle::map(values, [](double v) { return static_cast<TestType>(static_cast<Index>(v)); });
+    CHECK(same(cast<double>(narrow), wrapped));
+    CHECK(same(cast<std::uint16_t>(narrow) + wide, values + oracle::map(wrapped, [](double v) {
+                                                       return static_cast<std::uint16_t>(
+                                                           static_cast<Index>(v));
+                                                   })));
+}
+
 TEST_CASE("sums of truths and of narrow integers do not overflow on the way") {
     for (const Index count : {5, 1024, 2049, 70'001}) {
         const Array<std::uint16_t, 1> greatest = full(shape(count), std::uint16_t{65'535});
