@@ -71,11 +71,11 @@ void merge_into_next(Node& node, Index axis) {
     if (Index* const named = named_axis(stage.operation); named && *named > axis) *named -= dropped;
 }
 
-/// Gives a map from memory to memory the order of its destination, which may be column-major.
-void follow_destination(Node& node) {
+/// Gives a map the order of its destination, which may be column-major. It would part from other stages.
+void follow_destination(Program& program) {
+    Node& node = program[0];
     Stage& stage = node.stage;
-    const auto is_computed = [](const Input& input) { return producer_of(input) != no_node; };
-    if (!node.destination || !stage.is<op::Map>() || std::ranges::any_of(stage.inputs, is_computed)) return;
+    if (program.size() > 1 || !node.destination || !stage.is<op::Map>()) return;
     const auto order = order_in_memory({node.destination->source, stage.extents, node.destination->strides});
     if (!order) return;
     stage.extents = stage.extents.pick(*order);
@@ -165,7 +165,7 @@ private:
 void merge_adjoining_axes(Program& program) {
     const auto is_large = [](const Node& node) { return volume(node.stage.extents) >= least_volume; };
     if (std::ranges::none_of(program.nodes, is_large)) return;
-    std::ranges::for_each(program.nodes, follow_destination);
+    follow_destination(program);
     if (Merger(program).run()) program.note_rewrite("adjoining axes are merged");
 }
 

@@ -27,10 +27,12 @@ double tile_count(const PerAxis& extents, const PerAxis& tile) {
     return count;
 }
 
+using Guide = double CostModel::Estimate::*;
+constexpr Guide first_axes_first = nullptr;
+
 /// Halves the tile again and again, along the axis that is best by the `guide`. It goes on past a step that
 /// costs more, since several may be needed before a tile fits a cache.
-Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
-               double CostModel::Estimate::*guide) {
+Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled, Guide guide) {
     PerAxis tile = extents;
     CostModel::Estimate current = model.estimate(tile);
     // So little work stays on one thread, and in its caches.
@@ -47,6 +49,7 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
                 current = estimate;
                 next = trial;
             }
+            if (guide == first_axes_first) break;
         }
         if (next.empty()) break;
         tile = next;
@@ -56,8 +59,8 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled,
     return best;
 }
 
-/// The totals favour an axis that happens to halve evenly, even if that leaves short rows. So where any
-/// but the first axis ends up cut, a second descent is blind to that.
+/// The totals favour an axis that happens to halve evenly, even if that leaves short rows, and no cut is
+/// taken back. So where any but the first axis ends up cut, other descents are blind to that.
 Choice best_tile(const CostModel& model, const Stage& root, AxisSet tiled) {
     const PerAxis extents = root.extents;
     const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
@@ -66,7 +69,11 @@ Choice best_tile(const CostModel& model, const Stage& root, AxisSet tiled) {
         cut |= first.tile[axis] < extents[axis] ? bit(axis) : 0;
     const AxisSet later_axes = tiled & (tiled - 1);
     if ((cut & later_axes) == 0) return first;
-    const Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
+    Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
+    // Only the axes of the result are sure to be in the order of memory.
+    if ((cut & later_axes & axes_between(0, root.rank)) != 0)
+        second =
+            std::ranges::min(second, descend(model, extents, tiled, first_axes_first), {}, &Choice::total);
     return second.total < tuning::for_even_cuts * first.total ? second : first;
 }
 
