@@ -134,6 +134,26 @@ TEST_CASE("rows stay whole although their axis halves more evenly than the one b
     CHECK(loop.tile[1] == 1920);
 }
 
+TEST_CASE("large work is shared among threads, however badly its axes halve") {
+    const auto add = [](Symbol x, Symbol y) { return x + y; };
+    Draw draw(1);
+    for (int round = 0; round < 300; ++round) {
+        const Index a = draw.between(17, 150), b = draw.between(65, 180), c = draw.between(17, 250);
+        CAPTURE(a, b, c);
+        const Operand x = imagined({a, b, c + 100}), turned = permuted(imagined({a, c + 100, b}), {0, 2, 1});
+        CHECK(plan_of(computed(add, x, turned)).loops.at(0).parallel);
+        CHECK(plan_of(make_sort(imagined({a, b, c}), 1)).loops.at(0).parallel);
+    }
+}
+
+TEST_CASE("work along a middle axis is one loop of whole rows, though the first axis halves badly") {
+    const Operand x = imagined({144, 64, 196}, ElementType::float64);
+    const Operand squares = computed([](Symbol each) { return each * each; }, x);
+    const Plan plan = plan_of(computed([](Symbol each) { return each + each; }, make_sort(squares, 1)));
+    REQUIRE(plan.loops.size() == 1);
+    CHECK(plan.loops[0].tile[2] == 196);
+}
+
 TEST_CASE("shifted views of a large array are read as one, and its halves as two") {
     const auto bytes_read_by = [](const Operand& a, const Operand& b) {
         const Operand difference = computed([](Symbol x, Symbol y) { return x - y; }, a, b);

@@ -105,13 +105,6 @@ TEST_CASE("results in another order than their operands still share a loop") {
     CHECK(explain(into(transpose(y), totals), x * 2, sum<2>(x)).loops == 1);
 }
 
-TEST_CASE("work along a middle axis is one loop, though the first axis halves badly") {
-    const Array<double, 3> x(shape(144, 64, 196));
-    const Array<double, 2> bias(shape(64, 1));
-    CHECK(is_one_loop(sort<1>(x + bias) * 2));
-    CHECK(is_one_loop(take_along_axis<1>(x + bias, Array<Index, 3>(x.shape()))));
-}
-
 TEMPLATE_TEST_CASE("short rows under a repeated one are each computed once, up to the last", "", std::int8_t,
                    float, double) {
     Draw draw(GENERATE(Catch::Generators::range(0, 12)));

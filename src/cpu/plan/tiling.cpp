@@ -59,22 +59,22 @@ Choice descend(const CostModel& model, const PerAxis& extents, AxisSet tiled, Gu
     return best;
 }
 
-/// The totals favour an axis that happens to halve evenly, even if that leaves short rows, and no cut is
-/// taken back. So where any but the first axis ends up cut, other descents are blind to that.
+/// The totals favour an axis that happens to halve evenly, and no cut is taken back. So a descent may end
+/// with short runs, or with no cut at all, and others are tried that are blind to that.
 Choice best_tile(const CostModel& model, const Stage& root, AxisSet tiled) {
     const PerAxis extents = root.extents;
-    const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
-    AxisSet cut = 0;
-    for (Index axis = 0; axis < extents.size(); ++axis)
-        cut |= first.tile[axis] < extents[axis] ? bit(axis) : 0;
     const AxisSet later_axes = tiled & (tiled - 1);
-    if ((cut & later_axes) == 0) return first;
-    Choice second = descend(model, extents, tiled, &CostModel::Estimate::busy);
+    const Choice first = descend(model, extents, tiled, &CostModel::Estimate::total);
+    if (later_axes == 0 || first.cycles < tuning::least_parallel_cycles) return first;
+    Choice other = descend(model, extents, tiled, &CostModel::Estimate::busy);
     // Only the axes of the result are sure to be in the order of memory.
-    if ((cut & later_axes & axes_between(0, root.rank)) != 0)
-        second =
-            std::ranges::min(second, descend(model, extents, tiled, first_axes_first), {}, &Choice::total);
-    return second.total < tuning::for_even_cuts * first.total ? second : first;
+    if ((later_axes & axes_between(0, root.rank)) != 0)
+        other = std::ranges::min(other, descend(model, extents, tiled, first_axes_first), {}, &Choice::total);
+    bool cuts_later_axis = false;
+    for (Index axis = 0; axis < extents.size(); ++axis)
+        cuts_later_axis = cuts_later_axis || (has(later_axes, axis) && first.tile[axis] < extents[axis]);
+    const double margin = cuts_later_axis ? tuning::for_even_cuts : 1 / tuning::for_even_cuts;
+    return other.total < margin * first.total ? other : first;
 }
 
 AxisSet cuttable_axes(const Stage& stage) {

@@ -93,7 +93,7 @@ inline constexpr double for_separate_loop = 1.1;
 inline constexpr double for_interpreting = 1.2;
 /// A later axis is cut only if it is better by more than rounding, which leaves the rows long.
 inline constexpr double for_inner_axis = 1.0001;
-/// A tile that wins only by dividing the axes evenly mostly has the shorter runs.
+/// Estimates this close differ by how evenly the axes divide. The tile with the longer runs is then better.
 inline constexpr double for_even_cuts = 1.05;
 /// The search stops once smaller tiles are this much worse than the best.
 inline constexpr double hopeless = 2;
