@@ -50,3 +50,25 @@ TEST_CASE("an error in a formula of a transposed operand leaves only old values 
     CHECK_THROWS_AS(view(y) = pow(3, transpose(exponents)), ValueError);
     CHECK(item(all_of(y == 7 || y == 9)));
 }
+
+TEMPLATE_TEST_CASE("rows that end within a cache line are right, in the caches and beyond them", "",
+                   std::int16_t, double) {
+    const auto [batch, rows, columns] =
+        GENERATE(table<Index, Index, Index>({{3, 41, 67}, {40, 90, 175}, {90, 301, 251}}));
+    CAPTURE(batch, rows, columns);
+    Array<TestType, 3> x(shape(batch, columns, rows)), y(shape(batch + 1, rows, columns));
+    for (Index k = 0; k < x.size(); ++k) x.data()[k] = static_cast<TestType>(k % 8191);
+    const auto turned = transpose<0, 2, 1>(x);
+    narrow<0>(y, 0, batch) = turned + flip<2>(turned) * TestType{2};
+    Index wrong = 0;
+    const TestType* next = y.data();
+    for (const TestType* matrix = x.data(); matrix != x.data() + x.size(); matrix += rows * columns) {
+        for (Index row = 0; row < rows; ++row) {
+            for (Index column = 0; column < columns; ++column)
+                wrong +=
+                    *next++ != matrix[column * rows + row] + 2 * matrix[(columns - 1 - column) * rows + row];
+        }
+    }
+    CHECK(wrong == 0);
+    CHECK(std::count(next, next + rows * columns, 0) == rows * columns);
+}

@@ -50,6 +50,15 @@ bool has_only_repeated_buffers(const Step& step, Index axis) {
     return std::ranges::all_of(stage.inputs, needs_no_other);
 }
 
+/// Whether each step along `axis` passes all that the later axes reach of each operand.
+bool is_batch_axis(const Stage& stage, Index axis) {
+    return std::ranges::all_of(stage.inputs, [&](const Input& input) {
+        const auto is_within = [&](Index stride) { return std::abs(stride) < std::abs(input.strides[axis]); };
+        return input.strides[axis] == 0 ||
+               std::ranges::all_of(input.strides.part(axis + 1, stage.rank), is_within);
+    });
+}
+
 /// No tile of it may be cut to suit a cache or a large buffer.
 bool is_joinable_map(const Loop& loop) {
     const Step& step = loop.steps[0];
@@ -60,7 +69,7 @@ bool is_joinable_map(const Loop& loop) {
         return false;
     const Index axis = loop.cut_axes.back();
     if (step.workspace_bytes > least_map_workspace(std::ssize(step.inputs)) &&
-        !has_only_repeated_buffers(step, axis))
+        !has_only_repeated_buffers(step, axis) && !is_batch_axis(stage, axis))
         return false;
     const bool is_near = !step.result.distant && std::ranges::none_of(step.inputs, &Binding::distant);
     const bool keeps_order = volume(loop.tile.part(0, axis)) == 1;

@@ -24,6 +24,8 @@ constexpr Index short_copied_row_bytes = 256;
 /// The buffers of a block take at most this part of the L1 cache, and a scattered block this of the L2.
 constexpr Index l1_divisor = 3;
 constexpr Index l2_divisor = 16;
+/// Unaligned rows are joined in the caches only if together they take less than this part of the L2.
+constexpr Index joined_l2_divisor = 8;
 /// Runs are cut as if elements had at least this size, and at multiples of so many, which fill a vector.
 constexpr Index narrowest_element = 4;
 constexpr Index run_multiple = 16;
@@ -201,11 +203,26 @@ bool MapBlocks::stack_rows(const Work& work, Bump& memory, Index capacity) {
     return true;
 }
 
+/// Rows that end within a cache line are not streamed, and their stores straddle lines. They run as one if
+/// that packs nothing more, and either streams the result or keeps an Eval loop's buffers near.
+bool MapBlocks::joins_unaligned_rows(const Mapper& mapper, const Work& work, Index row_bytes) const {
+    const auto packs_no_more = [&](const Track& track) {
+        return fits_rows(track, column_axes_ + 1) ||
+               (!fits_rows(track, column_axes_) && !track.positions && track.byte_strides[column_axes_] != 0);
+    };
+    const bool stays_near = row_bytes * extents[column_axes_] < machine().l2_bytes / joined_l2_divisor;
+    return row_bytes % cache_line != 0 && row_bytes < long_row_bytes &&
+           (work.streaming || (stays_near && !mapper.copies)) && fits_rows(result(), column_axes_ + 1) &&
+           std::ranges::all_of(tracks, packs_no_more);
+}
+
 /// Short rows waste lanes. Taking in the next axis cures that, but more operands must be packed.
 bool MapBlocks::worth_lengthening_rows(const Mapper& mapper, const Work& work) const {
     Index columns = 1;
     for (Index axis = 0; axis < column_axes_; ++axis) columns *= extents[axis];
-    if (column_axes_ == rank || columns >= std::max(full_row, mapper.least_columns)) return false;
+    if (column_axes_ == rank) return false;
+    if (joins_unaligned_rows(mapper, work, columns * result().size)) return true;
+    if (columns >= std::max(full_row, mapper.least_columns)) return false;
     const Index lanes = machine().vector_bytes / std::min<Index>(result().size, widest_lane);
     const double step = per_instruction * mapper.cost + per_vector;  // in cycles for one row, as is the next
     // As in `map_loop`, whose whole steps are two vectors.

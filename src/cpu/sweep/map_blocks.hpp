@@ -32,6 +32,7 @@ private:
     bool is_scattered(const Track& track) const;
     bool comes_in_time(const Track& track, const Work& work) const;
     bool stack_rows(const Work& work, Bump& memory, Index capacity);
+    bool joins_unaligned_rows(const Mapper& mapper, const Work& work, Index row_bytes) const;
     bool worth_lengthening_rows(const Mapper& mapper, const Work& work) const;
     void shorten_rows(const Work& work);
     void lengthen_runs(const Track& track, Index wanted);
