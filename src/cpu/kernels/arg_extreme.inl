@@ -13,15 +13,15 @@ struct ArgExtreme {
     /// The search of a row would wait long for its best value, so a few rows take each step together.
     static constexpr Index most_rows_together = 16;
     static constexpr Index most_reread_bytes = 8 << 10;
+    /// Down the columns, each choice waits for the one before, so several vectors go together.
+    static constexpr Index vectors_together = 4;
 
     struct State {
         Index position;
         T value;
     };
 
-    WEFT_INLINE static BitsOf<V> beats(V a, V b) {
-        return (Greatest ? a > b : a < b) | (is_nan(a) & ~is_nan(b));
-    }
+    WEFT_INLINE static BitsOf<V> beats(V a, V b) { return ~(Greatest ? a <= b : a >= b) & ~is_nan(b); }
     static bool beats(T a, T b) { return (Greatest ? a > b : a < b) || (std::isnan(a) && !std::isnan(b)); }
 
     /// The lanes past `count` repeat the first.
@@ -111,33 +111,57 @@ struct ArgExtreme {
         }
     }
 
+    static void store_states(State* states, Numbers rows, V best, Index count, const FoldBlock& block) {
+        for (Index lane = 0; lane < count; ++lane)
+            states[lane] = {block.position + static_cast<Index>(rows[lane]) * block.row_step, best[lane]};
+    }
+
+    /// Goes down so many `Vectors` from column `first` on, the last of which has `last_count` columns.
+    template <bool Finishes, Index Vectors>
+    WEFT_INLINE static void down_strip(const FoldBlock& block, Index first, Index last_count) {
+        const Rows values = block.operands[0];
+        const auto count_of = [&](Index k) { return k + 1 < Vectors ? lanes : last_count; };
+        const std::byte* data = values.data + (values.constant ? 0 : first * size);
+        const Index last_loaded = values.constant ? 1 : last_count;
+        V best[Vectors];
+        Numbers rows[Vectors] = {};
+        WEFT_UNROLL
+        for (Index k = 0; k < Vectors; ++k)
+            best[k] = load_some(data + k * vector_bytes, k + 1 < Vectors ? lanes : last_loaded);
+        static_assert(longest_run <= std::numeric_limits<Number>::max());
+        for (Index row = 1; row < block.rows; ++row) {
+            data += values.stride;
+            WEFT_UNROLL
+            for (Index k = 0; k < Vectors; ++k) {
+                const V some = load_some(data + k * vector_bytes, k + 1 < Vectors ? lanes : last_loaded);
+                const auto better = beats(some, best[k]);
+                best[k] = better ? some : best[k];
+                rows[k] = better ? splat<Numbers>(static_cast<Number>(row)) : rows[k];
+            }
+        }
+        WEFT_UNROLL
+        for (Index k = 0; k < Vectors; ++k) {
+            const Index column = first + k * lanes;
+            if constexpr (Finishes) {
+                store_positions(block.out + column * Index{sizeof(Index)}, rows[k], count_of(k), block);
+            } else {
+                store_states(reinterpret_cast<State*>(block.out) + column, rows[k], best[k], count_of(k),
+                             block);
+            }
+        }
+    }
+
     template <bool Finishes>
     static void across(const void*, const Block& plain) {
         const FoldBlock block = static_cast<const FoldBlock&>(plain);
-        const Rows values = block.operands[0];
-        auto* const states = reinterpret_cast<State*>(block.out);
-        for (Index column = 0; column < block.columns; column += lanes) {
-            const Index count = std::min(lanes, block.columns - column);
-            const Index loaded = values.constant ? 1 : count;
-            const std::byte* const data = values.data + (values.constant ? 0 : column * size);
-            V best = load_some(data, loaded);
-            static_assert(longest_run <= std::numeric_limits<Number>::max());
-            Numbers rows{};
-            for (Index row = 1; row < block.rows; ++row) {
-                const V some = load_some(data + row * values.stride, loaded);
-                const auto better = beats(some, best);
-                best = better ? some : best;
-                rows = better ? splat<Numbers>(static_cast<Number>(row)) : rows;
-            }
-            if constexpr (Finishes) {
-                store_positions(block.out + column * Index{sizeof(Index)}, rows, count, block);
-                continue;
-            }
-            for (Index lane = 0; lane < count; ++lane) {
-                states[column + lane] = {block.position + static_cast<Index>(rows[lane]) * block.row_step,
-                                         best[lane]};
-            }
-        }
+        constexpr Index strip = vectors_together * lanes;
+        Index column = 0;
+        for (; !block.operands[0].constant && column + strip <= block.columns; column += strip)
+            down_strip<Finishes, vectors_together>(block, column, lanes);
+        for (; !block.operands[0].constant && column + lanes < block.columns; column += 2 * lanes)
+            down_strip<Finishes, 2>(block, column, std::min(lanes, block.columns - column - lanes));
+        for (; column < block.columns; column += lanes)
+            down_strip<Finishes, 1>(block, column, std::min(lanes, block.columns - column));
     }
 
     static void merge(const void*, const Block& block) {
