@@ -69,3 +69,40 @@ TEST_CASE("a search of several rows at once finds one element anywhere") {
         CHECK(!item(all_of(x < limits)));
     }
 }
+
+TEMPLATE_TEST_CASE("argmin and argmax down any number of columns find the first extreme, or the first NaN",
+                   "", std::int8_t, float, double) {
+    Draw draw(GENERATE(Catch::Generators::range(0, 24)));
+    const Index rows = draw.one_of({2, 9, 300}), columns = draw.between(1, 450 / Index{sizeof(TestType)});
+    CAPTURE(rows, columns);
+    Plain values = draw.integers({rows, columns}, -20, 20), least = counting({columns}), greatest = least;
+    for (double& value : values.values) {
+        if (std::floating_point<TestType> && draw.one_in(2 * rows))
+            value = std::numeric_limits<double>::quiet_NaN();
+    }
+    const auto x = tensor<TestType, 2>(values);
+    for (Index column = 0; column < columns; ++column) {
+        Index low = 0, high = 0;
+        for (Index row = 1; row < rows && !std::isnan(x(low, column)); ++row) {
+            const TestType value = x(row, column);
+            if (std::isnan(value) || value < x(low, column)) low = row;
+            if (std::isnan(value) || value > x(high, column)) high = row;
+        }
+        least.values.data()[column] = static_cast<double>(low);
+        greatest.values.data()[column] = static_cast<double>(high);
+    }
+    CHECK(always(argmin<0>(x), least));
+    CHECK(always(argmax<0>(x), greatest));
+}
+
+TEST_CASE("running sums of short rows are right beyond the caches") {
+    constexpr Index rows = 50'003, columns = 67;
+    const auto x = eval(reshape(arange(rows * columns) % 1000, rows, columns));
+    const auto sums = eval(cumsum<1>(x));
+    Index wrong = 0;
+    for (Index k = 0, total = 0; k < x.size(); ++k) {
+        total = (k % columns == 0 ? 0 : total) + k % 1000;
+        wrong += sums.data()[k] != total;
+    }
+    CHECK(wrong == 0);
+}

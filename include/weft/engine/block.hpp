@@ -81,6 +81,7 @@ struct ScanBlock {
     Index lanes;
     const ScanLanes* operands;  // the initial value, then the inputs
     ScanLanes out;
+    Index lead;  // how many bytes beyond these lines to fetch, if not 0
 };
 
 using ScanLoop = void (*)(const void* function, const ScanBlock& block);

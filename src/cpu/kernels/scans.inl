@@ -38,10 +38,10 @@ struct RunningFold {
     }
 
     /// Goes through the lines from `first` up to `end`, `Count` at a time.
-    template <Index Count>
+    template <Index Count, bool Fetches = false>
     static void few_lines(const ScanBlock& block, Index first, Index end) {
         const ScanLanes initial = block.operands[0], in = block.operands[1], out = block.out;
-        for (const Index steps = block.steps; first < end; first += Count) {
+        for (const Index steps = block.steps, lead = block.lead; first < end; first += Count) {
             Carried carried[Count * Parts];
             WEFT_UNROLL
             for (Index k = 0; k < Count * Parts; ++k)
@@ -49,6 +49,10 @@ struct RunningFold {
             const std::byte* from = in.at(0, first);
             std::byte* to = out.at(0, first);
             for (Index step = 0; step < steps; ++step, from += in.step_stride, to += out.step_stride) {
+                if constexpr (Fetches) {
+                    __builtin_prefetch(in.at(0, first + Count) + lead + step * Count * size);
+                    __builtin_prefetch(out.at(0, first + Count) + lead + step * Count * size);
+                }
                 WEFT_UNROLL
                 for (Index k = 0; k < Count * Parts; ++k)
                     carried[k] = folded(carried[k], Carried(read<T>(from + offset_of(k, in))));
@@ -103,7 +107,11 @@ struct RunningFold {
             return;
         }
         const Index whole = block.lanes / lines_in_registers * lines_in_registers;
-        few_lines<lines_in_registers>(block, 0, whole);
+        if (block.lead != 0) {
+            few_lines<lines_in_registers, true>(block, 0, whole);
+        } else {
+            few_lines<lines_in_registers>(block, 0, whole);
+        }
         static_assert(lines_in_registers <= 4);
         const Index rest = block.lanes - whole;
         (rest == 3 ? few_lines<3> : rest == 2 ? few_lines<2> : few_lines<1>)(block, whole, block.lanes);

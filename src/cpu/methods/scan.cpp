@@ -13,6 +13,10 @@ namespace {
 constexpr Index far_lanes = 4;
 /// Short lines go together until they span this much, which stays in the L1 cache.
 constexpr Index near_bytes = 4096;
+/// Lines that go together mislead the processor's prefetcher. From memory, the next ones are fetched in order
+/// and this far ahead, if each takes at most this part of the L2 cache.
+constexpr Index lead_bytes = 4096;
+constexpr Index l2_divisor = 32;
 constexpr double cycles_per_sum = 3;
 constexpr double cycles_per_call = 8;
 /// Two threads then write to one cache line, at the same time.
@@ -88,7 +92,9 @@ void run(const Stage& stage, const Work& work) {
     const PerAxis order = axes_by(outer, strides);
     const Index across = order.empty() ? axis : order[0];
     const Index gap = std::max<Index>(std::abs(strides[across]), 1);
-    const Index lanes = std::clamp(near_bytes / gap, far_lanes, max_scan_lanes);
+    const Index lanes = std::clamp(near_bytes / gap / far_lanes * far_lanes, far_lanes, max_scan_lanes);
+    const bool fetches =
+        work.fetches && strides[axis] == stage.size && gap <= machine().l2_bytes / l2_divisor;
     const PerAxis steps = with_entry(PerAxis(stage.rank, 1), across, lanes);
     auto* const operands = reinterpret_cast<ScanLanes*>(work.workspace);
     PerAxis index(stage.rank, 0);
@@ -100,7 +106,7 @@ void run(const Stage& stage, const Work& work) {
         std::ranges::transform(work.operands, operands, lanes_of);
         loop(pointer_to(work.operands.back().address),
              {stage.extents[axis], std::min(lanes, outer[across] - index[across]), operands,
-              lanes_of(work.result)});
+              lanes_of(work.result), fetches ? lead_bytes : 0});
     } while (advance(index, outer, steps.begin()));
 }
 
