@@ -71,16 +71,26 @@ void merge_into_next(Node& node, Index axis) {
     if (Index* const named = named_axis(stage.operation); named && *named > axis) *named -= dropped;
 }
 
-/// Gives a map the order of its destination, which may be column-major. It would part from other stages.
-void follow_destination(Program& program) {
-    Node& node = program[0];
-    Stage& stage = node.stage;
-    if (program.size() > 1 || !node.destination || !stage.is<op::Map>()) return;
-    const auto order = order_in_memory({node.destination->source, stage.extents, node.destination->strides});
-    if (!order) return;
-    stage.extents = stage.extents.pick(*order);
-    for (Input& input : stage.inputs) input.strides = input.strides.pick(*order);
-    node.destination->strides = node.destination->strides.pick(*order);
+/// That of the destination of a map from memory to memory, or nothing.
+std::optional<PerAxis> order_written_by(const Node& node) {
+    const Stage& stage = node.stage;
+    const auto is_computed = [](const Input& input) { return producer_of(input) != no_node; };
+    if (!node.destination || !stage.is<op::Map>() || std::ranges::any_of(stage.inputs, is_computed))
+        return {};
+    return order_in_memory({node.destination->source, stage.extents, node.destination->strides});
+}
+
+/// Gives maps the order of their destinations, which may be column-major. All stages must agree on it, or
+/// they would no longer share a loop.
+void follow_destinations(Program& program) {
+    const auto order = order_written_by(program[0]);
+    const auto agrees = [&](const Node& node) { return order_written_by(node) == order; };
+    if (!order || !std::ranges::all_of(program.nodes, agrees)) return;
+    for (Node& node : program.nodes) {
+        node.stage.extents = node.stage.extents.pick(*order);
+        for (Input& input : node.stage.inputs) input.strides = input.strides.pick(*order);
+        if (node.destination) node.destination->strides = node.destination->strides.pick(*order);
+    }
 }
 
 /// The axes of all nodes, in sets that merge together. One set holds those that must stay.
@@ -165,7 +175,7 @@ private:
 void merge_adjoining_axes(Program& program) {
     const auto is_large = [](const Node& node) { return volume(node.stage.extents) >= least_volume; };
     if (std::ranges::none_of(program.nodes, is_large)) return;
-    follow_destination(program);
+    follow_destinations(program);
     if (Merger(program).run()) program.note_rewrite("adjoining axes are merged");
 }
 

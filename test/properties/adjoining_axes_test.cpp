@@ -103,6 +103,14 @@ TEST_CASE("results in another order than their operands still share a loop") {
     Array<float, 3> y(shape(70, 60, 100));
     Array<float, 2> totals(shape(100, 60));
     CHECK(explain(into(transpose(y), totals), x * 2, sum<2>(x)).loops == 1);
+
+    const auto source = tensor<float, 3>(counting({70, 60, 100}));
+    auto z = y;
+    const auto turned = transpose(source);
+    CHECK(is_merged(explain(into(transpose(y), transpose(z)), turned * 2, turned + 1)));
+    assign(into(transpose(y), transpose(z)), turned * 2, turned + 1);
+    CHECK(same(y, counting({70, 60, 100}) * single(2)));
+    CHECK(same(z, counting({70, 60, 100}) + single(1)));
 }
 
 TEMPLATE_TEST_CASE("short rows under a repeated one are each computed once, up to the last", "", std::int8_t,

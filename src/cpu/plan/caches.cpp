@@ -50,13 +50,15 @@ bool has_only_repeated_buffers(const Step& step, Index axis) {
     return std::ranges::all_of(stage.inputs, needs_no_other);
 }
 
-/// Whether each step along `axis` passes all that the later axes reach of each operand.
+/// Whether there are axes after `axis`, and each operand has shorter strides along them.
 bool is_batch_axis(const Stage& stage, Index axis) {
-    return std::ranges::all_of(stage.inputs, [&](const Input& input) {
-        const auto is_within = [&](Index stride) { return std::abs(stride) < std::abs(input.strides[axis]); };
-        return input.strides[axis] == 0 ||
-               std::ranges::all_of(input.strides.part(axis + 1, stage.rank), is_within);
-    });
+    return axis + 1 < stage.rank && std::ranges::all_of(stage.inputs, [&](const Input& input) {
+               const auto is_within = [&](Index stride) {
+                   return std::abs(stride) < std::abs(input.strides[axis]);
+               };
+               return input.strides[axis] == 0 ||
+                      std::ranges::all_of(input.strides.part(axis + 1, stage.rank), is_within);
+           });
 }
 
 /// No tile of it may be cut to suit a cache or a large buffer.
