@@ -4,6 +4,7 @@ import contextlib
 import fnmatch
 import itertools
 import json
+import os
 import signal
 import statistics
 import subprocess
@@ -26,7 +27,9 @@ def timer_of(contenders, contender, python, simulated_threads):
     if contender == "Weft":
         command += [contenders.target("bench/libcatalogue.so"), str(simulated_threads)]
     settings = INHERITED | contenders.settings | ({} if contender == "Weft" else {"GLIBC_TUNABLES": PEER_MALLOC})
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=settings) as process:
+    # A group with a stopped process is hung up once its parent has gone. That must be this process, not the shell.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=settings,
+                          preexec_fn=os.setpgrp) as process:
         def time(name):
             process.send_signal(signal.SIGCONT)
             print(name, file=process.stdin, flush=True)
