@@ -60,8 +60,7 @@ bool is_within(T result, long double exact, double ulps) {
 /// Whether `function` is within `ulps` of `exact`, and no result depends on its neighbours.
 template <class T>
 Verdict follows(const auto& function, long double (*exact)(long double, long double), double ulps,
-                Array<T, 1> y = samples<T>(2)) {
-    const auto x = samples<T>(1);
+                const Array<T, 1>& y = samples<T>(2), const Array<T, 1>& x = samples<T>(1)) {
     const Array<T, 1> results = function(x, y), backwards = function(eval(flip(x)), eval(flip(y)));
     for (Index k = 0; k < x.size(); ++k) {
         if (!is_within(results(k), exact(x(k), y(k)), ulps) ||
@@ -73,10 +72,49 @@ Verdict follows(const auto& function, long double (*exact)(long double, long dou
     return {true, ""};
 }
 
-template <class C>
+/// Each pair of the values at which functions change their method or their kind of result.
+template <class T>
+std::pair<Array<T, 1>, Array<T, 1>> pairs_of_edges() {
+    using Limits = std::numeric_limits<T>;
+    const Array<T, 1> sizes = tensor<T, 1>(list({0,
+                                                 1,
+                                                 0.3,
+                                                 0.5,
+                                                 2,
+                                                 2.5,
+                                                 3,
+                                                 8,
+                                                 9,
+                                                 9.5,
+                                                 21,
+                                                 33,
+                                                 34,
+                                                 88.5,
+                                                 89.3,
+                                                 95,
+                                                 710.2,
+                                                 730,
+                                                 1e3,
+                                                 1e10,
+                                                 1e-30,
+                                                 1e30,
+                                                 1 / Limits::epsilon() + 1,
+                                                 Limits::max(),
+                                                 Limits::max() / 2,
+                                                 Limits::min(),
+                                                 Limits::denorm_min(),
+                                                 3 * Limits::denorm_min(),
+                                                 infinity,
+                                                 not_a_number}));
+    const Array<T, 1> edges = concatenate(sizes, -sizes);
+    return {repeat(edges, edges.size()), tile(edges, {edges.size()})};
+}
+
+template <class C, class Real = typename C::value_type>
 Verdict follows_complex(const auto& function, const auto& exact) {
-    using Real = typename C::value_type;
-    const auto re = samples<Real>(1), im = samples<Real>(2);
+    const auto [edges, other_edges] = pairs_of_edges<Real>();
+    const Array<Real, 1> re = concatenate(samples<Real>(1), edges),
+                         im = concatenate(samples<Real>(2), other_edges);
     Array<C, 1> z(re.shape());
     real(z) = re;
     imag(z) = im;
@@ -133,6 +171,52 @@ TEMPLATE_TEST_CASE("the real functions are accurate over their whole range", "",
     BINARY(fmod, 0);
     BINARY(copysign, 0);
     BINARY(pow, 4);
+}
+
+#define AT_EDGES(name, ulps, ...)                                                                   \
+    CHECK(follows<TestType>(                                                                        \
+        [](const auto& x, [[maybe_unused]] const auto& y) { return name(__VA_ARGS__); },            \
+        [](long double x, [[maybe_unused]] long double y) { return std::name(__VA_ARGS__); }, ulps, \
+        edges.first, edges.second))
+
+TEMPLATE_TEST_CASE("zeros, infinities, NaN and extreme sizes give what C does, in any pair", "", float,
+                   double) {
+    const auto edges = pairs_of_edges<TestType>();
+    AT_EDGES(pow, 4, x, y);
+    AT_EDGES(atan2, 3, x, y);
+    AT_EDGES(hypot, 1.5, x, y);
+    AT_EDGES(fmod, 0, x, y);
+    AT_EDGES(sinh, 3, x);
+    AT_EDGES(cosh, 3, x);
+}
+
+TEMPLATE_TEST_CASE("far angles keep their digits, also next to a multiple of a quarter turn", "", float,
+                   double) {
+    Array<TestType, 1> angles(shape(20'003));
+    Draw draw(4);
+    for (TestType& angle : angles) {
+        const Index turns = draw.between(1, Index{1} << draw.between(10, 48));
+        angle = static_cast<TestType>(turns * (std::numbers::pi_v<long double> / 2));
+    }
+    CHECK(follows<TestType>([](const auto& x, const auto&) { return sin(x); },
+                            [](long double x, long double) { return std::sin(x); }, 3, angles, angles));
+    CHECK(follows<TestType>([](const auto& x, const auto&) { return cos(x); },
+                            [](long double x, long double) { return std::cos(x); }, 3, angles, angles));
+}
+
+TEMPLATE_TEST_CASE("powers by large exponents are accurate up to where they overflow or vanish", "", float,
+                   double) {
+    const auto centred = [](int seed) { return eval(random_uniform(shape(20'003), seed) * 2 - 1); };
+    const double reach = 1.1 * std::log(std::numeric_limits<TestType>::max());
+    const auto power = [](const auto& x, const auto& y) { return pow(x, y); };
+    const auto exact = [](long double x, long double y) { return std::pow(x, y); };
+    for (const double spread : {0.001, 0.6, 5.0}) {
+        CAPTURE(spread);
+        const Array<TestType, 1> bases = cast<TestType>(exp(centred(1) * spread));
+        const Array<TestType, 1> exponents = cast<TestType>(centred(2) * reach / log(bases));
+        CHECK(follows<TestType>(power, exact, 4, exponents, bases));
+        CHECK(follows<TestType>(power, exact, 4, round(exponents), -bases));
+    }
 }
 
 TEST_CASE("the cube root is accurate near the ends of the range") {

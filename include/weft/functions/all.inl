@@ -6,6 +6,7 @@
 #include <weft/functions/logic.inl>
 #include <weft/functions/conversion.inl>
 #include <weft/functions/logarithms.inl>
+#include <weft/functions/roots.inl>
 #include <weft/functions/powers.inl>
 #include <weft/functions/hyperbolic.inl>
 #include <weft/functions/trigonometry.inl>
@@ -15,8 +16,8 @@
 
 using AllFunctions =
     decltype(ArithmeticFunctions{} + SignFunctions{} + LogicFunctions{} + ConversionFunctions{} +
-             LogarithmicFunctions{} + PowerFunctions{} + HyperbolicFunctions{} + TrigonometricFunctions{} +
-             SpecialFunctions{} + ActivationFunctions{});
+             LogarithmicFunctions{} + RootFunctions{} + PowerFunctions{} + HyperbolicFunctions{} +
+             TrigonometricFunctions{} + SpecialFunctions{} + ActivationFunctions{});
 
 /// The function of `Op`, with the vector form for this instruction set.
 template <Opcode Op>

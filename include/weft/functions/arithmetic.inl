@@ -135,6 +135,17 @@ struct Divide {
         const V scale = multiply_add(bottom.im, ratio, bottom.re);
         return {multiply_add(top.im, ratio, top.re) / scale, multiply_add(top.re, -ratio, top.im) / scale};
     }
+    /// The method squares nothing, so it holds far beyond moderate sizes.
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(Parts<V>& result, Parts<V> a, Parts<V> b) {
+        const BitsOf<V> by_zero = is_zero(b);
+        const V endless = signed_by(splat<V>(LimitsOf<V>::infinity()), b.re);
+        const BitsOf<V> is_undefined = (has_nan(a) | has_nan(b)) & ~has_infinity(a) & ~has_infinity(b);
+        const BitsOf<V> holds =
+            is_well_inside(b) & (is_zero(a) | (is_well_inside(a) & is_well_inside(result)));
+        result = {by_zero ? times(endless, a.re) : result.re, by_zero ? times(endless, a.im) : result.im};
+        return holds | by_zero | is_undefined;
+    }
     static auto slopes(auto y, auto, auto b) { return std::tuple(1 / b, -y / b); }
 };
 
@@ -158,15 +169,39 @@ struct Remainder {
         if constexpr (IntegerVector<V>) {
             return Divisor<Divide, V>(b).rest(a);
         } else if constexpr (has_fma) {
-            // The quotient may have been rounded up to the next whole number. Either way the rest is exact.
-            const V size = magnitude(b);
-            const V whole = rounded<Towards::zero>(magnitude(a) / size);
-            const V rest = multiply_add(whole, -size, magnitude(a));
-            return if_usual<Remainder>((whole < 1 / LimitsOf<V>::epsilon()) & is_finite(b),
-                                       signed_by(rest < 0 ? rest + size : rest, a), a, b);
+            const V quotient = magnitude(a) / magnitude(b);
+            return if_usual<Remainder>((quotient < 1 / LimitsOf<V>::epsilon()) & is_finite(b),
+                                       signed_by(rest_of(magnitude(a), magnitude(b), quotient), a), a, b);
         } else {
-            return if_usual<Remainder>(BitsOf<V>{}, a, a, b);
+            return by_scalar_form<Remainder>(~BitsOf<V>{}, a, a, b);
         }
+    }
+    /// Of positive numbers. Their `quotient` may have been rounded up to a whole number, but must have kept
+    /// its units. Either way the rest is exact.
+    template <class V>
+    WEFT_INLINE static V rest_of(V a, V b, V quotient) {
+        const V rest = multiply_add(rounded<Towards::zero>(quotient), -b, a);
+        return rest < 0 ? rest + b : rest;
+    }
+    /// Long division, by the divisor times as small a power of two as keeps the units of each quotient.
+    template <class V>
+    WEFT_INLINE static V unusual(V a, V b) {
+        using Bits = BitsOf<V>;
+        const V size = magnitude(b);
+        const Bits divides = is_finite(a) & is_finite(b) & (size >= LimitsOf<V>::min());
+        const V divisor = divides ? size : splat<V>(1);
+        const Bits fraction = splat<Bits>((LaneOf<Bits>{1} << fraction_bits_of<V>)-1);
+        V rest = divides ? magnitude(a) : V{};
+        while (any_lane(rest >= divisor)) {
+            const Bits exponent = as<Bits>(times(rest, splat<V>(4 * LimitsOf<V>::epsilon()))) & ~fraction;
+            const V step = at_least(as<V>(exponent | (as<Bits>(divisor) & fraction)), divisor);
+            rest = rest_of(rest, step, rest / step);
+        }
+        const V result = divides                         ? signed_by(rest, a)
+                         : is_finite(a) & is_infinite(b) ? a
+                                                         : splat<V>(LimitsOf<V>::quiet_NaN());
+        const Bits is_subnormal = (size > 0) & (size < LimitsOf<V>::min());
+        return any_lane(is_subnormal) ? by_scalar_form<Remainder>(is_subnormal, result, a, b) : result;
     }
 };
 

@@ -10,6 +10,19 @@ WEFT_INLINE BitsOf<V> has_finite_exp(V size) {
     return size < either<V>(88, 709);
 }
 
+/// `exp(size) / 2`, which may be finite where `exp(size)` is not.
+template <class V>
+WEFT_INLINE V half_of_large_exponential(V size) {
+    const V root = nonzero_exponential(times(size, splat<V>(0.5)));
+    return times(times(root, splat<V>(0.5)), root);
+}
+
+/// `log(2 * size)`, with no overflow.
+template <class V>
+WEFT_INLINE V logarithm_of_twice(V size) {
+    return pinned(logarithm(size)) + std::numbers::ln2_v<LaneOf<V>>;
+}
+
 /// `cosh(x)` and `sinh(x)`.
 template <class V>
 WEFT_INLINE Parts<V> hyperbolic_pair(V x) {
@@ -38,10 +51,15 @@ struct Sinh {
     WEFT_INLINE static V vector(V x) {
         return if_usual<Sinh>(has_finite_exp<V>(magnitude(x)), hyperbolic_pair(x).im, x);
     }
+    WEFT_INLINE static auto unusual(auto x) { return signed_by(half_of_large_exponential(magnitude(x)), x); }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {
         const Parts<V> along = hyperbolic_pair(z.re), around = unit_vector(z.im);
         return {along.im * around.re, along.re * around.im};
+    }
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(Parts<V>& result, Parts<V> z) {
+        return has_finite_exp(magnitude(z.re)) & is_well_inside(result);
     }
     static auto slopes(auto, auto x) { return of<Cosh>(x); }
 };
@@ -55,11 +73,13 @@ struct Cosh {
         const V half = moderate_exponential<1>(magnitude(x));
         return if_usual<Cosh>(has_finite_exp(magnitude(x)), half + pinned(LaneOf<V>{0.25} / half), x);
     }
+    WEFT_INLINE static auto unusual(auto x) { return half_of_large_exponential(magnitude(x)); }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {
         const Parts<V> along = hyperbolic_pair(z.re), around = unit_vector(z.im);
         return {along.re * around.re, along.im * around.im};
     }
+    WEFT_INLINE static auto mend(auto& result, auto z) { return Sinh::mend(result, z); }
     static auto slopes(auto, auto x) { return of<Sinh>(x); }
 };
 
@@ -67,9 +87,10 @@ struct Tanh {
     static constexpr About about = elementary("tanh", types::inexact);
     static constexpr const char* device = "tanh(a)";
     static auto scalar(auto x) { return std::tanh(x); }
+    /// From here on it rounds to 1.
+    static constexpr int saturated = 20;
     template <class V>
     WEFT_INLINE static V vector(V x) {
-        constexpr int saturated = 20;
         const V size = at_most(magnitude(x), splat<V>(saturated));
         const V half = half_of_exponential_less_one(size + size);
         return signed_by(half / (half + 1), x);
@@ -79,6 +100,14 @@ struct Tanh {
         const Parts<V> along = hyperbolic_pair(z.re), around = unit_vector(z.im);
         const V scale = multiply_add(along.im, along.im, around.re * around.re);
         return {along.im * along.re / scale, around.re * around.im / scale};
+    }
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(Parts<V>& result, Parts<V> z) {
+        const Parts<V> around = unit_vector(z.im);
+        const BitsOf<V> far = magnitude(z.re) > LaneOf<V>{saturated};
+        const V height = 4 * around.re * around.im * exponential(-2 * magnitude(z.re));
+        result = {far ? signed_by(splat<V>(1), z.re) : result.re, far ? height : result.im};
+        return is_well_inside(result);
     }
     static auto slopes(auto y, auto) { return 1 - y * y; }
 };
@@ -94,6 +123,7 @@ struct Asinh {
         const V result = logarithm_of_one_plus(size + pinned(square / (1 + square_root(1 + square))));
         return if_usual<Asinh>(is_finite(square), signed_by(result, x), x);
     }
+    WEFT_INLINE static auto unusual(auto x) { return signed_by(logarithm_of_twice(magnitude(x)), x); }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {
         const Parts<V> below = Sqrt::complex<V>({1 + z.im, -z.re}),
@@ -114,6 +144,10 @@ struct Acosh {
         const V result =
             logarithm_of_one_plus(excess + square_root(multiply_add(excess, excess, excess + excess)));
         return if_usual<Acosh>((x >= 1) & is_moderate(x), result, x);
+    }
+    template <class V>
+    WEFT_INLINE static V unusual(V x) {
+        return x < 1 ? splat<V>(LimitsOf<V>::quiet_NaN()) : logarithm_of_twice(x);
     }
     template <class V>
     WEFT_INLINE static Parts<V> complex(Parts<V> z) {

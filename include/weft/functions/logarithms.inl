@@ -11,6 +11,11 @@ struct Exp {
         const Parts<V> direction = unit_vector(z.im);
         return {size * direction.re, size * direction.im};
     }
+    /// The form holds unless the size is subnormal or about to overflow, or the direction is undefined.
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(Parts<V>&, Parts<V> z) {
+        return is_finite(z.im) & ((magnitude(z.re) < moderate_exponent<V>()) | has_zero_exp(z.re));
+    }
     static auto slopes(auto y, auto) { return y; }
 };
 
@@ -44,6 +49,12 @@ struct Log {
         const V excess = multiply_add(longer - 1, longer + 1, times(shorter, shorter));
         const V lost = magnitude(excess) < LaneOf<V>{0.5} ? (excess - (square - 1)) / square : V{};
         return {(logarithm(square) + lost) / 2, angle_of(z.re, z.im)};
+    }
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(Parts<V>& result, Parts<V> z) {
+        const V size = radius(z);
+        result = {is_moderate(size) ? result.re : logarithm(size), angle_of_any(z.re, z.im)};
+        return is_well_inside(z) | is_zero(z) | has_nan(z) | has_infinity(z);
     }
     static auto slopes(auto, auto x) { return 1 / x; }
 };

@@ -1,78 +1,4 @@
-// Roots and powers. Included once per instruction set.
-
-struct Sqrt {
-    static constexpr About about = guarding_complex({"sqrt", 1, types::inexact, 12});
-    static constexpr const char* device = "sqrt(a)";
-    static auto scalar(auto x) { return std::sqrt(x); }
-    WEFT_INLINE static auto vector(auto x) { return square_root(x); }
-    static auto slopes(auto y, auto) { return 0.5 / y; }
-    template <class V>
-    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
-        const V larger = square_root((Abs::complex(z) + magnitude(z.re)) * LaneOf<V>{0.5});
-        const V smaller = magnitude(z.im) / (larger + larger);
-        return {z.re < 0 ? smaller : larger, signed_by(z.re < 0 ? larger : smaller, z.im)};
-    }
-};
-
-struct Rsqrt {
-    static constexpr About about = guarding_complex({"rsqrt", 1, types::inexact, 20});
-    static constexpr const char* device = "1 / sqrt(a)";
-    template <class T>
-    static T scalar(T x) {
-        return T{1} / std::sqrt(x);
-    }
-    WEFT_INLINE static auto vector(auto x) { return 1 / square_root(x); }
-    static auto slopes(auto y, auto) { return -0.5 * y * y * y; }
-    template <class V>
-    WEFT_INLINE static Parts<V> complex(Parts<V> z) {
-        const Parts<V> root = Sqrt::complex(z);
-        const V size = Abs::complex(z);
-        return {root.re / size, -root.im / size};
-    }
-};
-
-struct Cbrt {
-    static constexpr About about{
-        .name = "cbrt", .arity = 1, .takes = types::floats, .cost = 28, .approximate = true};
-    static constexpr const char* device = "cbrt(a)";
-    /// That of glibc is off by up to three units in the last place of a `double`.
-    template <class T>
-    static T scalar(T x) {
-        return static_cast<T>(
-            std::cbrt(std::conditional_t<sizeof(T) == sizeof(float), double, long double>{x}));
-    }
-    template <class V>
-    WEFT_INLINE static V vector(V x) {
-        using T = LaneOf<V>;
-        const V size = magnitude(x), one = splat<V>(1), third = splat<V>(1 / T{3});
-        // Each step takes the error of the root's reciprocal to its fourth power, with no division.
-        V inverse = rough_inverse(size);
-        WEFT_UNROLL
-        for (int step = 0; step < (FloatLanes<V> ? 1 : 2); ++step) {
-            const V error = multiply_add(times(-size, inverse), times(inverse, inverse), one);
-            inverse = multiply_add(times(inverse, error), polynomial(error, 14 / T{81}, 2 / T{9}, 1 / T{3}),
-                                   inverse);
-        }
-        const V slope = times(inverse, inverse), rough = times(size, slope);
-        const V root =
-            multiply_add(multiply_add(times(rough, rough), -rough, size), times(slope, third), rough);
-        const auto usual = (size > either<V>(0x1p-100F, 0x1p-900)) & (size < either<V>(0x1p100F, 0x1p900));
-        return if_usual<Cbrt>(usual | (x == 0), signed_by(root, x), x);
-    }
-    /// Within 3.5% of the reciprocal of the root, from a third of the bits that hold the exponent.
-    template <class V>
-    WEFT_INLINE static V rough_inverse(V size) {
-        using Words = Vector<std::int32_t, sizeof(V) / sizeof(float)>;
-        using Floats = Vector<float, lanes_of<Words>>;
-        const Words thirds =
-            __builtin_convertvector(__builtin_convertvector(as<Words>(size), Floats) * (1 / 3.0F), Words);
-        if constexpr (FloatLanes<V>)
-            return as<V>(0x54a2'32a0 - thirds);
-        else
-            return as<V>(as<BitsOf<V>>(0x553e'f100 - thirds) & -(std::int64_t{1} << 32));
-    }
-    static auto slopes(auto y, auto) { return 1 / (3 * (y * y)); }
-};
+// `pow`, by the cheapest way that is accurate for each lane. Included once per instruction set.
 
 struct Power {
     static constexpr About about{
@@ -126,7 +52,9 @@ struct Power {
             result = (left & 1) != 0 ? Multiply::vector(result, factor) : result;
             factor = Square::vector(factor);
         }
-        return if_usual<Power>(negative_lanes(exponent) == 0, result, base, exponent);
+        if (const auto throws = negative_lanes(exponent) != 0; any_lane(throws)) [[unlikely]]
+            return by_scalar_form<Power>(throws, result, base, exponent);
+        return result;
     }
 
     /// A whole or half power under this size is products and a root, on every route.
@@ -198,8 +126,50 @@ struct Power {
         if (any_lane(has_root)) result = has_root ? times(result, square_root(base)) + 0 : result;
         const BitsOf<V> in_range = is_in_range(result, base);
         if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / result : result;
-        const BitsOf<V> done = is_product | (simple & in_range) | (exponent == -1);
-        return any_lane(~done) ? (done ? result : general(base, exponent)) : result;
+        BitsOf<V> done = is_product | (simple & in_range) | (exponent == -1);
+        if (is_settled(result, done, base, exponent)) return result;
+        return done ? result : general(base, exponent);
+    }
+
+    /// Adds to `done` and to `result` the lanes whose power takes no arithmetic: those with a 0, an infinity
+    /// or a NaN, and roots of negative numbers. Returns whether that leaves none.
+    template <class V>
+    WEFT_INLINE static bool is_settled(V& result, BitsOf<V>& done, V base, V exponent) {
+        if (!any_lane(~done)) [[likely]]
+            return true;
+        if (!any_lane(~(done | ((base > 0) & is_finite(base) & is_finite(exponent))))) return false;
+        const V size = magnitude(base);
+        const BitsOf<V> is_ordinary = (size > 0) & is_finite(size);
+        const BitsOf<V> is_imaginary = is_ordinary & (base < 0) & ~is_whole(exponent);
+        const BitsOf<V> is_one = (exponent == 0) | (base == 1) | ((size == 1) & is_infinite(exponent));
+        const V limit = (size > 1) ^ (exponent < 0) ? splat<V>(LimitsOf<V>::infinity()) : V{};
+        const V value = is_one ? splat<V>(1)
+                        : is_imaginary | is_nan(base) | is_nan(exponent)
+                            ? splat<V>(LimitsOf<V>::quiet_NaN())
+                            : signed_as_power(limit, base, exponent);
+        result = done ? result : value;
+        done |= ~is_ordinary | ~is_finite(exponent) | is_imaginary;
+        return !any_lane(~done);
+    }
+
+    template <class V>
+    WEFT_INLINE static BitsOf<V> is_whole(V x) {
+        return rounded<Towards::zero>(x) == x;
+    }
+
+    /// The power of `base`, from that of its magnitude.
+    template <class V>
+    WEFT_INLINE static V signed_as_power(V power, V base, V exponent) {
+        const BitsOf<V> is_odd = is_whole(exponent) & ~is_whole(times(exponent, splat<V>(0.5)));
+        return is_odd ? signed_by(power, base) : power;
+    }
+
+    /// `exp(exponent * log)`, where `product` is the rounded exponent of that and is moderate.
+    template <class V>
+    WEFT_INLINE static V exponential_of(V product, V exponent, Twofold<V> log) {
+        const V power = value_of(scaled_exp(product));
+        const V lost = multiply_add(exponent, log.low, multiply_add(exponent, log.high, -product));
+        return multiply_add(power, lost, power);
     }
 
     /// The logarithm in two parts has about four bits to spare, which a smaller exponent does not use up.
@@ -210,19 +180,13 @@ struct Power {
     [[gnu::noinline]] static V general(V base, V exponent) {
         const BitsOf<V> small = magnitude(exponent) < LaneOf<V>{least_large_exponent};
         if (!has_fma || !any_lane(small)) return large(base, exponent);
-        const SplitLog<V> log = split_normal_log(base);
-        const V whole = times(log.power, ln2_high<V>());
-        const V rough = pinned(whole + log.leading);
-        const V rest =
-            pinned(pinned(whole - rough) + log.leading) + multiply_add(log.power, ln2_low<V>(), log.rest);
-        const V high = pinned(rough + rest), low = rest - pinned(high - rough);
-        const V product = times(exponent, high);
-        const V power = value_of(scaled_exp(product));
-        const V result =
-            multiply_add(power, multiply_add(exponent, low, multiply_add(exponent, high, -product)), power);
-        const BitsOf<V> usual = (base >= LimitsOf<V>::min()) & is_finite(base) & small &
-                                (magnitude(product) < moderate_exponent<V>());
-        return any_lane(~usual) ? (usual ? result : large(base, exponent)) : result;
+        const Twofold<V> log = twofold_log(base);
+        const V product = times(exponent, log.high);
+        V result = exponential_of(product, exponent, log);
+        BitsOf<V> done = (base >= LimitsOf<V>::min()) & is_finite(base) & small &
+                         (magnitude(product) < moderate_exponent<V>());
+        if (is_settled(result, done, base, exponent)) return result;
+        return done ? result : large(base, exponent);
     }
 
     /// A whole power up to this many bits is products too, which carry their errors along.
@@ -253,24 +217,41 @@ struct Power {
         V result = power;
         if (any_lane(exponent < 0)) result = exponent < 0 ? 1 / power : power;
         // With `-ffast-math`, a subnormal `low` is taken for 0.
-        const BitsOf<V> done = whole & is_in_range(times(power, splat<V>(LimitsOf<V>::epsilon())), base);
-        return any_lane(~done) ? (done ? result : with_extra_digits(base, exponent)) : result;
+        BitsOf<V> done = whole & is_in_range(times(power, splat<V>(LimitsOf<V>::epsilon())), base);
+        if (is_settled(result, done, base, exponent)) return result;
+        return done ? result : with_extra_digits(base, exponent);
     }
 
-    /// In `double`, a power of a `float` needs no extra digits.
+    /// Of any base and exponent.
     template <class V>
     [[gnu::noinline]] static V with_extra_digits(V base, V exponent) {
-        if constexpr (!has_fma || !FloatLanes<V>) {
+        if constexpr (!has_fma) {
             return through_sleef(SleefFunction::pow, base, exponent);
         } else {
-            const V result = side_by_side(in_double(half_of<0>(base), half_of<0>(exponent)),
-                                          in_double(half_of<1>(base), half_of<1>(exponent)));
-            const BitsOf<V> usual = (base > 0) & is_finite(base) & is_finite(exponent);
-            return any_lane(~usual) ? (usual ? result : through_sleef(SleefFunction::pow, base, exponent))
-                                    : result;
+            const V size = magnitude(base);
+            BitsOf<V> done = (size > 0) & is_finite(size) & is_finite(exponent);
+            V result;
+            if constexpr (FloatLanes<V>) {
+                result = side_by_side(in_double(half_of<0>(size), half_of<0>(exponent)),
+                                      in_double(half_of<1>(size), half_of<1>(exponent)));
+            } else {
+                const Twofold<V> log = long_twofold_log(size);
+                const V product = times(exponent, log.high);
+                const BitsOf<V> moderate = magnitude(product) < moderate_exponent<V>();
+                const V limit = product > 0 ? splat<V>(LimitsOf<V>::infinity()) : V{};
+                result = moderate ? exponential_of(moderate ? product : V{}, exponent, log) : limit;
+                done &= (size >= LimitsOf<V>::min()) & (moderate | has_zero_exp(-magnitude(product)));
+            }
+            if (any_lane(base < 0)) {
+                result = signed_as_power(result, base, exponent);
+                done &= (base > 0) | is_whole(exponent);
+            }
+            if (is_settled(result, done, base, exponent)) return result;
+            return done ? result : through_sleef(SleefFunction::pow, base, exponent);
         }
     }
 
+    /// In `double`, a power of a `float` needs no extra digits.
     template <class V>
     WEFT_INLINE static V in_double(V base, V exponent) {
         const auto log = natural(split_normal_log(convert_lanes<double, float>(base)));
@@ -314,18 +295,4 @@ struct Power {
     }
 };
 
-struct Hypot {
-    static constexpr About about = elementary("hypot", types::floats, 2);
-    static constexpr const char* device = "hypotenuse(a, b)";
-    static auto scalar(auto a, auto b) { return std::hypot(a, b); }
-    template <class V>
-    WEFT_INLINE static V vector(V a, V b) {
-        const V size = magnitude(a) + magnitude(b);
-        return if_usual<Hypot>(is_moderate(size) | (size == 0), Abs::complex<V>({a, b}), a, b);
-    }
-    static auto slopes(auto y, auto a, auto b) {
-        return std::tuple(where(y == 0, 0, a / y), where(y == 0, 0, b / y));
-    }
-};
-
-using PowerFunctions = TypeList<Sqrt, Rsqrt, Cbrt, Power, Hypot>;
+using PowerFunctions = TypeList<Power>;

@@ -21,7 +21,12 @@ struct Abs {
     static auto slopes(auto, auto x) { return of<StopGradient>(of<Sign>(x)); }
     template <class V>
     WEFT_INLINE static V complex(Parts<V> z) {
-        return square_root(multiply_add(z.re, z.re, times(z.im, z.im)));
+        return moderate_radius(z);
+    }
+    template <class V>
+    WEFT_INLINE static BitsOf<V> mend(V& result, Parts<V> z) {
+        result = radius(z);
+        return is_well_inside(z) | has_nan(z) | has_infinity(z);
     }
 };
 

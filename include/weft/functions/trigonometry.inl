@@ -12,6 +12,7 @@ struct Sin {
         return unit_vector(x).im;
     }
     WEFT_INLINE static auto complex(auto z) { return turned_back(Sinh::complex(turned(z))); }
+    WEFT_INLINE static auto mend(auto& result, auto z) { return Sinh::mend(result, turned(z)); }
     static auto slopes(auto, auto x) { return of<Cos>(x); }
 };
 
@@ -25,6 +26,7 @@ struct Cos {
         return unit_vector(x).re;
     }
     WEFT_INLINE static auto complex(auto z) { return Cosh::complex(turned(z)); }
+    WEFT_INLINE static auto mend(auto& result, auto z) { return Cosh::mend(result, turned(z)); }
     static auto slopes(auto, auto x) { return -of<Sin>(x); }
 };
 
@@ -39,6 +41,12 @@ struct Tan {
         return point.im / point.re;
     }
     WEFT_INLINE static auto complex(auto z) { return turned_back(Tanh::complex(turned(z))); }
+    WEFT_INLINE static auto mend(auto& result, auto z) {
+        auto upright = turned(result);
+        const auto stands = Tanh::mend(upright, turned(z));
+        result = turned_back(upright);
+        return stands;
+    }
     static auto slopes(auto y, auto) { return 1 + y * y; }
 };
 
@@ -95,6 +103,7 @@ struct Atan2 {
         const V size = magnitude(a) + magnitude(b);
         return if_usual<Atan2>((size > 0) & is_finite(size), angle_of(b, a), a, b);
     }
+    WEFT_INLINE static auto unusual(auto a, auto b) { return angle_of_any(b, a); }
     /// The square of the radius could underflow or overflow.
     static auto slopes(auto, auto a, auto b) {
         const auto radius = of<Hypot>(a, b);

@@ -8,34 +8,78 @@ WEFT_INLINE V plus_quarters(V quarters, V angle) {
         pinned(multiply_add(quarters, either<V>(-2.1855694e-08F, 3.061616997868383e-17), angle)));
 }
 
-/// The cosine and the sine.
+/// An angle as a count of quarter turns, in the low bits of `quadrant`, and a `rest` of up to about pi / 4.
 template <class V>
-WEFT_INLINE Parts<V> unit_vector(V x) {
-    if constexpr (!has_fma)
-        return {through_sleef(SleefFunction::cos, x), through_sleef(SleefFunction::sin, x)};
-    using Bits = UnsignedOf<V>;
-    const V size = magnitude(x);
+struct Reduced {
+    UnsignedOf<V> quadrant;
+    V rest;
+};
+
+/// Up to this size, `reduced` keeps all the digits of the rest.
+template <class T>
+inline constexpr T farthest_reduced = std::same_as<T, float> ? 0x1p15 : 0x1p45;
+
+template <class V>
+WEFT_INLINE Reduced<V> reduced(V size) {
     const V shifted = pinned(polynomial(size, 2 * std::numbers::inv_pi_v<LaneOf<V>>, shifter_of<V>));
     const V turns = pinned(shifted - shifter_of<V>);
     // pi / 2 in three parts.
     V r = pinned(multiply_add(turns, -splat<V>(std::numbers::pi_v<LaneOf<V>> / 2), size));
     r = pinned(multiply_add(turns, either<V>(4.371139e-08F, -6.123233995736766e-17), r));
-    r = multiply_add(turns, either<V>(1.7151245e-15F, 1.4973849048591698e-33), r);
+    return {as<UnsignedOf<V>>(shifted),
+            multiply_add(turns, either<V>(1.7151245e-15F, 1.4973849048591698e-33), r)};
+}
+
+template <FloatLanes V>
+WEFT_INLINE Reduced<V> reduced_in_double(V size) {
+    const auto first = reduced(convert_lanes<double, float>(half_of<0>(size)));
+    const auto second = reduced(convert_lanes<double, float>(half_of<1>(size)));
+    return {
+        side_by_side(resize<std::uint32_t>(first.quadrant), resize<std::uint32_t>(second.quadrant)),
+        side_by_side(convert_lanes<float, double>(first.rest), convert_lanes<float, double>(second.rest))};
+}
+
+/// The cosine and the sine of `x`, whose magnitude is `angle`.
+template <class V>
+WEFT_INLINE Parts<V> on_circle(Reduced<V> angle, V x) {
+    const auto [quadrant, r] = angle;
     const V z = r * r;
     const V sine = multiply_add(fitted(z, sine_fit), z * r, r);
     const V cosine = multiply_add(fitted(z, cosine_fit), z, splat<V>(1));
 
     constexpr int sign_place = 8 * sizeof(LaneOf<V>) - 1;
-    const Bits quadrant = as<Bits>(shifted);
     const auto odd = as<BitsOf<V>>(quadrant << sign_place) < 0;
-    Parts<V> result{signed_by(odd ? sine : cosine, as<V>((quadrant + 1) << (sign_place - 1))),
-                    signed_by(odd ? cosine : sine, as<V>(quadrant << (sign_place - 1) ^ as<Bits>(x)))};
-    // Further out, three parts are too few.
-    if (const auto far = size > either<V>(0x1p15F, 0x1p30); any_lane(far)) [[unlikely]] {
-        result.re = far ? through_sleef(SleefFunction::cos, x) : result.re;
-        result.im = far ? through_sleef(SleefFunction::sin, x) : result.im;
+    return {signed_by(odd ? sine : cosine, as<V>((quadrant + 1) << (sign_place - 1))),
+            signed_by(odd ? cosine : sine, as<V>(quadrant << (sign_place - 1) ^ as<UnsignedOf<V>>(x)))};
+}
+
+/// Lanes that are near get the bits that they would get alone.
+template <class V>
+[[gnu::noinline]] Parts<V> far_unit_vector(V x) {
+    const V size = magnitude(x);
+    Reduced<V> angle = reduced(size);
+    if constexpr (FloatLanes<V>) {
+        const Reduced<V> wide = reduced_in_double(size);
+        const BitsOf<V> far = size > farthest_reduced<float>;
+        angle = {far ? wide.quadrant : angle.quadrant, far ? wide.rest : angle.rest};
     }
-    return result;
+    const Parts<V> result = on_circle(angle, x);
+    const BitsOf<V> beyond = (size > LaneOf<V>{farthest_reduced<double>}) & is_finite(size);
+    if (!any_lane(beyond)) return result;
+    return {beyond ? through_sleef(SleefFunction::cos, x) : result.re,
+            beyond ? through_sleef(SleefFunction::sin, x) : result.im};
+}
+
+/// The cosine and the sine.
+template <class V>
+WEFT_INLINE Parts<V> unit_vector(V x) {
+    if constexpr (!has_fma) {
+        return {through_sleef(SleefFunction::cos, x), through_sleef(SleefFunction::sin, x)};
+    } else {
+        if (any_lane(magnitude(x) > farthest_reduced<LaneOf<V>>)) [[unlikely]]
+            return far_unit_vector(x);
+        return on_circle(reduced(magnitude(x)), x);
+    }
 }
 
 /// The angle of the point (`x`, `y`), whose coordinates are not both 0, and have a finite sum.
@@ -55,6 +99,17 @@ WEFT_INLINE V angle_of(V x, V y) {
     quarters = backwards ? 4 - quarters : quarters;
     angle = steep ^ backwards ? -angle : angle;
     return signed_by(plus_quarters(quarters, angle), y);
+}
+
+/// The same of any point, which it moves to one of the same angle.
+template <class V>
+WEFT_INLINE V angle_of_any(V x, V y) {
+    const V size = magnitude(x) + magnitude(y), one = splat<V>(1);
+    const V scale = is_finite(size) ? one : splat<V>(0.25);
+    const BitsOf<V> is_endless = is_infinite(x) | is_infinite(y);
+    const V factor = is_endless ? V{} : scale;
+    return angle_of(is_infinite(x) | (size == 0) ? signed_by(one, x) : times(x, factor),
+                    is_infinite(y) ? signed_by(one, y) : times(y, factor));
 }
 
 /// `asin(size)` if that is `small`, and otherwise `acos(size)`.

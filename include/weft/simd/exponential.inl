@@ -106,6 +106,11 @@ WEFT_INLINE V moderate_exponential(V x) {
 }
 
 template <class V>
+WEFT_INLINE BitsOf<V> has_zero_exp(V x) {
+    return x < either<V>(-104, -746);
+}
+
+template <class V>
 WEFT_INLINE V exponential(V x) {
     if constexpr (vector_bytes == 32) {
         // AVX2 has no instruction that scales. The usual values get the same bits in fewer steps.
@@ -113,7 +118,7 @@ WEFT_INLINE V exponential(V x) {
             return moderate_exponential<0>(x);
     }
     // The zeros are set and not computed, since an underflow takes Intel's processors many times as long.
-    const auto zero = x < either<V>(-104, -746);
+    const auto zero = has_zero_exp(x);
     return zero ? V{} : nonzero_exponential(zero ? V{} : x);
 }
 
@@ -191,6 +196,56 @@ WEFT_INLINE SplitLog<V> split_log(V x) {
     log.power = tiny ? log.power - fraction_bits_of<V> : log.power;
     log.rest = (x > 0) & is_finite(x) ? log.rest : special;
     return log;
+}
+
+/// A number as a rounded one, and what that lacks.
+template <class V>
+struct Twofold {
+    V high, low;
+};
+
+/// `a + b`, where `a` is 0 or has the greater exponent.
+template <class V>
+WEFT_INLINE Twofold<V> exact_sum(V a, V b) {
+    const V high = pinned(a + b);
+    return {high, pinned(pinned(a - high) + b)};
+}
+
+template <class V>
+WEFT_INLINE Twofold<V> exact_product(V a, V b) {
+    const V high = times(a, b);
+    return {high, multiply_add(a, b, -high)};
+}
+
+/// The logarithm of a positive, normal number, with about four bits to spare.
+template <class V>
+WEFT_INLINE Twofold<V> twofold_log(V x) {
+    const SplitLog<V> log = split_normal_log(x);
+    const Twofold<V> rough = exact_sum(times(log.power, ln2_high<V>()), log.leading);
+    return exact_sum(rough.high, pinned(rough.low + multiply_add(log.power, ln2_low<V>(), log.rest)));
+}
+
+/// The same of a `double`, with the ten bits that the power by any exponent may use up. It is `2 atanh(s)`,
+/// whose first two terms are twofold.
+template <class V>
+WEFT_INLINE Twofold<V> long_twofold_log(V x) {
+    const SplitLog<V> log = split_normal_log(x);
+    const V f = log.leading, two_thirds = splat<V>(2 / 3.0), lost_of_two_thirds = splat<V>(0x1p-53 / 3);
+    const Twofold<V> divisor = exact_sum(splat<V>(2), f);
+    const V s = pinned(f / divisor.high);
+    const Twofold<V> z = exact_product(s, s), cube = exact_product(z.high, s);
+    const Twofold<V> second = exact_product(cube.high, two_thirds);
+    // What the division lost counts by the slope of the logarithm, which is about (1 - s) (1 + s^2).
+    const V lost = multiply_add(-s, divisor.low, multiply_add(-s, divisor.high, f));
+    V rest = times(lost, polynomial(s, -1, 1, -1, 1));
+    rest = multiply_add(multiply_add(z.low, s, cube.low), two_thirds, rest);
+    rest = multiply_add(cube.high, lost_of_two_thirds, rest);
+    rest = multiply_add(log.power, ln2_low<V>(), rest);
+    const Twofold<V> first = exact_sum(times(log.power, ln2_high<V>()), pinned(s + s));
+    const Twofold<V> both = exact_sum(first.high, second.high);
+    rest = pinned(pinned(first.low + both.low) + pinned(second.low + rest));
+    return exact_sum(both.high,
+                     multiply_add(times(cube.high, z.high), polynomial_of(z.high, atanh_tail), rest));
 }
 
 template <class V>

@@ -91,10 +91,37 @@ WEFT_INLINE BitsOf<V> is_finite(V x) {
     return magnitude(x) <= LimitsOf<V>::max();
 }
 
+template <class V>
+WEFT_INLINE BitsOf<V> is_infinite(V x) {
+    return magnitude(x) > LimitsOf<V>::max();
+}
+
 /// Whether a sum of a few squares of this size neither overflows nor underflows.
 template <class V>
 WEFT_INLINE BitsOf<V> is_moderate(V size) {
     return (size > either<V>(0x1p-50F, 0x1p-450)) & (size < either<V>(0x1p50F, 0x1p450));
+}
+
+template <class V>
+WEFT_INLINE BitsOf<V> is_zero(Parts<V> z) {
+    return (z.re == 0) & (z.im == 0);
+}
+
+template <class V>
+WEFT_INLINE BitsOf<V> has_nan(Parts<V> z) {
+    return is_nan(z.re) | is_nan(z.im);
+}
+
+template <class V>
+WEFT_INLINE BitsOf<V> has_infinity(Parts<V> z) {
+    return is_infinite(z.re) | is_infinite(z.im);
+}
+
+/// Whether a few sums of the parts neither overflow nor lose more than a rounding to underflow.
+template <class V>
+WEFT_INLINE BitsOf<V> is_well_inside(Parts<V> z) {
+    const V size = magnitude(z.re) + magnitude(z.im);
+    return (size > either<V>(0x1p-120F, 0x1p-1016)) & (size < either<V>(0x1p120F, 0x1p1016));
 }
 
 /// `chosen`, or NaN in the lanes where `other` is.
@@ -121,6 +148,23 @@ WEFT_INLINE V square_root(V x) {
     for (std::size_t lane = 0; lane < lanes_of<V>; ++lane) x[lane] = std::sqrt(x[lane]);
     return x;
 #endif
+}
+
+/// The distance of `z` from 0, if that is moderate.
+template <class V>
+WEFT_INLINE V moderate_radius(Parts<V> z) {
+    return square_root(multiply_add(z.re, z.re, times(z.im, z.im)));
+}
+
+/// The same of any `z`, which a power of two makes moderate. An infinity wins over a NaN.
+template <class V>
+WEFT_INLINE V radius(Parts<V> z) {
+    const V size = magnitude(z.re) + magnitude(z.im), one = splat<V>(1);
+    const V up = either<V>(0x1p100F, 0x1p700), down = either<V>(0x1p-100F, 0x1p-700);
+    const V there = is_moderate(size) ? one : size < 1 ? up : down;
+    const V back = is_moderate(size) ? one : size < 1 ? down : up;
+    const V result = times(moderate_radius<V>({times(z.re, there), times(z.im, there)}), back);
+    return is_infinite(z.re) ? magnitude(z.re) : is_infinite(z.im) ? magnitude(z.im) : result;
 }
 
 /// Numbered as x86's instructions take them.

@@ -162,12 +162,17 @@ template <class F, class V, class... Arguments>
     return result;
 }
 
-/// `result` in the `usual` lanes, and `F::scalar` of the arguments in the others. So no lane depends on
+template <class F, class V, class... Arguments>
+[[gnu::noinline]] V by_unusual_form(BitsOf<V> usual, V result, Arguments... arguments) {
+    return usual ? result : F::unusual(arguments...);
+}
+
+/// `result` in the `usual` lanes, and `F::unusual` of the arguments in the others. So no lane depends on
 /// its neighbours.
 template <class F, class V, class... Arguments>
 WEFT_INLINE V if_usual(BitsOf<V> usual, V result, Arguments... arguments) {
     if (any_lane(~usual)) [[unlikely]]
-        return by_scalar_form<F>(~usual, result, arguments...);
+        return by_unusual_form<F>(usual, result, arguments...);
     return result;
 }
 

@@ -70,13 +70,29 @@ struct ComplexLoop<F, std::index_sequence<K...>, A...> {
         std::memcpy(out, mended, sizeof mended);
     }
 
+    /// The same, but `F` first mends the lanes that it can.
+    WEFT_INLINE static void write_unusual(const Rows* operands, Index column, std::byte* out, auto result,
+                                          auto usual, auto... arguments) {
+        if constexpr (auto mended = result; requires { F::mend(mended, arguments...); }) {
+            const auto stands = F::mend(mended, arguments...);
+            if constexpr (ComplexElement<R>) {
+                result = Select::complex(usual, result, mended);
+            } else {
+                result = usual ? result : mended;
+            }
+            usual |= stands;
+        }
+        write_mended(operands, column, out, result, usual);
+    }
+
     WEFT_INLINE static void step(const Rows* operands, Index column, std::byte* out, auto... arguments) {
         const auto result = apply_parts<F, LastOf<A...>>(arguments...);
         if constexpr (guarded) {
-            write_mended(operands, column, out, result, usual_lanes<F>(result, arguments...));
-        } else {
-            Mixed::template write<R>(out, result);
+            const auto usual = usual_lanes<F>(result, arguments...);
+            if (any_lane(~usual)) [[unlikely]]
+                return write_unusual(operands, column, out, result, usual, arguments...);
         }
+        Mixed::template write<R>(out, result);
     }
 
     static constexpr int any_exponent = 0;
