@@ -42,6 +42,38 @@ TEMPLATE_TEST_CASE("among such lines, zeros and NaNs keep their signs and their 
     CHECK(same(signbit(result), oracle::map(expected, [](double value) { return std::signbit(value); })));
 }
 
+TEMPLATE_TEST_CASE("so do many of both signs, in short lines and in long ones", "", float, double) {
+    Draw draw(3);
+    for (const Index length : {1, 2, 23, 700}) {
+        CAPTURE(length);
+        const Plain values = oracle::map(draw.integers({37, length}, -3, 3), [](double value) {
+            return std::abs(value) == 3 ? std::copysign(not_a_number, value) : value == -2 ? -0.0 : value;
+        });
+        const Plain expected = oracle::along(values, 1, length, sorted);
+        const auto result = eval(sort(tensor<TestType, 2>(values)));
+        CHECK(same(result, expected));
+        CHECK(same(signbit(result), oracle::map(expected, [](double value) { return std::signbit(value); })));
+    }
+}
+
+TEMPLATE_TEST_CASE("a NaN is searched for before or after the NaNs that end a long vector", "", float,
+                   double) {
+    Draw draw(5);
+    const Plain keys =
+        oracle::map(draw.integers({3001}, 0, 120), [](double key) { return key > 105 ? not_a_number : key; });
+    for (const Index numbers : {0, 1, 35, 36, 37, 99, 100}) {
+        CAPTURE(numbers);
+        const auto count = static_cast<double>(numbers);
+        const auto edges = tensor<TestType, 1>(
+            oracle::map(counting({100}), [&](double edge) { return edge < count ? edge : not_a_number; }));
+        CHECK(same(searchsorted(edges, tensor<TestType, 1>(keys)),
+                   oracle::map(keys, [&](double key) { return key < count ? key : count; })));
+        CHECK(same(
+            searchsorted(edges, tensor<TestType, 1>(keys), Side::right),
+            oracle::map(keys, [&](double key) { return std::isnan(key) ? 100 : std::min(key + 1, count); })));
+    }
+}
+
 TEMPLATE_TEST_CASE("the order of short lines is found side by side, and equal elements keep theirs", "",
                    std::int8_t, std::uint16_t, float, std::uint64_t, double) {
     Draw draw(4);

@@ -1,5 +1,6 @@
 // Finds which values are among the members of a set.
 #include "core/element_dispatch.hpp"
+#include "cpu/kernels/sort_key.hpp"
 #include "cpu/methods/sorted_table.hpp"
 #include "cpu/sweep/map_sweep.hpp"
 

@@ -3,6 +3,7 @@
 
 #include "core/element_dispatch.hpp"
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/sort_key.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/methods/sort_keys.hpp"
 #include "cpu/methods/sorted_table.hpp"

@@ -90,19 +90,6 @@ struct Buffers {
                   : 0)) {}
 };
 
-/// Keys do not tell zeros apart, nor NaNs. They get back their own bits, in their first order.
-template <std::floating_point T>
-void restore_equals(const T* values, T* sorted, Index length) {
-    T* const end = sorted + length;
-    T* zero = std::partition_point(sorted, end, [](T value) { return value < 0; });
-    if ((zero == end || *zero != 0) && !std::isnan(end[-1])) return;
-    T* nan = std::partition_point(zero, end, [](T value) { return !std::isnan(value); });
-    for (const T value : std::span(values, values + length)) {
-        if (value == 0) *zero++ = value;
-        if (std::isnan(value)) *nan++ = value;
-    }
-}
-
 /// Whether some value is a NaN or a negative zero, which its key does not give back.
 template <std::floating_point T>
 bool has_lossy_key(const std::byte* values, Index count) {
@@ -113,6 +100,44 @@ bool has_lossy_key(const std::byte* values, Index count) {
         signs |= (std::bit_cast<KeyOf<T>>(std::numeric_limits<T>::infinity()) - size) | ((size - 1) & bits);
     }
     return (signs & top_bit_of<T>) != 0;
+}
+
+/// Fills the places from `first` to `end` of a line with the `values` that match, of which there are as many.
+/// A branch on each would often be mispredicted.
+template <class T>
+void copy_matches(const T* values, T* sorted, Index step, Index first, Index end, const auto& matches) {
+    for (Index from = 0, to = first * step; to < end * step; from += step) {
+        const T value = values[from];
+        sorted[to] = value;
+        to += -Index{matches(value)} & step;
+    }
+}
+
+/// Keys do not tell zeros apart, nor NaNs. They get back their own bits, in their first order. The lines are
+/// `Columns` columns.
+template <std::floating_point T, Index Columns>
+void restore_equals(const std::byte* given, std::byte* result, Index length) {
+    if (!has_lossy_key<T>(given, length * Columns)) return;
+    const auto* const values = reinterpret_cast<const T*>(given);
+    auto* const sorted = reinterpret_cast<T*>(result);
+    // A network's lines are short, so their counts can be as narrow as the lanes.
+    using Count = std::conditional_t<Columns == 1, Index, SignedOfSize<sizeof(T)>>;
+    Count negatives[Columns] = {}, zeros[Columns] = {}, nans[Columns] = {};
+    for (Index row = 0; row < length; ++row) {
+#pragma GCC unroll 1  // or it is not vectorised
+        for (Index column = 0; column < Columns; ++column) {
+            const T value = values[row * Columns + column];
+            negatives[column] += Count{value < 0};
+            zeros[column] += Count{value == 0};
+            nans[column] += Count{std::isnan(value)};
+        }
+    }
+    for (Index k = 0; k < Columns; ++k) {
+        copy_matches(values + k, sorted + k, Columns, negatives[k], negatives[k] + zeros[k],
+                     [](T value) { return value == 0; });
+        copy_matches(values + k, sorted + k, Columns, length - nans[k], length,
+                     [](T value) { return std::isnan(value); });
+    }
 }
 
 bool has_lossy_key(ElementType type, const std::byte* values, Index count) {
@@ -145,9 +170,10 @@ void sort_values(const Lines& lines, const Buffers& buffers, const std::byte* va
                 needs_spare_keys(sizeof(Key)) ? reinterpret_cast<Key*>(buffers.spare_keys) : nullptr);
     kernels().values_of_keys(lines.type, out, lines.length);
     using Floating = std::conditional_t<sizeof(Key) == 4, float, double>;
-    if (is_floating(lines.type))
-        restore_equals(reinterpret_cast<const Floating*>(values), reinterpret_cast<Floating*>(out),
-                       lines.length);
+    if (!is_floating(lines.type)) return;
+    const auto* const sorted = reinterpret_cast<const Floating*>(out);
+    if (std::isnan(sorted[lines.length - 1]) || std::binary_search(sorted, sorted + lines.length, Floating{}))
+        restore_equals<Floating, 1>(values, out, lines.length);
 }
 
 void sort_line(const Lines& lines, const Buffers& buffers, const std::byte* values, std::byte* out,
@@ -206,7 +232,7 @@ bool order_by_network(const Lines& lines, const Buffers& buffers, const Bunch& b
     return true;
 }
 
-/// False, with nothing written, if the lines are too few or their keys would lose something.
+/// False if the lines are too few, or their order has not been found.
 bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& bunch) {
     if (bunch.count * lanes_per_line < lines.together) return false;
     const Index extents[] = {bunch.count, lines.length}, as_columns[] = {lines.size, network_row_bytes};
@@ -218,10 +244,15 @@ bool sort_side_by_side(const Lines& lines, const Buffers& buffers, const Bunch& 
         order_by_ranks(lines, buffers, bunch);
         return true;
     }
-    if (has_lossy_key(lines.type, buffers.values, keys)) return false;
     kernels().sort_keys(lines.type, buffers.values, buffers.results, keys, 0);
     kernels().sort_columns(lines.size, buffers.results, lines.length);
     kernels().values_of_keys(lines.type, buffers.results, keys);
+    if (lines.type == ElementType::float32)
+        restore_equals<float, network_row_bytes / sizeof(float)>(buffers.values, buffers.results,
+                                                                 lines.length);
+    if (lines.type == ElementType::float64)
+        restore_equals<double, network_row_bytes / sizeof(double)>(buffers.values, buffers.results,
+                                                                   lines.length);
     copy_box(extents, bunch.results, {address_of(buffers.results), as_columns, lines.size});
     return true;
 }

@@ -1,9 +1,9 @@
 // Searches a sorted vector by halving, for several values at once.
 #pragma once
 
+#include <bit>
 #include <weft/functions/about.hpp>
 
-#include "cpu/kernels/sort_key.hpp"
 #include "cpu/methods/method.hpp"
 
 namespace weft::detail {
@@ -23,7 +23,8 @@ public:
           byte_stride_(work.operands[0].byte_strides[stage.rank]),
           count_(stage.extents.back()),
           after_equals_(after_equals),
-          window_(count_) {
+          window_(count_),
+          place_of_nan_(after_equals || !std::floating_point<T> ? count_ : first_nan()) {
         if (count_ >= least_narrowing && count_ <= most_guided &&
             (work.operands[0].stable ? stage.result_count() : work.extents.part(0, stage.rank).product()) >=
                 values_worth_a_guide * count_)
@@ -31,13 +32,6 @@ public:
     }
 
     void search(const T (&values)[together], Index (&places)[together]) const {
-        if constexpr (std::floating_point<T>) {
-            if (has_nan(values)) {
-                std::fill_n(places, together, 0);
-                return after_equals_ ? halve<true, true>(values, places, count_)
-                                     : halve<false, true>(values, places, count_);
-            }
-        }
         if (window_ < count_) {
             std::int32_t buckets[together];
 #pragma GCC unroll 1
@@ -46,8 +40,12 @@ public:
         } else {
             std::fill_n(places, together, 0);
         }
-        after_equals_ ? halve<true, false>(values, places, window_)
-                      : halve<false, false>(values, places, window_);
+        after_equals_ ? halve<true>(values, places) : halve<false>(values, places);
+        if constexpr (std::floating_point<T>) {
+            if (!has_nan(values)) return;
+            for (Index k = 0; k < together; ++k)
+                places[k] += -Index{std::isnan(values[k])} & (place_of_nan_ - places[k]);
+        }
     }
 
     T at(Index k) const { return convert<T>(read<Stored>(pointer_to(address_ + k * byte_stride_))); }
@@ -60,6 +58,17 @@ private:
     static constexpr Index most_guided = 4096;
     /// Evenly spread elements then seldom share one.
     static constexpr Index buckets_per_element = 2;
+
+    /// They come last, and are seldom there.
+    Index first_nan() const {
+        Index first = count_;
+        if (first == 0 || !std::isnan(at(first - 1))) return first;
+        for (auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(first))); step > 0;
+             step /= 2) {
+            if (step <= first && std::isnan(at(first - step))) first -= step;
+        }
+        return first;
+    }
 
     // This loop and that of the buckets are vectorised only if they are not unrolled first.
     static bool has_nan(const T (&values)[together]) {
@@ -98,16 +107,14 @@ private:
         }
     }
 
-    /// Moves each place on by up to `window`. The steps do not depend on the comparisons, which therefore
+    /// Moves each place on by up to `window_`. The steps do not depend on the comparisons, which therefore
     /// need no branch.
-    template <bool AfterEquals, bool HasNan>
-    void halve(const T (&values)[together], Index (&places)[together], Index window) const {
+    template <bool AfterEquals>
+    void halve(const T (&values)[together], Index (&places)[together]) const {
         const auto goes_before = [](T other, T value) {
-            if constexpr (HasNan)
-                return AfterEquals ? sort_key(other) <= sort_key(value) : sort_key(other) < sort_key(value);
             return AfterEquals ? other <= value : other < value;
         };
-        for (Index left = window; left > 0;) {
+        for (Index left = window_; left > 0;) {
             const Index half = std::max<Index>(left / 2, 1);
             const Index stride = byte_stride_, middle = address_ + (half - 1) * stride;
             for (Index k = 0; k < together; ++k) {
@@ -123,6 +130,7 @@ private:
     Index address_, byte_stride_, count_;
     bool after_equals_;
     Index window_;  // the elements that a search looks at; fewer than all if there is a guide
+    Index place_of_nan_;
     double lowest_ = 0, scale_ = 0, last_bucket_ = 0;
     std::uint16_t starts_[buckets_per_element * most_guided];  // of the window, for each bucket
 };
