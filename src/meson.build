@@ -11,7 +11,7 @@ engine_sources = files(
   'program/formula_text.cpp', 'program/formulas.cpp', 'program/hoisting.cpp', 'program/inlining.cpp',
   'program/joined_folds.cpp', 'program/numbering.cpp', 'program/outputs.cpp', 'program/overlap.cpp',
   'program/program.cpp', 'program/recomputing.cpp', 'program/sharing.cpp', 'program/short_runs.cpp',
-  'program/stage.cpp', 'program/symbols.cpp',
+  'program/stage.cpp', 'program/symbols.cpp', 'program/windowed_formulas.cpp',
   'ops/attention.cpp', 'ops/batch_matmul.cpp', 'ops/contraction.cpp', 'ops/einsum.cpp', 'ops/external.cpp',
   'ops/folds.cpp', 'ops/indexing.cpp', 'ops/join.cpp', 'ops/labels.cpp', 'ops/map.cpp', 'ops/matrices.cpp',
   'ops/pad.cpp', 'ops/parameters.cpp', 'ops/product.cpp', 'ops/ranges.cpp', 'ops/repeats.cpp', 'ops/sorting.cpp',

@@ -24,6 +24,9 @@ std::optional<Program> with_shared_maps(const Program& program);
 /// Where a stage reads several axes of another as one, gives it those axes, along which the two can fuse.
 void split_flat_reads(Program& program);
 
+/// Makes a map of each formula that overlapping windows repeat, where that pays. Only for the CPU.
+void compute_under_windows(Program& program);
+
 /// Makes a map of each costly part of a formula that a broadcast repeats.
 void hoist_from_broadcasts(Program& program, bool is_for_cpu);
 

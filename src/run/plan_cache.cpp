@@ -63,6 +63,7 @@ constinit PlanCache* cache = nullptr;
 /// `program` after the rewrites that follow inlining and sharing.
 Program finished(Program program, bool is_for_device) {
     split_flat_reads(program);
+    if (!is_for_device) compute_under_windows(program);
     hoist_from_broadcasts(program, !is_for_device);
     if (!is_for_device) merge_adjoining_axes(program);
     (is_for_device ? find_narrow_products : find_thin_products)(program);

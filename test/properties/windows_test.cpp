@@ -1,4 +1,5 @@
 // Folds over small windows of every element type, whose values lie along the results or across them.
+#include <atomic>
 #include <numeric>
 
 #include "support/scattered.hpp"
@@ -16,6 +17,11 @@ Plain over_windows(const Plain& x, Index height, Index width,
             taps.push_back(x.at({at[0] + k / width, at[1] + k % width}));
         return fold(taps);
     });
+}
+
+Verdict computes_once(const Expression auto& e) {
+    const std::string plan = explain(e).text;
+    return {plan.find("under overlapping windows") != std::string::npos, plan};
 }
 
 }  // namespace
@@ -87,4 +93,75 @@ TEST_CASE(
         CHECK(always(max<2>(alternate), expected(oracle::max)));
         CHECK(always(argmin<2>(alternate), expected(oracle::argmin)));
     }
+}
+
+TEST_CASE("work under overlapping windows is computed once, in any layout and at any step") {
+    Draw draw(GENERATE(1, 2, 3, 4, 5, 6));
+    const Indices extents{draw.between(60, 90), draw.between(90, 140)};
+    const Index height = draw.one_of({1, 3, 12}), width = draw.one_of({5, 8, 12}), step = draw.between(1, 2);
+    CAPTURE(extents, height, width, step);
+    const Plain x = draw.integers(extents, -9, 9), y = draw.integers({extents[0], 1}, 1, 3);
+    const Plain values = oracle::zip(x, y, [](double p, double q) { return std::hypot(p, q); });
+    const auto expected = [&](const std::function<double(const Line&)>& fold) {
+        const Plain dense = over_windows(values, height, width, fold);
+        return oracle::stepped(dense, 1, 0, (dense.extent(1) + step - 1) / step, step);
+    };
+    const auto a = scattered<double, 2>(x, draw);
+    const auto b = tensor<double, 2>(y);
+    const auto windows =
+        slice(sliding_window<0, 1>(hypot(a, b), {height, width}), all, range(none, none, step));
+    CHECK(computes_once(mean<2, 3>(windows)));
+    CHECK(always(mean<2, 3>(windows), expected(oracle::mean), {1e-14}));
+    CHECK(always(flip(max<2, 3>(flip<0, 1>(windows))), expected(oracle::max), {1e-14}));
+    CHECK(computes_once(median<3>(windows)));
+    CHECK(always(slice(windows, all, all, -1, -1), expected([](const Line& taps) { return taps.back(); }),
+                 {1e-14}));
+    CHECK(near(slice(eval(windows), all, all, -1, -1), expected([](const Line& taps) { return taps.back(); }),
+               {1e-14}));
+    CHECK(always(slice(sort<3>(windows), all, all, 0, -1), expected([&](const Line& taps) {
+                     return *std::max_element(taps.begin(), taps.begin() + width);
+                 }),
+                 {1e-14}));
+}
+
+TEST_CASE("a product converts the elements under its windows once, and may overwrite them") {
+    constexpr Index length = 200'003, taps = 40;
+    Draw draw(7);
+    const Plain x = draw.integers({1, length}, -9, 9);
+    const Plain expected =
+        oracle::reshape(over_windows(x, 1, taps, [](const Line& line) { return oracle::sum(line) * 2; }),
+                        {length - taps + 1});
+    const auto halves = flatten(tensor<float16, 2>(x));
+    const Array<float, 1> twos = full(shape(taps), 2.0F), units = ones_like(twos);
+    const auto filtered = matmul(sliding_window<0>(halves, {taps}), twos);
+    CHECK(computes_once(filtered));
+    CHECK(explain(filtered).temporary_bytes == 0);
+    CHECK(always(filtered, expected));
+
+    Array<float, 1> signal = cast<float>(halves);
+    narrow(signal, taps - 1, length - taps + 1) = matmul(sliding_window<0>(signal + signal, {taps}), units);
+    CHECK(same(narrow(signal, taps - 1, length - taps + 1), expected));
+}
+
+TEST_CASE("windows whose operands differ, that do not overlap, or that call a lambda keep their formula") {
+    const Plain x = Draw(8).integers({1, 20'000}, -9, 9);
+    const Array<double, 1> a = flatten(tensor<double, 2>(x));
+    const auto windows = sliding_window<0>(a, {10});
+    const auto spread = sum<1>(hypot(windows, narrow<1>(windows, 0, 1)));
+    CHECK(always(spread,
+                 oracle::reshape(over_windows(x, 1, 10,
+                                              [](const Line& taps) {
+                                                  double total = 0;
+                                                  for (const double tap : taps)
+                                                      total += std::hypot(tap, taps[0]);
+                                                  return total;
+                                              }),
+                                 {19'991}),
+                 {1e-14}));
+    CHECK_FALSE(computes_once(sum<1>(exp(slice(windows, range(none, none, 10))))));
+
+    std::atomic<Index> calls = 0;
+    const auto counted = elementwise([&](double value) { return ++calls, value; }, windows);
+    CHECK(same(sum<1>(counted), oracle::reshape(over_windows(x, 1, 10, oracle::sum), {19'991})));
+    CHECK(calls == windows.size());
 }

@@ -55,7 +55,7 @@ std::optional<Stage> as_thin(const Program& program, Stage stage) {
         own = {stage.inputs[1], {}};
     const Input& wide = own->values;
     // A fold runs across sliding windows, with no sums over lanes.
-    const bool slides = wide.strides[column] == 1 && wide.source.type == thin.source.type && rows == 1;
+    const bool slides = stage.inputs[1].strides[column] == 1 && rows == 1;
     const bool along_depth = wide.strides.back() == 1 && !slides &&
                              stage.extents.back() >= std::max(least_depth, least_depth_per_row * rows);
     // The usual kernel streams such a factor just as well, unless it must be converted.
