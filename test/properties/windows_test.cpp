@@ -98,7 +98,8 @@ TEST_CASE(
 TEST_CASE("work under overlapping windows is computed once, in any layout and at any step") {
     Draw draw(GENERATE(1, 2, 3, 4, 5, 6));
     const Indices extents{draw.between(60, 90), draw.between(90, 140)};
-    const Index height = draw.one_of({1, 3, 12}), width = draw.one_of({5, 8, 12}), step = draw.between(1, 2);
+    const Index height = draw.one_of({1, 3, 12}), width = draw.one_of({10, 12, 17}),
+                step = draw.between(1, 2);
     CAPTURE(extents, height, width, step);
     const Plain x = draw.integers(extents, -9, 9), y = draw.integers({extents[0], 1}, 1, 3);
     const Plain values = oracle::zip(x, y, [](double p, double q) { return std::hypot(p, q); });
@@ -122,6 +123,26 @@ TEST_CASE("work under overlapping windows is computed once, in any layout and at
                      return *std::max_element(taps.begin(), taps.begin() + width);
                  }),
                  {1e-14}));
+}
+
+TEST_CASE("so is each costly part of a formula, beside weights and other windows") {
+    Draw draw(9);
+    const Plain x = draw.integers({3, 9001}, -9, 9), column = draw.integers({3, 1}, 1, 4);
+    const auto a = scattered<double, 2>(x, draw);
+    const auto c = tensor<double, 2>(column);
+    const Array<double, 1> weights = arange<double>(12);
+    const auto under_windows = [](const Expression auto& e) { return sliding_window<1>(e, {12}); };
+    const auto total =
+        sum<2>(under_windows(sin(a * c)) * weights + under_windows(exp(slice(a, 0, newaxis) / 9)));
+    const Plain sines = oracle::map(x * column, [](double value) { return std::sin(value); });
+    const Plain first =
+        oracle::map(oracle::stepped(x, 0, 0, 1), [](double value) { return std::exp(value / 9); });
+    const auto weighted = [](const Line& taps) {
+        return std::inner_product(taps.begin(), taps.end(), counting({12}).values.begin(), 0.0);
+    };
+    CHECK(computes_once(total));
+    CHECK(always(total, over_windows(sines, 1, 12, weighted) + over_windows(first, 1, 12, oracle::sum),
+                 {.absolute = 1e-12}));
 }
 
 TEST_CASE("a product converts the elements under its windows once, and may overwrite them") {
