@@ -3,6 +3,7 @@
 #include <weft/functions/functions.hpp>
 
 #include "ops/builders.hpp"
+#include "program/formulas.hpp"
 
 namespace weft::detail {
 namespace {
@@ -49,14 +50,28 @@ constexpr Index least_mirrored_depth = 192;
 /// The strips are written out, which a larger result could avoid by fusing with its reader.
 constexpr Index most_mirrored_rows = 4096;
 
-bool is_worth_mirroring(const Operand& a, const Operand& b) {
-    const auto identity = [](const Source& source) {
-        return std::tuple(source.kind.value, source.stage(), source.base, source.offset);
+/// A computed factor and its transpose each get a map, in the order of the memory that they read.
+bool are_equal_maps(const Stage* a, const Stage* b) {
+    const auto is_plain_map = [](const Stage* stage) {
+        return stage && stage->is<op::Map>() && stage->role == Role::stage && !reads_object(*stage);
     };
-    return a.rank() == 2 && b.rank() == 2 && identity(a.source) == identity(b.source) &&
-           a.extents == b.extents.pick({1, 0}) && a.strides == b.strides.pick({1, 0}) &&
-           a.extents[0] >= 2 * least_strip_rows && a.extents[0] <= most_mirrored_rows &&
-           a.extents[1] >= least_mirrored_depth;
+    return is_plain_map(a) && is_plain_map(b) && a->extents == b->extents && a->constants == b->constants &&
+           std::ranges::equal(a->formula.code, b->formula.code) &&
+           std::ranges::equal(a->inputs, b->inputs, is_same_array);
+}
+
+bool start_alike(const Source& a, const Source& b) {
+    const auto identity = [](const Source& source) {
+        return std::tuple(source.kind.value, source.stage(), source.base);
+    };
+    return a.offset == b.offset && (identity(a) == identity(b) || are_equal_maps(a.stage(), b.stage()));
+}
+
+bool is_worth_mirroring(const Operand& a, const Operand& b) {
+    return a.rank() == 2 && b.rank() == 2 && a.extents == b.extents.pick({1, 0}) &&
+           a.strides == b.strides.pick({1, 0}) && a.extents[0] >= 2 * least_strip_rows &&
+           a.extents[0] <= most_mirrored_rows && a.extents[1] >= least_mirrored_depth &&
+           start_alike(a.source, b.source);
 }
 
 Operand mirrored_product(const Operand& a, const Operand& b) {

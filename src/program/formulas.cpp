@@ -13,6 +13,8 @@ constexpr std::array<About, sizeof...(F)> about_each(TypeList<F...>) {
     return {F::about...};
 }
 
+}  // namespace
+
 bool is_same_array(const Input& a, const Input& b) {
     const auto identity = [](const Source& source) {
         return std::tuple(source.kind.value, source.stage(), source.base, source.offset, source.number,
@@ -20,8 +22,6 @@ bool is_same_array(const Input& a, const Input& b) {
     };
     return identity(a.source) == identity(b.source) && a.strides == b.strides;
 }
-
-}  // namespace
 
 const About& about(Opcode op) {
     static constexpr auto table = about_each(fn::AllFunctions{});

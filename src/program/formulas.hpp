@@ -18,6 +18,9 @@ int cost_of(std::span<const Instruction> code);
 /// The axes that each instruction's value changes along.
 std::vector<AxisSet> axes_of_values(std::span<const Instruction> code, std::span<const Input> inputs);
 
+/// Whether both read the same elements, in the same order.
+bool is_same_array(const Input& a, const Input& b);
+
 /// Whether an input of `stage` is a function to call, such as a user's lambda.
 bool reads_object(const Stage& stage);
 

@@ -100,6 +100,44 @@ TEST_CASE("a matrix times its own transpose is mirrored, and a transposed factor
     CHECK(always(matmul(transpose(a), tensor<double, 2>(wide)), oracle::matmul(transposed(values), wide)));
 }
 
+TEST_CASE("so is a computed matrix, unless its two uses differ") {
+    const Plain values = Draw(5).integers({211, 301}), moved = values - single(2);
+    auto a = tensor<double, 2>(values);
+    const Array<double, 2> other = a + 1;
+    CHECK(says(explain(matmul(transpose(a - 2), a - 2)), "mirror"));
+    CHECK(always(matmul(transpose(a - 2), a - 2), oracle::matmul(transposed(moved), moved)));
+    CHECK(same(matmul(transpose(a - 2), a - 0), oracle::matmul(transposed(moved), values)));
+    CHECK(same(matmul(transpose(a - 2), a + 2), oracle::matmul(transposed(moved), values + single(2))));
+    CHECK(same(matmul(transpose(a - 2), other - 2), oracle::matmul(transposed(moved), moved + single(1))));
+    CHECK(same(std::get<0>(grad(sum(matmul(a - 2, transpose(a - 2))), a)),
+               oracle::broadcast(oracle::reduce(moved + moved, {0}, oracle::sum), {211, 301})));
+}
+
+TEST_CASE("an operation that reads its operand several times computes a costly one once") {
+    const Plain x = Draw(6).integers({90, 301}, -3, 9);
+    const auto a = tensor<double, 2>(x);
+    const Plain logs = oracle::map(x, [](double v) { return v < 0 ? 7 : v == 0 ? -5 : std::log(v); });
+    const auto uses_log_once = [](const Expression auto& e) {
+        const std::string plan = explain(e).text;
+        return Verdict{plan.find("log(") == plan.rfind("log("), plan};
+    };
+    CHECK(always(nan_to_num(log(a), 7, 0, -5), logs, {1e-15}));
+    CHECK(always(isclose(log(a), 0), oracle::map(x, [](double v) { return v == 1; })));
+    const auto mean_of_numbers = [](const Line& line) {
+        Line numbers;
+        for (const double v : line) {
+            if (v >= 0) numbers.push_back(std::log(v + 0.5));
+        }
+        return oracle::mean(numbers);
+    };
+    CHECK(always(nanmean<1>(log(a + 0.5)), oracle::reduce(x, {1}, mean_of_numbers), {1e-14}));
+    CHECK(uses_log_once(nanmean<1>(log(a))));
+    CHECK(uses_log_once(nanmax<0>(log(a))));
+    const Plain waves = oracle::map(x, [](double v) { return std::sin(v); });
+    const auto from = [&](Index start) { return oracle::stepped(waves, 1, start, 299); };
+    CHECK(always(diff(diff(sin(a))), from(2) - from(1) - (from(1) - from(0)), {.absolute = 1e-14}));
+}
+
 TEST_CASE("a few rows of a lazy table are computed without the others") {
     Draw draw(4);
     auto table = drawn<2>(draw, {3000, 40}), scales = drawn<2>(draw, {3000, 1});

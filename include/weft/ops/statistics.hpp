@@ -76,18 +76,21 @@ auto median_over(const auto& x, const auto& over, auto...) {
 
 auto count_nonzero_over(const auto& x, const auto& over, auto...) { return sum_over(cast<bool>(x), over); }
 
-auto nansum_over(const auto& x, const auto& over, auto...) {
+auto nansum_over(const auto& values, const auto& over, auto...) {
+    const auto& x = cached_if_costly(values);
     return sum_over(where(isnan(x), false, x), over);
 }
 
 template <class X>
-auto nanmean_over(const X& x, const auto& over, auto...) {
+auto nanmean_over(const X& values, const auto& over, auto...) {
+    const auto& x = cached_if_costly(values);
     using T = Floating<ValueOf<X>>;
     return map_in<T>("nanmean", fn::Divide{}, nansum_over(promote<T>(x), over), sum_over(!isnan(x), over));
 }
 
 template <bool Greatest, class X>
-auto extreme_number(const X& x, const auto& over) {
+auto extreme_number(const X& values, const auto& over) {
+    const auto& x = cached_if_costly(values);
     check_not_empty(x, over);
     if constexpr (FloatingExpression<X>) {
         constexpr auto loser = identity_of < Greatest ? opcode_of<fn::Maximum> : opcode_of<fn::Minimum>,
