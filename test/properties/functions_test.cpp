@@ -190,6 +190,16 @@ TEMPLATE_TEST_CASE("zeros, infinities, NaN and extreme sizes give what C does, i
     AT_EDGES(cosh, 3, x);
 }
 
+TEMPLATE_TEST_CASE("the sign of a power that is NaN depends on no neighbour", "", float, double) {
+    const Array<TestType, 1> bases = tile(Array<TestType, 1>{-2, NAN, -NAN}, {70});
+    const Array<TestType, 1> exponents = tile(Array<TestType, 1>{0.5, -0.5, 0.3F, 1.5, 3, 9.5, 20}, {30});
+    const Array<TestType, 1> mixed = pow(bases, exponents);
+    for (Index k = 0; k < 21; ++k) {
+        CAPTURE(k);
+        CHECK(std::signbit(eval(pow(bases, exponents(k)))(k)) == std::signbit(mixed(k)));
+    }
+}
+
 TEMPLATE_TEST_CASE("far angles keep their digits, also next to a multiple of a quarter turn", "", float,
                    double) {
     Array<TestType, 1> angles(shape(20'003));

@@ -7,12 +7,12 @@
 //              is a `T`. It may call src/cuda/kernels/functions.cuh. Null if it needs complex numbers
 //   scalar     its value on single elements
 //   vector     the same on vectors, for each type that is not in `about.scalar_only`
-//   unusual    for the lanes that `vector` leaves out by `if_usual`
+//   unusual    the same for the lanes that `vector` leaves out by `if_usual`
 //   complex    the same on the `Parts` of complex vectors, if it takes or gives those. Where the function is
 //              `approximate` or `guards_complex`, `scalar` redoes the lanes with extreme arguments or results
-//   mend       optional, and tried before `scalar`: corrects the result in those lanes, and says which now
-//   stand slopes     its derivative by each argument, from its value `y` and its arguments. Or else gradients
-//   the gradient of each argument, from its own gradient `g`, `y` and its arguments
+//   mend       optional: corrects those lanes of the result first, and says which then need no `scalar`
+//   slopes     its derivative by each argument, from its value `y` and its arguments. Or else
+//   gradients  the gradient of each argument, from its own gradient `g`, `y` and its arguments
 //
 // The last two are written with arithmetic, comparisons, `where` and `of<Function>(...)`, and must be
 // right as formulas, since they are differentiated in turn. Using `y` where it serves saves keeping the

@@ -169,7 +169,7 @@ struct Remainder {
         if constexpr (IntegerVector<V>) {
             return Divisor<Divide, V>(b).rest(a);
         } else if constexpr (has_fma) {
-            const V quotient = magnitude(a) / magnitude(b);
+            const V quotient = strict_quotient(magnitude(a), magnitude(b));
             return if_usual<Remainder>((quotient < 1 / LimitsOf<V>::epsilon()) & is_finite(b),
                                        signed_by(rest_of(magnitude(a), magnitude(b), quotient), a), a, b);
         } else {
@@ -192,10 +192,12 @@ struct Remainder {
         const V divisor = divides ? size : splat<V>(1);
         const Bits fraction = splat<Bits>((LaneOf<Bits>{1} << fraction_bits_of<V>)-1);
         V rest = divides ? magnitude(a) : V{};
-        while (any_lane(rest >= divisor)) {
+        // The bound only matters with -ffast-math, where a NaN may pass any comparison.
+        constexpr int most_steps = 2 * LimitsOf<V>::max_exponent / (fraction_bits_of<V> - 4);
+        for (int steps = 0; steps <= most_steps && any_lane(rest >= divisor); ++steps) {
             const Bits exponent = as<Bits>(times(rest, splat<V>(4 * LimitsOf<V>::epsilon()))) & ~fraction;
             const V step = at_least(as<V>(exponent | (as<Bits>(divisor) & fraction)), divisor);
-            rest = rest_of(rest, step, rest / step);
+            rest = rest_of(rest, step, strict_quotient(rest, step));
         }
         const V result = divides                         ? signed_by(rest, a)
                          : is_finite(a) & is_infinite(b) ? a

@@ -1,4 +1,4 @@
-// `pow`, by the cheapest way that is accurate for each lane. Included once per instruction set.
+// `pow`, by the cheapest way that is accurate for each lane, and `hypot`. Included once per instruction set.
 
 struct Power {
     static constexpr About about{
@@ -142,11 +142,11 @@ struct Power {
         const BitsOf<V> is_ordinary = (size > 0) & is_finite(size);
         const BitsOf<V> is_imaginary = is_ordinary & (base < 0) & ~is_whole(exponent);
         const BitsOf<V> is_one = (exponent == 0) | (base == 1) | ((size == 1) & is_infinite(exponent));
-        const V limit = (size > 1) ^ (exponent < 0) ? splat<V>(LimitsOf<V>::infinity()) : V{};
-        const V value = is_one ? splat<V>(1)
-                        : is_imaginary | is_nan(base) | is_nan(exponent)
-                            ? splat<V>(LimitsOf<V>::quiet_NaN())
-                            : signed_as_power(limit, base, exponent);
+        const V endless = splat<V>(LimitsOf<V>::infinity());
+        V value = signed_as_power((size > 1) ^ (exponent < 0) ? endless : V{}, base, exponent);
+        // Each NaN is the one that products and roots give, so that even its sign depends on no neighbour.
+        value = is_imaginary ? times(pinned(V{}), endless) : value;
+        value = is_one ? splat<V>(1) : is_nan(base) ? base : is_nan(exponent) ? exponent : value;
         result = done ? result : value;
         done |= ~is_ordinary | ~is_finite(exponent) | is_imaginary;
         return !any_lane(~done);
@@ -225,12 +225,11 @@ struct Power {
     /// Of any base and exponent.
     template <class V>
     [[gnu::noinline]] static V with_extra_digits(V base, V exponent) {
-        if constexpr (!has_fma) {
-            return through_sleef(SleefFunction::pow, base, exponent);
-        } else {
+        V result{};
+        BitsOf<V> done{};
+        if constexpr (has_fma) {
             const V size = magnitude(base);
-            BitsOf<V> done = (size > 0) & is_finite(size) & is_finite(exponent);
-            V result;
+            done = (size > 0) & is_finite(size) & is_finite(exponent);
             if constexpr (FloatLanes<V>) {
                 result = side_by_side(in_double(half_of<0>(size), half_of<0>(exponent)),
                                       in_double(half_of<1>(size), half_of<1>(exponent)));
@@ -246,9 +245,9 @@ struct Power {
                 result = signed_as_power(result, base, exponent);
                 done &= (base > 0) | is_whole(exponent);
             }
-            if (is_settled(result, done, base, exponent)) return result;
-            return done ? result : through_sleef(SleefFunction::pow, base, exponent);
         }
+        if (is_settled(result, done, base, exponent)) return result;
+        return done ? result : through_sleef(SleefFunction::pow, base, exponent);
     }
 
     /// In `double`, a power of a `float` needs no extra digits.
@@ -295,4 +294,22 @@ struct Power {
     }
 };
 
-using PowerFunctions = TypeList<Power>;
+struct Hypot {
+    static constexpr About about = elementary("hypot", types::floats, 2);
+    static constexpr const char* device = "hypotenuse(a, b)";
+    static auto scalar(auto a, auto b) { return std::hypot(a, b); }
+    template <class V>
+    WEFT_INLINE static V vector(V a, V b) {
+        const V size = magnitude(a) + magnitude(b);
+        return if_usual<Hypot>(is_moderate(size) | (size == 0), moderate_radius<V>({a, b}), a, b);
+    }
+    template <class V>
+    WEFT_INLINE static V unusual(V a, V b) {
+        return radius<V>({a, b});
+    }
+    static auto slopes(auto y, auto a, auto b) {
+        return std::tuple(where(y == 0, 0, a / y), where(y == 0, 0, b / y));
+    }
+};
+
+using PowerFunctions = TypeList<Power, Hypot>;

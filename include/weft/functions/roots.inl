@@ -94,22 +94,4 @@ struct Cbrt {
     static auto slopes(auto y, auto) { return 1 / (3 * (y * y)); }
 };
 
-struct Hypot {
-    static constexpr About about = elementary("hypot", types::floats, 2);
-    static constexpr const char* device = "hypotenuse(a, b)";
-    static auto scalar(auto a, auto b) { return std::hypot(a, b); }
-    template <class V>
-    WEFT_INLINE static V vector(V a, V b) {
-        const V size = magnitude(a) + magnitude(b);
-        return if_usual<Hypot>(is_moderate(size) | (size == 0), moderate_radius<V>({a, b}), a, b);
-    }
-    template <class V>
-    WEFT_INLINE static V unusual(V a, V b) {
-        return radius<V>({a, b});
-    }
-    static auto slopes(auto y, auto a, auto b) {
-        return std::tuple(where(y == 0, 0, a / y), where(y == 0, 0, b / y));
-    }
-};
-
-using RootFunctions = TypeList<Sqrt, Rsqrt, Cbrt, Hypot>;
+using RootFunctions = TypeList<Sqrt, Rsqrt, Cbrt>;

@@ -1,7 +1,6 @@
 // Complex numbers from their parts, and the functions that work on each part.
 #pragma once
 
-#include <weft/nodes/cache.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/math.hpp>
 
@@ -56,9 +55,7 @@ template <Expression X>
 auto nan_to_num(const X& x, double nan = 0, std::optional<double> positive = {},
                 std::optional<double> negative = {}) {
     using T = detail::ValueOf<X>;
-    if constexpr (detail::Costly<X>) {
-        return nan_to_num(weft::cache(x), nan, positive, negative);
-    } else if constexpr (detail::ComplexElement<T>) {
+    if constexpr (detail::ComplexElement<T>) {
         return detail::complex_of<detail::RealOf<T>>(nan_to_num(weft::real(+x), nan, positive, negative),
                                                      nan_to_num(weft::imag(+x), nan, positive, negative));
     } else if constexpr (FloatingExpression<X>) {

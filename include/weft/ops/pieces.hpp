@@ -1,7 +1,6 @@
 // Operations that are composed of views, joins and masks.
 #pragma once
 
-#include <weft/nodes/cache.hpp>
 #include <weft/nodes/join.hpp>
 #include <weft/nodes/reshape.hpp>
 #include <weft/ops/generators.hpp>
@@ -106,14 +105,11 @@ template <Index Axis = -1, Expression X>
 auto diff(const X& x) {
     constexpr Index pattern = X::shape_type::static_extents[detail::axis_of<Axis, X::rank>];
     const Index extent = x.shape()[Axis];
-    // Beyond the caches, a second pass takes longer than computing one elementary function twice.
-    constexpr int least_cached_cost = 40;
-    const auto& values = detail::cached_if_costly<least_cached_cost>(x);
     const auto from = [&](Index start) {
         if constexpr (pattern > 0) {
-            return weft::narrow<Axis>(values, start, known<pattern - 1>);
+            return weft::narrow<Axis>(x, start, known<pattern - 1>);
         } else {
-            return weft::narrow<Axis>(values, std::min(start, extent), std::max<Index>(extent - 1, 0));
+            return weft::narrow<Axis>(x, std::min(start, extent), std::max<Index>(extent - 1, 0));
         }
     };
     if constexpr (std::same_as<detail::ValueOf<X>, bool>) {

@@ -185,13 +185,11 @@ bool array_equal(const A& a, const B& b) {
     }
 }
 
-/// Whether `|actual - expected| <= atol + rtol * |expected|`. Equal infinities are close, and NaN never is.
-/// Throws `ShapeError` if the shapes do not broadcast.
+/// Whether `|a - b| <= atol + rtol * |b|`. Equal infinities are close, and NaN never is. Throws `ShapeError`
+/// if the shapes do not broadcast.
 template <class A, class B>
     requires detail::Operands<A, B>
-auto isclose(const A& actual, const B& expected, double rtol = 1e-5, double atol = 1e-8) {
-    const auto& a = detail::cached_if_costly(actual);
-    const auto& b = detail::cached_if_costly(expected);
+auto isclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
     using T = detail::Floating<detail::Common<A, B>>;
     const auto difference = detail::map_in<T>("isclose", detail::fn::Subtract{}, a, b);
     const auto distance = weft::cast<double>(weft::abs(difference));

@@ -38,6 +38,19 @@ WEFT_INLINE V times(V a, V b) {
     return pinned(a * b);
 }
 
+/// `a / b`, rounded correctly even with -ffast-math, under which a quotient of floats is an estimate.
+template <class V>
+WEFT_INLINE V strict_quotient(V a, V b) {
+    if constexpr (has_fma && FloatLanes<V> && sizeof(V) >= 16) {
+#if WEFT_VECTOR_BYTES >= 32
+        asm("vdivps {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(b));
+#endif
+        return a;
+    } else {
+        return pinned(a / pinned(b));
+    }
+}
+
 /// The one of two constants that suits the lanes.
 template <class V>
 WEFT_INLINE V either(float single, double twice) {

@@ -38,6 +38,8 @@ TEST_CASE("finite values come out right whatever flags a file has") {
     CHECK(near(result.shares, oracle::softmax(values, 0), {1e-6}));
     CHECK(same(result.floored, oracle::relu(values + single(1)) - single(1)));
     CHECK(same(result.greatest, single(16.25)));
+    // An estimated quotient would fall just short of these whole numbers.
+    CHECK(same(result.remainders, oracle::filled({131}, 0)));
 }
 
 TEST_CASE("a file built with -ffast-math does not take NaN away from the others") {

@@ -12,7 +12,7 @@ Probe::Values values(const Array<float, 1>& x) {
     Schedule schedule;
     schedule.add(reciprocals, Update::divide, x);
     schedule.run();
-    return {exp(x), softmax<0>(x), maximum(-1, x), isnan(x), max(x), reciprocals};
+    return {exp(x), softmax<0>(x), maximum(-1, x), isnan(x), max(x), reciprocals, fmod(x * x * 656, 41)};
 }
 
 template <class T>

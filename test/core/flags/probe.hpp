@@ -18,6 +18,7 @@ struct Probe {
         weft::Array<bool, 1> missing;
         weft::Tensor<float> greatest;
         weft::Array<float, 1> reciprocals;  // by a schedule
+        weft::Array<float, 1> remainders;   // of 656 times each square, by 41
     };
 
     /// Each of `for_each_formula` of three rows: fused, and then of their first elements as inline tensors.
