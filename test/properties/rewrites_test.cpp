@@ -113,29 +113,22 @@ TEST_CASE("so is a computed matrix, unless its two uses differ") {
                oracle::broadcast(oracle::reduce(moved + moved, {0}, oracle::sum), {211, 301})));
 }
 
-TEST_CASE("an operation that reads its operand several times computes a costly one once") {
+TEST_CASE("a reduction that leaves out NaN computes a costly operand once") {
     const Plain x = Draw(6).integers({90, 301}, -3, 9);
     const auto a = tensor<double, 2>(x);
-    const Plain logs = oracle::map(x, [](double v) { return v < 0 ? 7 : v == 0 ? -5 : std::log(v); });
-    const auto uses_log_once = [](const Expression auto& e) {
-        const std::string plan = explain(e).text;
-        return Verdict{plan.find("log(") == plan.rfind("log("), plan};
+    const auto of_numbers = [&](const std::function<double(const Line&)>& fold) {
+        return oracle::reduce(x, {1}, [&](const Line& line) {
+            Line numbers;
+            for (const double value : line) {
+                if (value >= 0) numbers.push_back(std::log(value + 0.5));
+            }
+            return fold(numbers);
+        });
     };
-    CHECK(always(nan_to_num(log(a), 7, 0, -5), logs, {1e-15}));
-    CHECK(always(isclose(log(a), 0), oracle::map(x, [](double v) { return v == 1; })));
-    const auto mean_of_numbers = [](const Line& line) {
-        Line numbers;
-        for (const double v : line) {
-            if (v >= 0) numbers.push_back(std::log(v + 0.5));
-        }
-        return oracle::mean(numbers);
-    };
-    CHECK(always(nanmean<1>(log(a + 0.5)), oracle::reduce(x, {1}, mean_of_numbers), {1e-14}));
-    CHECK(uses_log_once(nanmean<1>(log(a))));
-    CHECK(uses_log_once(nanmax<0>(log(a))));
-    const Plain waves = oracle::map(x, [](double v) { return std::sin(v); });
-    const auto from = [&](Index start) { return oracle::stepped(waves, 1, start, 299); };
-    CHECK(always(diff(diff(sin(a))), from(2) - from(1) - (from(1) - from(0)), {.absolute = 1e-14}));
+    CHECK(always(nanmean<1>(log(a + 0.5)), of_numbers(oracle::mean), {1e-14}));
+    CHECK(always(nanmax<1>(log(a + 0.5)), of_numbers(oracle::max), {1e-14}));
+    const std::string plan = explain(nanmean<1>(log(a))).text;
+    CHECK(plan.find("log(") == plan.rfind("log("));
 }
 
 TEST_CASE("a few rows of a lazy table are computed without the others") {

@@ -37,23 +37,3 @@ constexpr auto stop_gradient(X&& x) {
 }
 
 }  // namespace weft::inline WEFT_BUILD
-
-namespace weft::detail::inline WEFT_BUILD {
-
-/// A stage costs less than a second evaluation of so many instructions.
-inline constexpr int least_cached_cost = 16;
-
-template <class X, int LeastCost = least_cached_cost>
-concept Costly = Expression<X> && !Inline<X> && TreeOf<X>::facts.cost >= LeastCost;
-
-/// `x`, for an operation that reads it several times.
-template <int LeastCost = least_cached_cost, ExpressionOrScalar X>
-constexpr decltype(auto) cached_if_costly(const X& x) {
-    if constexpr (Costly<X, LeastCost>) {
-        return weft::cache(x);
-    } else {
-        return x;
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_BUILD

@@ -76,6 +76,19 @@ auto median_over(const auto& x, const auto& over, auto...) {
 
 auto count_nonzero_over(const auto& x, const auto& over, auto...) { return sum_over(cast<bool>(x), over); }
 
+/// A stage costs less than a second evaluation of so many instructions.
+inline constexpr int least_cached_cost = 16;
+
+/// `x`, for a reduction that reads it several times.
+template <Expression X>
+decltype(auto) cached_if_costly(const X& x) {
+    if constexpr (TreeOf<X>::facts.cost >= least_cached_cost) {
+        return cache(x);
+    } else {
+        return x;
+    }
+}
+
 auto nansum_over(const auto& values, const auto& over, auto...) {
     const auto& x = cached_if_costly(values);
     return sum_over(where(isnan(x), false, x), over);
