@@ -139,7 +139,7 @@ struct Divide {
     template <class V>
     WEFT_INLINE static BitsOf<V> mend(Parts<V>& result, Parts<V> a, Parts<V> b) {
         const BitsOf<V> by_zero = is_zero(b);
-        const V endless = signed_by(splat<V>(LimitsOf<V>::infinity()), b.re);
+        const V endless = signed_by(infinities<V>(), b.re);
         const BitsOf<V> is_undefined = (has_nan(a) | has_nan(b)) & ~has_infinity(a) & ~has_infinity(b);
         const BitsOf<V> holds =
             is_well_inside(b) & (is_zero(a) | (is_well_inside(a) & is_well_inside(result)));

@@ -142,7 +142,7 @@ struct Power {
         const BitsOf<V> is_ordinary = (size > 0) & is_finite(size);
         const BitsOf<V> is_imaginary = is_ordinary & (base < 0) & ~is_whole(exponent);
         const BitsOf<V> is_one = (exponent == 0) | (base == 1) | ((size == 1) & is_infinite(exponent));
-        const V endless = splat<V>(LimitsOf<V>::infinity());
+        const V endless = infinities<V>();
         V value = signed_as_power((size > 1) ^ (exponent < 0) ? endless : V{}, base, exponent);
         // Each NaN is the one that products and roots give, so that even its sign depends on no neighbour.
         value = is_imaginary ? times(pinned(V{}), endless) : value;
@@ -237,7 +237,7 @@ struct Power {
                 const Twofold<V> log = long_twofold_log(size);
                 const V product = times(exponent, log.high);
                 const BitsOf<V> moderate = magnitude(product) < moderate_exponent<V>();
-                const V limit = product > 0 ? splat<V>(LimitsOf<V>::infinity()) : V{};
+                const V limit = product > 0 ? infinities<V>() : V{};
                 result = moderate ? exponential_of(moderate ? product : V{}, exponent, log) : limit;
                 done &= (size >= LimitsOf<V>::min()) & (moderate | has_zero_exp(-magnitude(product)));
             }

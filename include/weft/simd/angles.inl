@@ -108,7 +108,7 @@ WEFT_INLINE V angle_of_any(V x, V y) {
     const V scale = is_finite(size) ? one : splat<V>(0x1p-32);
     const BitsOf<V> is_endless = is_infinite(x) | is_infinite(y);
     const V factor = is_endless ? V{} : scale;
-    return angle_of(is_infinite(x) | (size == 0) ? signed_by(one, x) : times(x, factor),
+    return angle_of((is_infinite(x) | (size == 0)) ? signed_by(one, x) : times(x, factor),
                     is_infinite(y) ? signed_by(one, y) : times(y, factor));
 }
 

@@ -190,9 +190,7 @@ WEFT_INLINE SplitLog<V> split_log(V x) {
         return split_normal_log(x);
     const BitsOf<V> tiny = x < LimitsOf<V>::min();
     SplitLog<V> log = split_normal_log(tiny ? x / LimitsOf<V>::epsilon() : x);
-    const V special = x == 0  ? -splat<V>(LimitsOf<V>::infinity())
-                      : x < 0 ? splat<V>(LimitsOf<V>::quiet_NaN())
-                              : x;
+    const V special = x == 0 ? -infinities<V>() : x < 0 ? splat<V>(LimitsOf<V>::quiet_NaN()) : x;
     log.power = tiny ? log.power - fraction_bits_of<V> : log.power;
     log.rest = (x > 0) & is_finite(x) ? log.rest : special;
     return log;

@@ -104,6 +104,12 @@ WEFT_INLINE BitsOf<V> is_finite(V x) {
     return magnitude(x) <= LimitsOf<V>::max();
 }
 
+/// From their bits, since clang warns of the constant in a file built with -ffast-math.
+template <class V>
+WEFT_INLINE V infinities() {
+    return as<V>(as<BitsOf<V>>(splat<V>(LimitsOf<V>::max())) + 1);
+}
+
 template <class V>
 WEFT_INLINE BitsOf<V> is_infinite(V x) {
     return magnitude(x) > LimitsOf<V>::max();
