@@ -8,6 +8,7 @@
 #endif
 
 #include "core/buffer_pool.hpp"
+#include "core/keeping.hpp"
 #include "cpu/back_end.hpp"
 #include "cuda/back_end.hpp"
 #include "program/formulas.hpp"
@@ -166,6 +167,8 @@ void release_memory() {
     detail::free_kept_buffers();
     detail::release_device_memory();
 #ifdef __GLIBC__
+    // Where another allocator replaces glibc's, the first call sets glibc's up, and takes no lock for that.
+    const auto lock = detail::lock_kept_things();
     malloc_trim(0);
 #endif
 }
